@@ -1,0 +1,1 @@
+"""Grade programming homework fairly, safely and fast."""

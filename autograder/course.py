@@ -1,0 +1,50 @@
+"""Where a course keeps its assignments, solutions, data and secret seed."""
+
+import secrets
+from dataclasses import dataclass
+from pathlib import Path
+
+from autograder.harness.spec import Handout, UsageError
+
+
+@dataclass(frozen=True)
+class Course:
+    root: Path
+
+    @classmethod
+    def find(cls, start: Path) -> "Course":
+        """The course at or above `start`, or else the checkout that the kit runs from."""
+        start = start.resolve()
+        for folder in (start, *start.parents, Path(__file__).resolve().parents[1]):
+            if (folder / "assignments").is_dir() and (folder / "solutions").is_dir():
+                return cls(folder)
+        raise UsageError(f"{start} is not inside a course. Start one with `autograder init DIR`.")
+
+    def ids(self) -> list[str]:
+        return sorted(p.parent.name for p in self.root.glob("assignments/*/assignment.toml"))
+
+    def assignment(self, id: str) -> "Assignment":
+        if id not in self.ids():
+            raise UsageError(f"There is no assignment {id!r}. Choose from: {', '.join(self.ids())}")
+        return Assignment(self, id)
+
+    def seed(self) -> str:
+        """The secret from which hidden checks draw their inputs; made on first use."""
+        path = self.root / "course.seed"
+        if not path.exists():
+            path.write_text(secrets.token_hex(16) + "\n")
+        return path.read_text().strip()
+
+
+class Assignment(Handout):
+    """A handout together with its staff-only half."""
+
+    def __init__(self, course: Course, id: str) -> None:
+        super().__init__(course.root / "assignments" / id)
+        self.course = course
+        self.id = id
+        self.solution = course.root / "solutions" / id
+
+    def reference(self) -> dict[str, str]:
+        """The marked reference solution, by file name."""
+        return {name: (self.solution / name).read_text("utf-8") for name in self.spec.files}
