@@ -28,6 +28,12 @@ class Course:
             raise UsageError(f"There is no assignment {id!r}. Choose from: {', '.join(self.ids())}")
         return Assignment(self, id)
 
+    def secrets(self) -> list[Path]:
+        """What student code must not read, even if it lies among the libraries."""
+        return [
+            self.root / name for name in ("solutions", "data", "datasets", "course.seed", ".git")
+        ]
+
     def seed(self) -> str:
         """The secret from which hidden checks draw their inputs; made on first use."""
         path = self.root / "course.seed"
@@ -48,3 +54,13 @@ class Assignment(Handout):
     def reference(self) -> dict[str, str]:
         """The marked reference solution, by file name."""
         return {name: (self.solution / name).read_text("utf-8") for name in self.spec.files}
+
+    def link_data_everywhere(self) -> None:
+        """Let the stubs and the reference be run where they lie."""
+        self.link_data(self.folder)
+        self.link_data(self.solution)
+
+    def datasets(self) -> dict[str, bool]:
+        """For each data set in use, whether it is the real one."""
+        names = sorted({path.partition("/")[0] for path in self.spec.data.values()})
+        return {name: (self.course.root / "data" / name).is_dir() for name in names}

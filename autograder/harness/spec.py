@@ -124,6 +124,7 @@ class Handout:
             "MALLOC_ARENA_MAX": "1",
             "JOBLIB_MULTIPROCESSING": "0",
             "MPLBACKEND": "Agg",
+            "PYTHONBREAKPOINT": "0",
         }
         for variable, name in self.spec.environment.items():
             variables[variable] = str(_private(self.path(name)))

@@ -1,0 +1,1 @@
+"""Generates, tests and releases assignments."""

@@ -1,0 +1,67 @@
+"""Known mistakes and right variants: small patches to the reference."""
+
+import msgspec
+
+from autograder.course import Assignment
+from autograder.harness.spec import UsageError, read_toml
+
+
+class Variant(msgspec.Struct, forbid_unknown_fields=True, kw_only=True):
+    id: str
+    edits: list[tuple[str, str]] = []
+    folder: str = ""
+
+
+class Mistake(Variant, kw_only=True):
+    item: str
+    hint: str
+
+
+class Equivalent(msgspec.Struct, forbid_unknown_fields=True):
+    mutant: str
+    why: str
+
+
+class Cases(msgspec.Struct, forbid_unknown_fields=True):
+    showcase: list[str] = []  # the mistakes of the first student of the demo
+    mistakes: list[Mistake] = msgspec.field(name="mistake", default_factory=list)
+    variants: list[Variant] = msgspec.field(name="variant", default_factory=list)
+    equivalents: list[Equivalent] = msgspec.field(name="equivalent", default_factory=list)
+
+
+def read_cases(assignment: Assignment) -> Cases:
+    path = assignment.solution / "mistakes.toml"
+    cases = read_toml(path, Cases) if path.exists() else Cases()
+    ids = [case.id for case in (*cases.mistakes, *cases.variants)]
+    if repeated := [id for id in ids if ids.count(id) > 1]:
+        raise UsageError(f"{path}: the id {repeated[0]} is used twice.")
+    for mistake in cases.mistakes:
+        if mistake.item not in [item.id for item in assignment.spec.automatic]:
+            raise UsageError(
+                f"{path}: {mistake.id} names {mistake.item}, which is no automatic item."
+            )
+    return cases
+
+
+def patched(assignment: Assignment, *cases: Variant) -> dict[str, str]:
+    sources = assignment.reference()
+    for case in cases:
+        where = f"{assignment.solution / 'mistakes.toml'}: {case.id}"
+        if case.folder:
+            folder = assignment.solution / case.folder
+            paths = sorted(folder.rglob("*.py"))
+            if not paths:
+                raise UsageError(f"{where}: {folder} holds no Python file.")
+            sources |= {p.relative_to(folder).as_posix(): p.read_text("utf-8") for p in paths}
+        for old, new in case.edits:
+            count = sum(source.count(old) for source in sources.values())
+            if count != 1:
+                raise UsageError(
+                    f"{where}: {old!r} occurs {count} times in the reference, not once."
+                )
+            sources = {name: source.replace(old, new) for name, source in sources.items()}
+    return sources
+
+
+def as_submission(sources: dict[str, str]) -> dict[str, bytes]:
+    return {name: source.encode() for name, source in sources.items()}

@@ -1,0 +1,155 @@
+"""Tests the rubric: it must tell right from wrong, and charge each mistake once."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from autograder.authoring import sync
+from autograder.authoring.cases import as_submission, patched, read_cases
+from autograder.authoring.cheats import Answers, cheats, run_examples
+from autograder.authoring.mutants import mutants
+from autograder.course import Assignment
+from autograder.harness.items import ItemResult
+from autograder.harness.spec import UsageError
+from autograder.judge.judge import Settings
+from autograder.judge.pool import Fault, Job, Pool
+
+Results = dict[str, ItemResult]
+Sources = dict[str, str]
+HEADROOM = 100
+PUBLIC_CATCH_RATE = 0.9
+
+
+class Verifier:
+    """Each test yields the faults that it finds, and may leave a `summary` of what it covered."""
+
+    def __init__(self, assignment: Assignment, settings: Settings, pool: Pool) -> None:
+        self.assignment = assignment
+        self.settings = settings
+        self.pool = pool
+        self.cases = read_cases(assignment)
+        self.answers: Answers = {}
+        self.summary = ""
+
+    def run(self, with_mutants: bool) -> bool:
+        tests = [self.files, self.stubs, self.cheats, self.mistakes, self.variants]
+        passed = True
+        for test in [*tests, *[self.mutants] * with_mutants, self.reference]:
+            self.summary = ""
+            faults = list(test())
+            verdict = "FAILED" if faults else "ok"
+            print(
+                f"{self.assignment.id}  {test.__name__:<10}{verdict:<7}{self.summary}", flush=True
+            )
+            for fault in faults:
+                print(f"    {fault}")
+            passed &= not faults
+        return passed
+
+    def files(self) -> Iterator[str]:
+        spec = self.assignment.spec
+        yield from self._drift(sync.generated(self.assignment))
+        total = sum(item.points for item in spec.items if not item.bonus)
+        if abs(total - spec.points) > 1e-9:
+            yield f"The items add up to {total:g} points, not {spec.points:g}."
+        failures, self.answers = run_examples(self.assignment)
+        if failures:
+            yield f"Docstring examples do not hold:\n{failures}"
+
+    def reference(self) -> Iterator[str]:
+        reference = {"reference": self.assignment.reference()}
+        timings: list[dict[str, float]] = []
+        for number in range(3):
+            seed = self.settings.seed + "+" * number
+            results = self._grade(reference, seed)["reference"]
+            yield from _losses(f"Under seed {number + 1}, the reference", results)
+            timings += self._ask("timings", reference, seed).values()
+        for item in self.assignment.spec.automatic:
+            if {outcome.hidden for outcome in results[item.id].outcomes} != {True, False}:
+                yield f"{item.id} needs both public and hidden checks."
+            seconds = min(timing.get(item.id, 0) for timing in timings)
+            if seconds * HEADROOM > (item.cpu_seconds or 0):
+                yield f"A check of {item.id} takes {seconds:.3f} s; allow {HEADROOM} times that."
+        self.summary = f"{sum(len(r.outcomes) for r in results.values())} checks, 3 seeds"
+
+    def stubs(self) -> Iterator[str]:
+        for id, result in self._grade({"stubs": sync.stubs(self.assignment)})["stubs"].items():
+            if result.share or result.review:
+                yield f"The stubs do not get a plain 0 for {id}. {result.review}"
+
+    def cheats(self) -> Iterator[str]:
+        for name, results in self._grade(cheats(self.assignment, self.answers)).items():
+            for id, result in results.items():
+                if result.review:
+                    yield f"{name}: {id} goes to review. {result.review}"
+                elif result.share > 0.1:
+                    yield f"{name}: earns {result.share:.0%} of {id}."
+
+    def mistakes(self) -> Iterator[str]:
+        mistakes = self.cases.mistakes
+        graded = self._grade({m.id: patched(self.assignment, m) for m in mistakes})
+        own = {m.id: graded[m.id].pop(m.item) for m in mistakes}
+        for mistake in mistakes:
+            result = own[mistake.id]
+            if result.passed:
+                yield f"{mistake.id} loses nothing on {mistake.item}."
+            yield from _losses(mistake.id, graded[mistake.id])
+            if result.public_answers and result.hint and result.hint != mistake.hint:
+                yield f"{mistake.id} gets the hint of {result.mistake}: no public check parts them."
+        yield from self._drift({sync.HINTS: sync.hints_file(self.assignment, own)})
+        missed = [id for id, result in own.items() if not result.public_answers]
+        self.summary = f"{len(own)}, of which public checks catch {len(own) - len(missed)}"
+        if len(missed) > len(own) * (1 - PUBLIC_CATCH_RATE) + 1e-9:
+            yield f"Public checks miss too many: {', '.join(missed)}."
+
+    def variants(self) -> Iterator[str]:
+        variants = {v.id: patched(self.assignment, v) for v in self.cases.variants}
+        for id, results in self._grade(variants).items():
+            yield from _losses(id, results)
+        self.summary = str(len(variants))
+
+    def mutants(self) -> Iterator[str]:
+        excused = {equivalent.mutant for equivalent in self.cases.equivalents}
+        jobs = [
+            Job(mutant, self.settings, "loses", (as_submission(mutant.sources), mutant.items))
+            for mutant in mutants(self.assignment)
+        ]
+        survivors = {m.id: m.line for m, loses in self._run(jobs) if not loses}
+        for id in sorted(survivors.keys() - excused, key=survivors.__getitem__):
+            yield f"Line {survivors[id]} survives: {id}"
+        for id in sorted(excused - {job.tag.id for job in jobs}):
+            yield f"Listed as equivalent, but there is no such mutant: {id}"
+        equivalent = len(survivors.keys() & excused)
+        self.summary = (
+            f"{len(jobs) - len(survivors)} of {len(jobs)} killed, {equivalent} equivalent"
+        )
+
+    def _drift(self, files: dict[str, str]) -> Iterator[str]:
+        for name in sync.drifted(self.assignment, files):
+            yield f"{name} has drifted: run `autograder sync {self.assignment.id}`."
+
+    def _grade(self, submissions: dict[str, Sources], seed: str = "") -> dict[str, Results]:
+        return {name: graded[0] for name, graded in self._ask("grade", submissions, seed).items()}
+
+    def _ask(self, method: str, submissions: dict[str, Sources], seed: str) -> dict[str, Any]:
+        settings = replace(self.settings, seed=seed or self.settings.seed)
+        jobs = [Job(n, settings, method, (as_submission(s),)) for n, s in submissions.items()]
+        answers = dict(self._run(jobs))
+        return {name: answers[name] for name in submissions}
+
+    def _run(self, jobs: list[Job]) -> Iterator[tuple[Any, Any]]:
+        for tag, answer in self.pool.run(jobs):
+            if isinstance(answer, Fault):
+                raise UsageError(f"{self.assignment.id} could not be graded: {answer.reason}")
+            yield tag, answer
+
+
+def _losses(name: str, results: Results) -> Iterator[str]:
+    for id, result in results.items():
+        if not result.passed:
+            outcome = next((o for o in result.outcomes if o.problem), None)
+            detail = ""
+            if outcome and (problem := outcome.problem):
+                parts = (problem.message, problem.difference or problem.actual, problem.error)
+                detail = f"{outcome.id}: {' '.join(str(part) for part in parts if part)}"
+            yield f"{name} loses on {id}. {detail or result.review}"

@@ -1,0 +1,156 @@
+"""Loads student files forgivingly: a top-level statement that fails is noted and skipped."""
+
+import errno
+import sys
+import traceback
+from collections.abc import Callable, Collection
+from contextlib import suppress
+from importlib.machinery import ModuleSpec, PathFinder
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from msgspec.structs import replace
+
+from autograder.harness.codec import text
+from autograder.harness.messages import Error, Progress, Splice
+from autograder.harness.splicer import Splicer
+from autograder.harness.statements import SKIP_HOOK, Statement, names_in, source_text, statements
+
+NO_SPACE = (errno.ENOSPC, errno.EFBIG)
+
+
+class Loader:
+    """An importer for one folder of student code."""
+
+    def __init__(
+        self,
+        folder: Path,
+        files: dict[str, bytes],
+        declared: Collection[str],
+        splices: Collection[Splice],
+        stuck: Collection[tuple[str, int]],
+        announce: Callable[[Progress], None],
+    ) -> None:
+        self.folder = folder
+        self.files = files
+        self.declared = declared
+        self.splices = splices
+        self.stuck = stuck
+        self.announce = announce
+        self.modules: dict[str, ModuleType] = {}
+        self.skipped: list[Error] = []
+        self.doubts: dict[str, str] = {}  # names that a skipped statement may have defined
+        self.running = [Progress()]
+
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
+        stem = name.replace(".", "/")
+        is_package = any(
+            file.startswith(stem + "/") and file.endswith(".py") for file in self.files
+        )
+        file = f"{stem}/__init__.py" if is_package else f"{stem}.py"
+        if not is_package and file not in self.files:
+            return None
+        # A planted or unluckily named file never hides a library.
+        if file not in self.declared and name.partition(".")[0] not in self.modules:
+            libraries = [entry for entry in sys.path if "-packages" in entry]
+            if path or name in sys.stdlib_module_names or PathFinder.find_spec(name, libraries):
+                return None
+        loader: Any = self
+        return ModuleSpec(name, loader, origin=file, is_package=is_package)
+
+    def create_module(self, spec: ModuleSpec) -> None:
+        return None
+
+    def exec_module(self, module: ModuleType) -> None:
+        assert module.__spec__ and module.__spec__.origin
+        self.modules[module.__name__] = module
+        self.execute(module.__spec__.origin, vars(module))
+
+    def execute(self, file: str, namespace: dict[str, Any], as_script: bool = False) -> None:
+        namespace["__file__"] = str(self.folder / file)
+        namespace[SKIP_HOOK] = lambda: self.skipped.append(self.describe(sys.exception()))
+        compiled, errors = statements(source_text(self.files.get(file, b"")), file)
+        self.skipped += [replace(error, on_import=not as_script) for error in errors]
+        splicer = Splicer([s for s in self.splices if s.file == file], namespace)
+        for statement in compiled:
+            splicer.before(statement.code)
+            if (file, statement.line) in self.stuck:
+                self._doubt(statement, f"line {statement.line} of {file} did not finish")
+                continue
+            watched = not statement.is_inert and (statement.is_import or not as_script)
+            if watched:
+                self._enter(Progress(file, statement.line, statement.is_import))
+            try:
+                exec(statement.code, namespace)
+            except BaseException as exception:
+                if as_script and isinstance(exception, SystemExit) and not exception.code:
+                    break
+                self.skipped.append(error := self.describe(exception))
+                error.on_import = not as_script or statement.is_import
+                self._doubt(statement, error.doubt)
+                if as_script and isinstance(exception, SystemExit):
+                    break
+            finally:
+                if watched:
+                    self._leave()
+        splicer.finish()
+
+    @property
+    def importing(self) -> bool:
+        return len(self.running) > 1
+
+    def describe(self, exception: BaseException | None) -> Error:
+        assert exception is not None
+        kind = type(exception)
+        error = Error(kind.__name__, "", [base.__name__ for base in kind.__mro__[1:-1]])
+        error.on_import = self.importing
+        with suppress(Exception):
+            error.message = text(str(exception)[:1000]).replace(str(self.folder), ".")
+        for frame, line in traceback.walk_tb(exception.__traceback__):
+            code = frame.f_code
+            if code.co_filename in self.files:
+                error.file, error.line, error.function = code.co_filename, line or 0, code.co_name
+            elif str(frame.f_globals.get("__name__")).startswith("multiprocessing"):
+                error.doubt = "it uses multiprocessing, which cannot run here"
+        if isinstance(exception, ModuleNotFoundError):
+            error.doubt = (
+                f"it needs {text(str(exception.name))}, which is not installed or handed in"
+            )
+        elif isinstance(exception, MemoryError):
+            error.doubt = "it ran out of memory"
+        elif isinstance(exception, OSError) and exception.errno in NO_SPACE:
+            error.doubt = "it ran out of disk space"
+        elif isinstance(exception, NameError | AttributeError | ImportError):
+            name = getattr(exception, "name_from", None) or exception.name
+            error.doubt = error.doubt or self.doubts.get(str(name)) or self.doubts.get("*", "")
+        elif isinstance(exception, Unfinished):
+            error.doubt = error.message
+        return error
+
+    def _doubt(self, statement: Statement, reason: str) -> None:
+        if reason:
+            is_star = ("*",) in statement.code.co_consts
+            self.doubts |= dict.fromkeys({"*"} if is_star else names_in(statement.code), reason)
+
+    def _enter(self, progress: Progress) -> None:
+        self.running.append(progress)
+        self.announce(progress)
+
+    def _leave(self) -> None:
+        self.running.pop()
+        self.announce(self.running[-1])
+
+
+class Unfinished(Exception):
+    """Raised in place of a function that overran its own item, to spare later items the wait."""
+
+
+def unfinished(file: str, name: str) -> Splice:
+    function = name.rpartition(".")[2]
+    source = (
+        f"from {__name__} import Unfinished\n"
+        f"def {function}(*args, **kwargs):\n"
+        f"    raise Unfinished('it needs {function}, which did not finish')"
+    )
+    return Splice(file, name, source)

@@ -1,0 +1,167 @@
+"""Stand-ins for objects that live in the student's process."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from autograder.harness.compare import Failure, Problem, fingerprint, show
+from autograder.harness.messages import Error
+from autograder.harness.worker import lookup
+
+if TYPE_CHECKING:
+    from autograder.harness.work import Work
+
+
+class Missing(Failure, AttributeError):
+    """A failure that `hasattr` understands."""
+
+
+def raised(error: Error) -> Failure:
+    if error.doubt:
+        return Failure(Problem("unsure", f"This could not be judged: {error.doubt}.", error=error))
+    if error.type == "NotImplementedError":
+        name = error.function if error.function.isidentifier() else error.file
+        return Failure(Problem("unwritten", f"{name} is not written yet.", error=error))
+    if error.type == "AttributeError" and not error.file:
+        name = "".join(re.findall(r"attribute '(\w+)'", error.message)[-1:]) or "A name"
+        error.function = name
+        return Missing(Problem("unwritten", f"{name} is not defined yet.", error=error))
+    problem = Problem("raised", f"It raised {error.type}.", error=error)
+    problem.fingerprint = fingerprint(error.type)
+    return Failure(problem)
+
+
+@dataclass(eq=False)
+class Step:
+    """One line of a transcript. It is put into words only if a check fails."""
+
+    number: int
+    template: str
+    values: tuple[Any, ...] = ()
+    needs: tuple["Step", ...] = ()
+    result: str = ""
+
+    def __str__(self) -> str:
+        shown = (v._name if isinstance(v, Remote) else show(v, 3000) for v in self.values)
+        return (f"{self.result} = " if self.result else "") + self.template.format(*shown)
+
+
+class Remote:
+    """Equal to nothing and never true, so that no object can talk its way past a check."""
+
+    _work: "Work"
+    _handle: int
+    _kind: str
+    _methods: list[str]
+    _name: str
+    _history: list[Step]
+
+    def __init__(self, work: "Work", handle: int, kind: str, methods: list[str]) -> None:
+        if type(handle) is not int or type(kind) is not str or type(methods) is not list:
+            raise ValueError("not a handle")
+        name = re.sub(r"\W", "", kind[:40]).lower()
+        vars(self).update(_work=work, _handle=handle, _kind=kind[:40], _methods=methods)
+        vars(self).update(_name=f"my_{name}", _history=[])
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        if name in self._methods:
+            return Method(self, name)
+        step = self._work.step(f"{{}}.{name}", self)
+        value = self._work.ask(step, "get", self, name).result()
+        if isinstance(value, Remote):
+            vars(value).update(_name=f"{self._name}.{name}", _history=self._history)
+        return value
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        self._history.append(self._work.step(f"{{}}.{name} = {{}}", self, value))
+        self._work.tell("set", self, name, value)
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        return Method(self, "")(*args, **kwargs)
+
+    def __getitem__(self, key: Any) -> Any:
+        return Method(self, "__getitem__")(key)
+
+    def __len__(self) -> int:
+        length = Method(self, "__len__")()
+        if type(length) is not int or not 0 <= length < 2**62:
+            raise self._unusable()
+        return length
+
+    def __iter__(self) -> Iterator[Any]:
+        items = Method(self, "__iter__")()
+        if type(items) is not list:
+            raise self._unusable()
+        return iter(items)
+
+    def __bool__(self) -> bool:
+        return False
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return lookup, (self._handle,)
+
+    def __repr__(self) -> str:
+        return f"<{self._kind} object>"
+
+    def _unusable(self) -> Failure:
+        return Failure(Problem("wrong", "The result is of the wrong type.", actual=repr(self)))
+
+
+@dataclass
+class Call:
+    value: Any
+    error: Error | None
+    printed: str
+    args: Any
+
+    def result(self) -> Any:
+        if self.error:
+            raise raised(self.error)
+        return self.value
+
+
+@dataclass
+class Method:
+    target: Remote
+    name: str
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        return self.attempt(args, kwargs, watch=False).result()
+
+    def attempt(self, args: tuple[Any, ...], kwargs: dict[str, Any], watch: bool) -> Call:
+        target, work = self.target, self.target._work
+        slots = ", ".join(["{}"] * len(args) + [f"{key}={{}}" for key in kwargs])
+        template = f"{{}}.{self.name}({slots})" if self.name else f"{{}}({slots})"
+        step = work.step(template, target, *args, *kwargs.values())
+        call = work.ask(step, "call", target, self.name, args, kwargs, watch)
+        if isinstance(call.value, Remote):
+            step.result = call.value._name
+            call.value._history.append(step)
+        # Such a call was made for its effect, so later calls on the object depend on it.
+        is_effect = call.value is None or isinstance(call.value, Remote)
+        if is_effect and not call.error and not call.printed and target._kind != "module":
+            target._history.append(step)
+        return call
+
+
+def attempt(function: Any, /, *args: Any, **kwargs: Any) -> Call:
+    if isinstance(function, Remote):
+        function = Method(function, "")
+    if not isinstance(function, Method):
+        raise Failure(Problem("wrong", "This should be a function.", actual=show(function)))
+    return function.attempt(args, kwargs, watch=True)
+
+
+def expect_error(kind: type[BaseException], function: Any, /, *args: Any, **kwargs: Any) -> None:
+    call, name = attempt(function, *args, **kwargs), kind.__name__
+    if call.error is None:
+        problem = Problem("wrong", f"It should raise {name}.", expected=name)
+        problem.actual, problem.fingerprint = show(call.value), fingerprint("no error")
+        raise Failure(problem)
+    if name not in (call.error.type, *call.error.bases):
+        failure = raised(call.error)
+        failure.problem.expected = name
+        raise failure

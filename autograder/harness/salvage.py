@@ -1,0 +1,124 @@
+"""Parses as much of a file with syntax errors as can be trusted, keeping its line numbers."""
+
+import ast
+import re
+
+from autograder.harness.messages import Error
+
+DEF = re.compile(r"\s*(?:async\s+)?def\s+(\w+)")
+METHOD = re.compile(r"\s*def\s+\w+\s*\(\s*(self|cls)\b")
+MEMBER = re.compile(rf"{METHOD.pattern}|\s*@(static|class)method")
+CLASS = re.compile(r"class\s+(\w+)")
+CONTINUATION = re.compile(r"\s*(#|$|[)\]}]|(else|elif|except|finally)\b)")
+UNFINISHED = ("unterminated triple-quoted", "was never closed", "unexpected EOF")
+MAX_EXTENSIONS = 300  # unindented lines within one string or bracket
+UNPARSABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
+
+
+def salvage(source: str, file: str, thorough: bool = True) -> tuple[list[ast.stmt], list[Error]]:
+    """The statements that parse. A broken function becomes one that raises its error.
+
+    Some errors show only when code is compiled, which can take exponential time. So only a
+    process under limits may be `thorough`.
+    """
+    lines = source.split("\n")
+    body: list[ast.stmt] = []
+    errors: list[Error] = []
+    owner: ast.ClassDef | None = None
+    start = 0
+    while start < len(lines):
+        line = lines[start]
+        if not line.strip() or line.lstrip().startswith("#"):
+            start += 1
+            continue
+        nodes, end, error = _block(lines, start, file, thorough)
+        if error:
+            nodes = _stand_in(line, error)
+            if error.type != "IndentationError" or not CLASS.match(line):
+                errors.append(error)
+        for node in nodes:
+            is_function = isinstance(node, ast.FunctionDef)
+            if owner and (METHOD.match(line) or _indent(line) and _belongs_in_class(node)):
+                owner.body.append(node)
+            elif is_function or not _indent(line):
+                body.append(node)
+                owner = node if isinstance(node, ast.ClassDef) else None if is_function else owner
+            else:
+                errors.append(Error("IndentationError", "unexpected indent", [], file, start + 1))
+        start = end
+    return body, errors
+
+
+def _belongs_in_class(node: ast.stmt) -> bool:
+    return isinstance(node, ast.FunctionDef | ast.Assign | ast.AnnAssign)
+
+
+def _indent(line: str) -> int:
+    line = line.expandtabs(4)
+    return len(line) - len(line.lstrip())
+
+
+def _block(
+    lines: list[str], start: int, file: str, thorough: bool
+) -> tuple[list[ast.stmt], int, Error | None]:
+    """The statement that begins at `start`, where it ends, and its error if it is broken."""
+    head = start
+    while lines[head].lstrip().startswith("@") and head + 1 < len(lines):
+        head += 1
+    depth = _indent(lines[start])
+
+    def next_end(after: int) -> int:
+        ends = (
+            index
+            for index in range(after + 1, len(lines))
+            if _indent(lines[index]) <= depth and not CONTINUATION.match(lines[index])
+        )
+        return next(ends, len(lines))
+
+    end = first_end = next_end(head)
+    for _ in range(MAX_EXTENSIONS):
+        nodes, error = _parse(lines, start, end, file, thorough)
+        if error is None:
+            return nodes, end, None
+        if end == len(lines) or not any(words in error.message for words in UNFINISHED):
+            break
+        end = next_end(end)
+    # Stop at the next method, so that one broken method does not take the others with it.
+    member = MEMBER if DEF.match(lines[head]) else DEF
+    end = next((i for i in range(head + 1, first_end) if member.match(lines[i])), first_end)
+    while end - 1 > head and lines[end - 1].lstrip().startswith("@"):
+        end -= 1
+    nodes, error = _parse(lines, start, end, file, thorough)
+    return nodes, end, error
+
+
+def _parse(
+    lines: list[str], start: int, end: int, file: str, thorough: bool
+) -> tuple[list[ast.stmt], Error | None]:
+    indented = lines[start][0].isspace()
+    text = ("if 1:\n" if indented else "\n") + "\n".join(lines[start:end]) + "\n"
+    try:
+        tree = ast.parse(text, file)
+        if thorough:
+            compile(tree, file, "exec", dont_inherit=True)
+    except UNPARSABLE as error:
+        line = min(max((getattr(error, "lineno", 0) or 2) + start - 1, start + 1), end)
+        message = re.sub(r"\(detected at line \d+\)| on line \d+", "", getattr(error, "msg", ""))
+        name = type(error).__name__ if isinstance(error, SyntaxError) else "SyntaxError"
+        return [], Error(name, message.strip() or str(error), [], file, line)
+    ast.increment_lineno(tree, start - 1)
+    first = tree.body[0] if tree.body else None
+    return first.body if indented and isinstance(first, ast.If) else tree.body, None
+
+
+def _stand_in(line: str, error: Error) -> list[ast.stmt]:
+    if function := DEF.match(line):
+        text = f"def {function[1]}(*args, **kwargs): raise {error.type}({error.message!r})"
+    elif header := CLASS.match(line):
+        text = f"class {header[1]}: pass"
+    else:
+        return []
+    try:
+        return ast.increment_lineno(ast.parse(text), error.line - 1).body
+    except SyntaxError:  # the name itself is the fault
+        return []

@@ -1,0 +1,124 @@
+"""`python test.py`: the public checks on a student's own machine."""
+
+import argparse
+import sys
+from pathlib import Path
+from textwrap import indent
+
+from autograder.harness.compare import Problem
+from autograder.harness.items import ItemResult, Runner, read_hints
+from autograder.harness.local import LocalChannel
+from autograder.harness.messages import Channel, Error
+from autograder.harness.spec import Handout, Item, UsageError
+from autograder.harness.statements import source_text
+from autograder.harness.work import Work
+
+MAX_EXTRA_BYTES = 2**20
+NOT_THE_STUDENTS = {"autograder", "checks", "test.py", "conftest.py", "venv", "env"}
+
+
+def main(folder: Path) -> int:
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        handout = Handout(folder)
+        automatic = handout.spec.automatic
+        names = {name: item for item in automatic for name in (item.id, item.test)}
+        parser = argparse.ArgumentParser(description=f"Check your work: {handout.spec.title}.")
+        parser.add_argument("--test", default="all", choices=["all", *names])
+        chosen = parser.parse_args().test
+        if not handout.released:
+            handout.link_data(handout.folder)
+        items = automatic if chosen == "all" else [names[chosen]]
+        return 0 if check(handout, open_work(handout), items) else 1
+    except UsageError as error:
+        print(error, file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+
+
+def open_work(handout: Handout) -> Work:
+    """The work in the handout's folder. Its process starts now, to warm up while pytest loads."""
+    folder, spec = handout.folder, handout.spec
+    for name in spec.files:
+        if not (folder / name).is_file():
+            raise UsageError(f"{name} is missing from {folder}. Keep the handout's file names.")
+    extras = [
+        path
+        for path in folder.iterdir()
+        if path.name not in NOT_THE_STUDENTS | spec.data.keys() and path.name[0] != "."
+    ]
+    extras += [module for path in extras for module in path.glob("*.py")]
+    paths = [path for path in extras if path.is_file() and path.stat().st_size < MAX_EXTRA_BYTES]
+    paths += [folder / name for name in spec.files]
+    files = {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
+    early: list[Channel] = [LocalChannel(handout)]
+    return Work(spec, files | handout.given, lambda: (early or [LocalChannel(handout)]).pop())
+
+
+def check(handout: Handout, work: Work, items: list[Item]) -> bool:
+    """Run the public checks of some items and print what a student needs to know."""
+    from autograder.harness.checks import Suite
+
+    runner = Runner(Suite(handout.spec, handout.folder / "checks"), read_hints(handout.folder))
+    results, skipped = runner.run(work, items)
+    for error in skipped:
+        print(f"Note: {place(error)} was skipped. {error}\n")
+    for item in items:
+        _print_failure(item, results[item.id], work.files)
+    print("Summary")
+    for item in items:
+        print(f"  {item.test:<22}{_verdict(results[item.id])}")
+    passed = sum(result.passed for result in results.values())
+    print(f"{passed} of {len(items)} items pass the public checks.")
+    if len(items) - passed > 1:
+        print("Start with the first: later ones may build on it. A mistake costs points only once.")
+    return passed == len(items)
+
+
+def place(error: Error) -> str:
+    return f"{error.file}, line {error.line}" if error.file else "a statement"
+
+
+def describe(problem: Problem, files: dict[str, bytes]) -> str:
+    parts = [problem.message, *(f">>> {call}" for call in problem.calls)]
+    fields = {"expected": problem.expected, "actual": problem.actual}
+    if problem.difference != f"expected {problem.expected}, got {problem.actual}":
+        fields["difference"] = problem.difference
+    parts += [f"{label + ':':<12}{value}" for label, value in fields.items() if value]
+    if error := problem.error:
+        lines = source_text(files.get(error.file, b"")).split("\n")
+        if 0 < error.line <= len(lines):
+            parts += [f"{place(error)}:", f"    {lines[error.line - 1].strip()}"]
+        parts.append(str(error))
+    if problem.chatter.strip():
+        parts += ["The last that it printed:", indent(problem.chatter.strip("\n"), "    ")]
+    return "\n".join(parts)
+
+
+def _print_failure(item: Item, result: ItemResult, files: dict[str, bytes]) -> None:
+    failed = [outcome for outcome in result.outcomes if outcome.problem]
+    if not failed or _is_unwritten(result):
+        return
+    assert failed[0].problem
+    print(f"{item.test}: {failed[0].title}")
+    print(indent(describe(failed[0].problem, files), "  "))
+    if result.hint:
+        print(f"  Hint: {result.hint}")
+    for outcome in failed[1:]:
+        print(f"  Also fails: {outcome.title}")
+    print()
+
+
+def _is_unwritten(result: ItemResult) -> bool:
+    return all(problem.kind == "unwritten" for problem in result.problems)
+
+
+def _verdict(result: ItemResult) -> str:
+    if result.passed:
+        return f"passed   {len(result.outcomes)} checks"
+    if result.review:
+        return f"stopped  {result.review}"
+    if _is_unwritten(result):
+        return f"to do    {result.problems[0].message}"
+    return f"FAILED   {len(result.problems)} of {len(result.outcomes)} checks"

@@ -1,0 +1,130 @@
+"""Spreads jobs over judges in other processes, and outlives their deaths."""
+
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+import traceback
+from collections import Counter, deque
+from collections.abc import Iterable, Iterator
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, wait
+from concurrent.futures.process import ProcessPoolExecutor
+from dataclasses import dataclass
+from multiprocessing.util import Finalize
+from typing import Any, Self
+
+from autograder.harness.spec import UsageError
+from autograder.judge.judge import Judge, Settings
+
+ATTEMPTS = 3
+_judges: dict[Settings, Judge] = {}
+
+
+@dataclass(eq=False)
+class Job:
+    tag: Any  # stays here, and comes back with the answer
+    settings: Settings
+    method: str
+    args: tuple[Any, ...]
+
+
+@dataclass
+class Fault:
+    """The answer to a job that failed every time."""
+
+    reason: str
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+class Pool:
+    def __init__(self, size: int | None = None) -> None:
+        self.size = size or cores()
+        self.executor: Executor | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, error: object, *details: object) -> None:
+        if error:
+            for process in multiprocessing.active_children():
+                process.kill()
+        self._discard()
+
+    def run(self, jobs: Iterable[Job]) -> Iterator[tuple[Any, Any]]:
+        """Each job's tag and answer, as they come. Only a few jobs are held at a time."""
+        waiting, retries = iter(jobs), deque[Job]()
+        running: dict[Future[Any], Job] = {}
+        failures = Counter[Job]()
+        while True:
+            # A retry runs alone, so that a job that kills its judge takes no other with it again.
+            if retries and not running:
+                job = retries.popleft()
+                running[self._submit(job)] = job
+            while not retries and len(running) < 2 * self.size and not failures:
+                if (fresh := next(waiting, None)) is None:
+                    break
+                running[self._submit(fresh)] = fresh
+            if not running:
+                return
+            for future in wait(running, return_when=FIRST_COMPLETED).done:
+                job = running.pop(future)
+                try:
+                    answer = future.result()
+                except UsageError:
+                    raise
+                except Exception as error:
+                    failures[job] += 1
+                    if failures[job] < ATTEMPTS:
+                        retries.append(job)
+                        continue
+                    answer = Fault("".join(traceback.format_exception_only(error)).strip())
+                del failures[job]
+                yield job.tag, answer
+
+    def _submit(self, job: Job) -> Future[Any]:
+        if self.executor is None:
+            context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
+            self.executor = ProcessPoolExecutor(self.size, context, _follow_parent)
+        try:
+            return self.executor.submit(_judge, job.settings, job.method, job.args)
+        except BrokenExecutor:
+            self._discard()
+            return self._submit(job)
+
+    def _discard(self) -> None:
+        if self.executor:
+            self.executor.shutdown(cancel_futures=True)
+        self.executor = None
+
+
+def _judge(settings: Settings, method: str, args: tuple[Any, ...]) -> Any:
+    if settings not in _judges:
+        _close_judges()
+        _judges[settings] = Judge(settings)
+    try:
+        return getattr(_judges[settings], method)(*args)
+    except Exception:
+        _close_judges()
+        raise
+
+
+def _close_judges() -> None:
+    while _judges:
+        _judges.popitem()[1].close()
+
+
+def _follow_parent() -> None:
+    """Leave Ctrl-C to the parent, and end when it does, however it ends."""
+
+    def watch() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    Finalize(None, _close_judges, exitpriority=0)
+    threading.Thread(target=watch, daemon=True).start()

@@ -1,0 +1,33 @@
+"""Spreadsheets. Text from users stays text in them."""
+
+import csv
+import io
+from collections.abc import Iterable
+from pathlib import Path
+
+from autograder.harness.spec import Spec
+from autograder.policy.grades import Grade
+from autograder.results import write_atomically
+
+Cell = str | float | None
+
+
+def cell(value: Cell) -> str:
+    if isinstance(value, str):
+        return "'" + value if value.lstrip().startswith(("=", "+", "-", "@")) else value
+    return "" if value is None else f"{value:g}"
+
+
+def write_csv(path: Path, rows: Iterable[Iterable[Cell]]) -> None:
+    text = io.StringIO()
+    csv.writer(text).writerows(map(cell, row) for row in rows)
+    write_atomically(path, text.getvalue().encode())
+
+
+def write_grades(path: Path, grades: list[Grade], spec: Spec) -> None:
+    header = ["student", "status", "auto", "total", "max", *(i.id for i in spec.items), "reason"]
+    rows: list[list[Cell]] = [
+        [g.student, g.status, g.auto, g.total, spec.points, *g.points.values(), g.reason]
+        for g in grades
+    ]
+    write_csv(path, [header, *rows])

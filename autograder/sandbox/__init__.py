@@ -1,0 +1,31 @@
+"""Confines student code. The modules in this package need Linux."""
+
+import sys
+
+from autograder.harness.spec import UsageError
+
+
+def require_sandbox() -> None:
+    try:
+        if sys.platform != "linux":
+            raise OSError(f"this is {sys.platform}, not Linux")
+        import py_landlock
+
+        from autograder.sandbox import syscalls
+
+        py_landlock.get_abi_version()
+        syscalls.program()
+    except Exception as error:
+        raise UsageError(
+            f"Student code cannot be sandboxed here: {error}.\n"
+            "Grade on a Linux machine or VM (kernel 5.13 or later, with Landlock and libseccomp),\n"
+            "or pass --no-sandbox if you trust every submission with all your files."
+        ) from None
+
+
+def can_sandbox() -> bool:
+    try:
+        require_sandbox()
+    except UsageError:
+        return False
+    return True

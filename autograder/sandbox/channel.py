@@ -1,0 +1,223 @@
+"""The judge's end of a sandbox: it starts one, watches it from outside and ends it."""
+
+import os
+import pickle
+import select
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from autograder.harness.local import cannot_start
+from autograder.harness.messages import HEADER, MAX_REPLY_BYTES, Stopped, frame
+from autograder.harness.spec import Handout
+
+TICK = 0.05
+MAX_THREADS = 128
+MAX_FILES = 10_000
+BOOT = """
+import sys
+sys.path.insert(0, sys.argv[1])
+from autograder.sandbox.parent import serve
+del sys.path[0]
+serve(sys.argv[2])
+"""
+
+
+class SandboxFault(OSError):
+    """The machine's fault or the kit's. It must never become a score."""
+
+
+class WarmParent:
+    def __init__(self, handout: Handout, secrets: list[Path], max_abi: int = 99) -> None:
+        self.handout = handout
+        self.home = tempfile.mkdtemp(prefix="autograder-")
+        self.socket, theirs = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
+        kit = Path(__file__).resolve().parents[2]
+        inherited = {k: v for k, v in os.environ.items() if k in ("HOME", "LD_LIBRARY_PATH")}
+        with theirs:
+            self.process = subprocess.Popen(
+                [sys.executable, "-P", "-c", BOOT, str(kit), str(theirs.fileno())],
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
+                stderr=(log := tempfile.TemporaryFile()),  # noqa: SIM115
+                pass_fds=[theirs.fileno()],
+                env={"PATH": os.defpath} | inherited | handout.environment(),
+                cwd="/",
+                start_new_session=True,  # Ctrl-C must not look like a student's crash
+            )
+        self.log = log
+        data = [handout.path(name) for name in handout.spec.environment.values()]
+        secrets = [path.resolve() for path in (*secrets, Path(self.home).parent)]
+        settings = (data, secrets, handout.spec.limits, max_abi)
+        self.socket.send(pickle.dumps((handout.spec.warm_up, self.home, settings)))
+
+    def connect(self) -> "SandboxChannel":
+        if not self.log.closed:
+            with self.log:
+                if not self.socket.recv(16):
+                    self.process.wait()
+                    self.log.seek(0)
+                    raise cannot_start(self.handout, self.log.read().decode(errors="replace"))
+        return SandboxChannel(self)
+
+    def ask(self, request: bytes, descriptors: tuple[int, ...] = ()) -> int:
+        socket.send_fds(self.socket, [request], descriptors)
+        if answer := self.socket.recv(16):
+            return int(answer)
+        raise SandboxFault("the sandbox's parent process died")
+
+    def close(self) -> None:
+        self.socket.close()
+        self.log.close()
+        self.process.wait()
+
+
+class SandboxChannel:
+    def __init__(self, parent: WarmParent) -> None:
+        self.parent = parent
+        self.disk_bytes = parent.handout.spec.limits.disk_mb * 2**20
+        self.scratch = tempfile.mkdtemp(dir=parent.home)
+        (inbox, self.requests), (self.replies, outbox), (self.trace, trace) = (
+            os.pipe() for _ in range(3)
+        )
+        try:
+            self.pid = parent.ask(self.scratch.encode(), (inbox, outbox, trace))
+        finally:
+            for descriptor in (inbox, outbox, trace):
+                os.close(descriptor)
+        os.set_blocking(self.requests, False)
+        os.set_blocking(self.trace, False)
+        self.clock = (~self.pid << 3) | 2  # the kernel's id for a process's CPU clock
+        self.outgoing, self.incoming = memoryview(b""), bytearray()
+        self.closed = False
+        self.cpu = 0.0
+        self.inspected = time.monotonic()
+        greeting = b"it died"
+        with suppress(Stopped):
+            greeting = self.receive(60)[0]
+        if greeting != b"confined":
+            self.close()
+            raise SandboxFault(f"the sandbox could not be set up: {greeting.decode()}")
+
+    def send(self, request: bytes) -> None:
+        self.outgoing = memoryview(frame(request))
+
+    def receive(self, seconds: float) -> tuple[bytes, float]:
+        """Time is CPU time plus sleep. Waiting for a core is free, so load changes no grade."""
+        asleep, deadline = 0.0, time.monotonic() + 60 + 30 * seconds
+        while True:
+            message = self._take()
+            if message is None:
+                self._transfer()
+                message = self._take()
+            now, used = time.monotonic(), time.clock_gettime(self.clock) - self.cpu
+            if now - self.inspected >= TICK and message is None:
+                self.inspected = now
+                asleep += TICK * self._inspect()
+            if used + asleep > seconds or now > deadline:
+                raise self._stop("time")
+            if message is not None:
+                self.cpu += used
+                return message, used + asleep
+
+    def close(self) -> None:
+        if self.closed:
+            return
+        self.closed = True
+        try:
+            self.status = self.parent.ask(b".")
+        finally:
+            for descriptor in (self.requests, self.replies, self.trace):
+                os.close(descriptor)
+            try:
+                shutil.rmtree(self.scratch)
+            except (OSError, RecursionError):  # folders without permissions, or nested very deep
+                subprocess.run(["chmod", "-Rf", "u+rwx", self.scratch], check=False)
+                subprocess.run(["rm", "-rf", self.scratch], check=False)
+
+    def _take(self) -> bytes | None:
+        if len(self.incoming) < HEADER.size:
+            return None
+        end = HEADER.size + HEADER.unpack_from(self.incoming)[0]
+        if end > HEADER.size + MAX_REPLY_BYTES:
+            raise ValueError("the reply is too long")
+        if len(self.incoming) < end:
+            return None
+        message = bytes(self.incoming[HEADER.size : end])
+        del self.incoming[:end]
+        return message
+
+    def _transfer(self) -> None:
+        events = select.poll()
+        events.register(self.replies, select.POLLIN)
+        if self.outgoing:
+            try:
+                self.outgoing = self.outgoing[os.write(self.requests, self.outgoing) :]
+            except BlockingIOError:
+                pass
+            except BrokenPipeError:
+                raise self._stop("") from None
+        if self.outgoing:
+            events.register(self.requests, select.POLLOUT)
+        if any(descriptor == self.replies for descriptor, _ in events.poll(TICK * 1000)):
+            if not (data := os.read(self.replies, 2**16)):
+                raise self._stop("")
+            self.incoming += data
+
+    def _inspect(self) -> bool:
+        """Enforce what resource limits cannot, and tell whether the process is asleep."""
+        fields = self._status()
+        if int(fields[17]) > MAX_THREADS:
+            raise self._stop("threads")
+        written = 0
+        with suppress(OSError):  # not every kernel counts; the folder is measured as well
+            counters = Path(f"/proc/{self.pid}/io").read_text().split()
+            written = int(counters[counters.index("write_bytes:") + 1])
+        if written > 4 * self.disk_bytes or _overflows(self.scratch, self.disk_bytes):
+            raise self._stop("disk space")
+        return fields[0] == "S"
+
+    def _status(self) -> list[str]:
+        return Path(f"/proc/{self.pid}/stat").read_text().rpartition(")")[2].split()
+
+    def _stop(self, limit: str) -> Stopped:
+        # SIGABRT makes Python say which line it is on. The kill that follows cannot be ignored.
+        os.kill(self.pid, signal.SIGABRT)
+        trace = b""
+        for _ in range(100):
+            with suppress(BlockingIOError):
+                trace += os.read(self.trace, 2**16)
+            if b"in serve\n" in trace or b"  ...\n" in trace or self._status()[0] == "Z":
+                break
+            time.sleep(0.01)
+        with suppress(BlockingIOError):
+            trace += os.read(self.trace, 2**16)
+        died_by_itself = self._status()[0] == "Z"
+        self.close()
+        if died_by_itself and self.status in (-signal.SIGKILL, -signal.SIGTERM):
+            raise SandboxFault("the sandbox was killed from outside")  # it cannot signal itself
+        return Stopped(limit, trace.decode(errors="replace"))
+
+
+def _overflows(folder: str, max_bytes: float) -> bool:
+    pending, files, size = [folder], 0, 0
+    while pending:
+        try:
+            with os.scandir(pending.pop()) as entries:
+                for entry in entries:
+                    files, size = files + 1, size + entry.stat(follow_symlinks=False).st_size
+                    if files > MAX_FILES or size > max_bytes:
+                        return True
+                    if entry.is_dir(follow_symlinks=False):
+                        pending.append(entry.path)
+        except (FileNotFoundError, NotADirectoryError):
+            continue
+        except OSError:  # what cannot be measured cannot be allowed
+            return True
+    return False

@@ -1,0 +1,112 @@
+"""What a fork does to itself before it sees student code."""
+
+import ctypes
+import os
+import resource
+import signal
+import struct
+import sys
+import sysconfig
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import py_landlock as landlock
+from py_landlock import AccessFs as Fs
+
+from autograder.harness.spec import Limits
+from autograder.sandbox import syscalls
+
+PR_SET_PDEATHSIG, PR_SET_SECCOMP, PR_SET_NO_NEW_PRIVS = 1, 22, 38
+SECCOMP_MODE_FILTER = 2
+CAPABILITY_VERSION_3 = 0x20080522
+SYSTEM = "/lib /lib64 /usr/lib /usr/lib64 /usr/local/lib /etc/ld.so.cache /etc/localtime"
+SHARED = "/usr/share/zoneinfo /usr/share/fonts /dev/urandom"
+SCRATCH = int(
+    Fs.READ_FILE
+    | Fs.READ_DIR
+    | Fs.WRITE_FILE
+    | Fs.MAKE_REG
+    | Fs.MAKE_DIR
+    | Fs.REMOVE_FILE
+    | Fs.REMOVE_DIR
+    | Fs.REFER
+    | Fs.TRUNCATE
+)
+libc = ctypes.CDLL(None, use_errno=True)
+libc.prctl.argtypes = [ctypes.c_int] + [ctypes.c_ulong] * 4
+
+
+class Confinement:
+    """Everything that can be prepared once, in the warm parent."""
+
+    def __init__(self, data: list[Path], secrets: list[Path], limits: Limits, max_abi: int) -> None:
+        abi = min(landlock.get_abi_version(), max_abi)
+        rights = 13 + (abi >= 2) + (abi >= 3)  # ABI 2 added REFER, and ABI 3 TRUNCATE
+        self.handled = (1 << rights) - 1
+        self.ruleset = landlock.RulesetAttr(self.handled, 0, 3 if abi >= 6 else 0)
+        grants = [*_grants(_libraries(), secrets), *_grants(data, [])]
+        grants.append((Path(os.devnull), Fs.READ_FILE | Fs.WRITE_FILE))
+        self.rules = [self._rule(path, access) for path, access in grants]
+        self.bpf = ctypes.create_string_buffer(code := syscalls.program())
+        fprog = struct.pack("HP", len(code) // 8, ctypes.addressof(self.bpf))
+        self.fprog = ctypes.create_string_buffer(fprog)
+        in_use = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
+        self.limits = {
+            resource.RLIMIT_AS: in_use + int(limits.memory_mb * 2**20),
+            resource.RLIMIT_FSIZE: int(limits.disk_mb * 2**20),
+            resource.RLIMIT_NOFILE: 256,
+            resource.RLIMIT_CORE: 0,
+        }
+
+    def enter(self, scratch: str, keep: Iterable[int]) -> None:
+        parent = os.getppid()
+        _checked(libc.prctl(PR_SET_PDEATHSIG, signal.SIGKILL, 0, 0, 0))
+        if os.getppid() != parent:
+            raise OSError("the warm parent is gone")
+        _checked(libc.prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0))
+        # A ruleset of its own: a shared one would open this scratch folder to later forks.
+        ruleset = landlock.create_ruleset(self.ruleset)
+        for rule in (*self.rules, self._rule(scratch, SCRATCH)):
+            landlock.add_rule(ruleset, rule)
+        landlock.restrict_self(ruleset, None)
+        low = 3
+        for descriptor in (*sorted(keep), 2**20):
+            os.closerange(low, descriptor)
+            low = descriptor + 1
+        for limit, value in self.limits.items():
+            hard = resource.getrlimit(limit)[1]
+            value = value if hard == resource.RLIM_INFINITY else min(value, hard)
+            resource.setrlimit(limit, (value, value))
+        _checked(libc.capset(struct.pack("Ii", CAPABILITY_VERSION_3, 0), bytes(24)))
+        _checked(
+            libc.prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, ctypes.addressof(self.fprog), 0, 0)
+        )
+
+    def _rule(self, path: Path | str, access: int) -> landlock.PathBeneathAttr:
+        return landlock.PathBeneathAttr(access & self.handled, os.open(path, os.O_PATH))
+
+
+def _libraries() -> list[Path]:
+    """Not all of sys.path: an editable install puts the whole course on it."""
+    paths = [sysconfig.get_path(name) for name in ("stdlib", "platstdlib")]
+    paths += [entry for entry in sys.path if entry.endswith(("site-packages", "dist-packages"))]
+    paths += [f"{sys.base_prefix}/lib", *SYSTEM.split(), *SHARED.split()]
+    return [Path(path) for path in paths]
+
+
+def _grants(paths: Iterable[Path], secrets: list[Path]) -> Iterator[tuple[Path, int]]:
+    """Read access to each path. Where one holds a secret, to the secret's siblings instead."""
+    real = {path.resolve() for path in paths if path.exists()}
+    for path in sorted(real):
+        if path in secrets or not real.isdisjoint(path.parents):
+            continue
+        if any(path in secret.parents for secret in secrets):
+            yield path, Fs.READ_DIR
+            yield from _grants((p for p in path.iterdir() if not p.is_symlink()), secrets)
+        else:
+            yield path, Fs.READ_FILE | Fs.READ_DIR if path.is_dir() else Fs.READ_FILE
+
+
+def _checked(result: int) -> None:
+    if result:
+        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))

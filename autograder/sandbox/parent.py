@@ -1,0 +1,74 @@
+"""The warm parent: imports the libraries once, then forks a sandbox on request.
+
+A fork inherits memory, so this process never reads a solution, a check or a submission.
+"""
+
+import faulthandler
+import gc
+import os
+import pickle
+import shutil
+import signal
+import socket
+import sys
+import tempfile
+from functools import partial
+from pathlib import Path
+from typing import NoReturn
+
+from autograder.harness.messages import frame, read_frame
+from autograder.harness.worker import Worker
+from autograder.sandbox.confine import Confinement
+
+
+def serve(descriptor: str) -> None:
+    judge = socket.socket(fileno=int(descriptor))
+    warm_up, home, settings = pickle.loads(judge.recv(2**20))
+    try:
+        exec(warm_up, {})
+        confinement = Confinement(*settings)
+        if len(os.listdir("/proc/self/task")) > 1:
+            raise RuntimeError("warm_up started a thread, which a fork would lose")
+        for stream in (sys.stdout, sys.stderr):
+            stream.flush()
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        gc.collect()
+        gc.freeze()  # or each fork's collector would touch, and so copy, every page
+        judge.send(b"ready")
+        while True:
+            scratch, pipes, _, _ = socket.recv_fds(judge, 4096, 3)
+            if not scratch:
+                break
+            if (pid := os.fork()) == 0:
+                _sandbox(confinement, scratch.decode(), *pipes)
+            try:
+                for pipe in pipes:
+                    os.close(pipe)
+                judge.send(b"%d" % pid)
+                judge.recv(1)  # until then the pid cannot be reused
+            finally:
+                os.kill(pid, signal.SIGKILL)
+                status = os.waitpid(pid, 0)[1]
+            judge.send(b"%d" % os.waitstatus_to_exitcode(status))
+    finally:
+        shutil.rmtree(home, ignore_errors=True)
+    os._exit(0)  # tearing the libraries down in order would only cost time
+
+
+def _sandbox(
+    confinement: Confinement, scratch: str, inbox: int, outbox: int, trace: int
+) -> NoReturn:
+    leave = os._exit
+    try:
+        os.environ["HOME"] = os.environ["TMPDIR"] = tempfile.tempdir = scratch
+        try:
+            confinement.enter(scratch, keep=(inbox, outbox, trace))
+        except Exception as error:
+            os.write(outbox, frame(f"{type(error).__name__}: {error}".encode()))
+            raise
+        os.write(outbox, frame(b"confined"))
+        faulthandler.enable(trace)
+        with open(inbox, "rb") as requests, open(outbox, "wb") as replies:
+            Worker(Path(scratch), replies).serve(iter(partial(read_frame, requests), b""))
+    finally:
+        leave(1)

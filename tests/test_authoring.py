@@ -1,0 +1,69 @@
+"""`verify` must be able to fail, and say why."""
+
+import pytest
+from support import run, submission, write
+
+PUBLIC = "assignments/words/checks/test_public.py"
+HIDDEN = "solutions/words/checks/test_hidden.py"
+REFERENCE = "solutions/words/words.py"
+MISTAKES = "solutions/words/mistakes.toml"
+RUBRIC = "assignments/words/assignment.toml"
+
+
+def edit(course, file, old, new):
+    path = course.root / file
+    assert old in path.read_text()
+    path.write_text(path.read_text().replace(old, new, 1))
+
+
+@pytest.fixture
+def roomy(course):
+    edit(course, RUBRIC, "cpu_seconds = 0.6", "cpu_seconds = 3")
+    edit(course, RUBRIC, "cpu_seconds = 1.5", "cpu_seconds = 3")
+    return course
+
+
+def test_a_sound_rubric_passes(roomy, capsys):
+    assert run(roomy, "verify", "--mutants") == 0
+    assert "7 of 7 killed" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    "file, old, new, complaint",
+    [
+        (RUBRIC, "points = 40", "points = 50", "add up to 40"),
+        (RUBRIC, "points = 10", "points = 11", "README.md has drifted"),
+        (REFERENCE, '"""Counts words.', '"""Tallies.', "words.py has drifted"),
+        (REFERENCE, "['hi', 'you']", "['hi']", "Docstring examples do not hold"),
+        (REFERENCE, "max(words", "min(words", "the reference loses on longest"),
+        (REFERENCE, "return max(", "sum(range(10**7))\n        return max(", "allow 100 times"),
+        (HIDDEN, "expect(work.module(\"words\").split(text), text.lower().split())", "pass", "stubs do not get"),
+        (HIDDEN, "expect(work.module(\"words\").split(text), text.lower().split())", "work.module('words').split(text)", "always 0: earns 50% of split"),
+        (HIDDEN, 'item("longest")', 'item("count")', "longest needs both public and hidden"),
+        (MISTAKES, 'item = "split"', 'item = "count"', "keeps-case loses on split"),
+        (MISTAKES, '"text"]]', '"text.casefold()"]]', "keeps-case loses nothing"),
+        (MISTAKES, "return tuple(", "return set(", "tuples loses on split"),
+        (PUBLIC, '"The end."', '"the end."', "Public checks miss too many: keeps-case"),
+        (REFERENCE, "return max(", "words = words[:99]\n        return max(", "survives: words.py: words = words[:99] => pass"),
+        (REFERENCE, "    ### END SOLUTION\n", "", "words.py, line 23: this BEGIN SOLUTION has no partner"),
+        (MISTAKES, '"text.lower()"', '"text.upper()"', "keeps-case: 'text.upper()' occurs 0 times"),
+        (RUBRIC, "points = 10", "pionts = 10", "assignment.toml: Object contains unknown field `pionts`"),
+        (RUBRIC, '["split"]', '["splat"]', "does not define splat"),
+    ],
+)  # fmt: skip
+def test_an_unsound_rubric_is_named(roomy, capsys, file, old, new, complaint):
+    edit(roomy, file, old, new)
+    assert run(roomy, "verify", *["--mutants"] * ("survives" in complaint)) != 0
+    assert complaint in "".join(capsys.readouterr())
+
+
+def test_work_done_in_the_course_never_reaches_a_release(course, tmp_path):
+    write(course.root / "assignments/words", submission() | {"notes.py": "secret"})
+    assert run(course, "release", "words", "--out", tmp_path) == 0
+    assert "NotImplementedError" in (tmp_path / "words/words.py").read_text()
+    assert not (tmp_path / "words/notes.py").exists()
+
+
+def test_a_release_never_replaces_another_folder(course):
+    assert run(course, "release", "words", "--out", course.root / "solutions") == 2
+    assert (course.root / REFERENCE).exists()

@@ -1,0 +1,73 @@
+"""`python test.py` in a released handout, without the kit."""
+
+import os
+import subprocess
+import sys
+import zipfile
+
+import pytest
+from support import run, submission, write
+
+# Runs in the parent and the child alike: no kit outside the handout, and nothing Windows lacks.
+LIKE_WINDOWS = """
+import os, signal, sys
+sys.meta_path[:] = [f for f in sys.meta_path if "editable" not in repr(f).lower()]
+sys.path[:] = [p for p in sys.path if not os.path.exists(os.path.join(p, "pyproject.toml"))]
+import subprocess
+for name in ("fork", "symlink", "killpg", "setsid"):
+    delattr(os, name)
+for name in ("alarm", "setitimer", "SIGALRM"):
+    delattr(signal, name)
+sys.modules.update(resource=None, fcntl=None, py_landlock=None, pyseccomp=None)
+"""
+
+
+@pytest.fixture
+def handout(course, tmp_path):
+    assert run(course, "release", "words", "--out", tmp_path / "dist") == 0
+    zipfile.ZipFile(tmp_path / "dist" / "words.zip").extractall(tmp_path / "my wörk")
+    write(tmp_path / "site", {"sitecustomize.py": LIKE_WINDOWS})
+    return tmp_path / "my wörk" / "words"
+
+
+def check(handout, *args, **files):
+    write(handout, submission(**files) if files else {})
+    env = os.environ | {"PYTHONPATH": str(handout.parents[1] / "site"), "PYTHONIOENCODING": "ascii"}
+    command = [sys.executable, handout / "test.py", *args]
+    done = subprocess.run(command, capture_output=True, text=True, cwd="/", env=env)
+    assert not done.stderr
+    return done.returncode, done.stdout
+
+
+def test_stubs_are_not_written_yet(handout):
+    status, output = check(handout)
+    assert status == 1 and "split is not written yet" in output and "0 of 4" in output
+
+
+def test_right_work_passes_whatever_runs_at_import(handout):
+    status, output = check(handout, top="while True: pass\nprint('é')\nopen('é')")
+    assert status == 0 and "4 of 4" in output and "words.py, line 2 was skipped" in output
+
+
+def test_a_wrong_answer_shows_call_values_and_hint(handout):
+    status, output = check(handout, "--test", "split", split=r"return re.findall(r'\w+', text)")
+    assert status == 1 and "count" not in output
+    for part in ("words.split('The end.')", "['the', 'end']", "['The', 'end']", "one word?"):
+        assert part in output
+
+
+def test_only_what_ran_decides_the_exit_status(handout):
+    assert check(handout, "--test", "longest", split="return None")[0] == 0
+
+
+@pytest.mark.parametrize("fault", ["while True: pass", "import ctypes; ctypes.string_at(0)", "a b"])
+def test_a_fault_stays_in_its_item(handout, fault):
+    status, output = check(handout, longest=fault)
+    assert status == 1 and "3 of 4" in output and f"line 16:\n      {fault}" in output
+
+
+def test_plain_pytest_works(handout):
+    write(handout, submission(longest="return words[0]"))
+    command = [sys.executable, "-m", "pytest", "-q"]
+    output = subprocess.run(command, capture_output=True, text=True, cwd=handout).stdout
+    assert "1 failed, 4 passed" in output
