@@ -116,7 +116,22 @@ class Model:
 def after():
     return 5
 '''
-START, END = SOURCE.index("    def broken"), SOURCE.index("\n    @static")
+START, END = SOURCE.index("broken"), SOURCE.index("\n    @static")
+
+
+def answers_of_the_rest(source):
+    names = {"__skip_statement__": lambda: None}
+    for statement in statements(source, "file.py")[0]:
+        with suppress(Exception):
+            exec(statement.code, names)
+    model = names["Model"]()
+    return names["before"](), model.first(), model.static(), model.last(), names["after"]()
+
+
+@pytest.mark.parametrize("indent", ["\t", " ", "   ", "     ", "        ", "            "])
+def test_a_misplaced_def_leaves_the_rest(indent):
+    source = SOURCE.replace("    def broken", f"{indent}def broken")
+    assert answers_of_the_rest(source) == (1, 2, 3, 4, 5)
 
 
 @given(
@@ -129,10 +144,4 @@ def test_any_slip_in_one_method_leaves_the_rest(position, removed, typed):
     with suppress(SyntaxError, ValueError):
         if len(ast.parse(source).body) != len(ast.parse(SOURCE).body):
             return  # still Python, with another meaning
-    names = {"__skip_statement__": lambda: None}
-    for statement in statements(source, "file.py")[0]:
-        with suppress(Exception):
-            exec(statement.code, names)
-    model = names["Model"]()
-    answers = names["before"](), model.first(), model.static(), model.last(), names["after"]()
-    assert answers == (1, 2, 3, 4, 5)
+    assert answers_of_the_rest(source) == (1, 2, 3, 4, 5)
