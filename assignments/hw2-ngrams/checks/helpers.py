@@ -116,7 +116,8 @@ class Table:
         """Wrong entropies have cost points already, so the drops between them will do."""
         before = [0, *self.entropy]
         drops = [max(a - b, 0) for a, b in zip(before, self.entropy, strict=False)]
-        if max(drops) < 0.1 or not same(self.reduction, drops, abs=2 * ROUNDING):
+        is_plausible = len(drops) == len(expected) and max(drops) > 0.1
+        if not (is_plausible and same(self.reduction, drops, abs=2 * ROUNDING)):
             self.expect("reduction", expected)
 
 

@@ -87,7 +87,8 @@ def test_entropy_params(work):
     """`params` chooses the smoothing, which gives every outcome a share, but <s> none."""
     model = trained(work, 2)
     expect(model.entropy(("a",), {"k": 1}), 2 / 11 * log2(11 / 2) + 9 / 11 * log2(11))
-    expect(model.entropy(("a",), {"lambdas": [0.5, 0.5]}), 2.0660149, abs=1e-6)
+    bits = -sum(p * log2(p) for p in [0.575, 0.1, 0.1, 0.075, 0.075, 0.025, 0.025, 0.025])
+    expect(model.entropy(("a",), {"lambdas": [0.5, 0.5]}), bits, abs=1e-6)
 
 
 @pytest.mark.item("entropy")

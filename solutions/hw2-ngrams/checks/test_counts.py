@@ -1,7 +1,6 @@
 """get_ngrams and mle on drawn text and on a passage of a novel."""
 
 import pytest
-from nltk import sent_tokenize, word_tokenize
 
 from autograder.harness import expect
 
@@ -11,7 +10,8 @@ from .helpers import counted, expect_table, untrained, up_to, words_of
 @pytest.fixture(scope="module")
 def passage(seeded, dataset, reference, scratch):
     """Three sentences with real punctuation, a vocabulary for most of them, and their bigrams."""
-    rng = seeded("passage")
+    rng, ngram = seeded("passage"), reference("ngram")
+    sent_tokenize, word_tokenize = ngram.sent_tokenize, ngram.word_tokenize
     novel = (dataset("novels") / "train_data" / "train.txt").read_text("utf-8")
     for _ in range(1000):
         start = rng.randrange(len(novel))
@@ -24,7 +24,7 @@ def passage(seeded, dataset, reference, scratch):
             break
     vocab = "\n".join(sorted(set(words) - set(rng.sample(words, 2))))
     (scratch / "passage_vocab.txt").write_text(vocab, "utf-8")
-    model = reference("ngram").NGram(2, str(scratch / "passage_vocab.txt"))
+    model = ngram.NGram(2, str(scratch / "passage_vocab.txt"))
     return text, vocab, model.get_ngrams(text, 2)
 
 

@@ -48,4 +48,8 @@ def test_entropy(work, language, rows):
 
 def test_reduction(work, language, rows):
     """The reductions are right across sentences."""
-    table(work, language, rows, rows["params"]).expect_reductions(rows["reduction"])
+    printed = table(work, language, rows, rows["params"])
+    if printed.words == rows["words"]:  # then its entropies are no pasted ones
+        printed.expect_reductions(rows["reduction"])
+    else:
+        printed.expect("reduction", rows["reduction"])
