@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from functools import cache
 
 from autograder.harness import attempt, expect, require, same
@@ -136,17 +136,16 @@ def unpadded(sentence):
     return " ".join(word for word in sentence.split() if word not in ("<s>", "</s>"))
 
 
-def counts_of(size, sentences):
-    """Tables for {sentence: how often}, with the tokens separated by spaces."""
-    tables = {f"{order}gram": {} for order in range(1, size + 1)}
-    for order, table in enumerate(tables.values(), 1):
-        for sentence, times in sentences.items():
-            context = ["<s>"] * (order - 1)
-            for word in [*sentence.split(), "</s>"]:
-                row = table.setdefault(" ".join(context), {}) if context else table
-                row[word] = row.get(word, 0) + times
-                context = [*context, word][1:]
-    return tables
+def with_lower_orders(top):
+    """All tables, given the longest. Forgetting a context's first token gives the next shorter."""
+    size = len(next(iter(top)).split()) + 1
+    tables = {}
+    for dropped in range(size):
+        merged = defaultdict(Counter)
+        for context, row in top.items():
+            merged[" ".join(context.split()[dropped:])].update(row)
+        tables[f"{size - dropped}gram"] = {context: dict(row) for context, row in merged.items()}
+    return tables | {"1gram": tables["1gram"][""]}
 
 
 def expect_sentences(model, n, possible):

@@ -15,7 +15,7 @@ CLASSES = ("Positive", "Negative")
 METRICS = ("Precision", "Recall", "F-1")
 LABELS = ["Accuracy", *(f"{name} {metric}" for name in CLASSES for metric in METRICS)]
 TOLERANCE = 0.0051  # two decimals
-HEADING = r"\b(pos|neg)(?:itive|ative)?\b"
+HEADING = r"(?<!true )(?<!false )\b(pos|neg)(?:itive|ative)?\b"
 METRIC = r"\b(acc|prec|rec|f)(?:uracy|ision|all|[-_ ]?1|[-_ ]?(?=score|measure))"
 TOKEN = re.compile(rf"{HEADING}|{METRIC}[^\d\n.]{{0,25}}?({NUMBER})[ \t]*(%?)")
 NAMES = {"pos": "Positive", "neg": "Negative", "prec": "Precision", "rec": "Recall", "f": "F-1"}
@@ -29,7 +29,7 @@ REPEATED = ["{0} {0} {0} {1} {1} {1} {1} {1} {4}. " + "{2} " * 6, "{3} {5}.", "T
 RULES = {
     "plain": (PLAIN, PLAIN, [], []),
     # A prior of 3 to 1 outweighs one word that leans 14 to 5 the other way, but not two.
-    "priors": (LEANING, [" ".join(LEANING)], ["The {4} film."], ["The {1} and {1} film."]),
+    "priors": (LEANING, [" ".join(LEANING)], ["The {4} film.", "The {1} film."], ["{1} and {1}."]),
     "repeats": (REPEATED, REPEATED, ["{0} {0} {0} {4}.", "The {2} film."], []),
     "unseen": (PLAIN, PLAIN, ["{0} " * 9 + "{4}."], ["{0} " * 9 + "{4}."]),
     "long": (PLAIN, PLAIN, ["{0} " * 2 + "plot " * 250], ["{0} " * 2 + "plot " * 250]),
@@ -73,6 +73,8 @@ def parse(printed):
     """The last value printed for each label. A class's name holds until the next one."""
     report, heading = {}, None
     for line in printed.lower().replace("np.float64", "").replace("_", " ").splitlines():
+        if re.search(r"\b(macro|micro|average|weighted)\b", line):
+            heading = None
         for found in TOKEN.finditer(line[:500]):
             name, metric, number, percent = found.groups()
             if name := name or "".join(re.findall(HEADING, found[0])[:1]):
@@ -81,10 +83,6 @@ def parse(printed):
                 label = "Accuracy" if metric == "acc" else f"{heading} {NAMES[metric]}"
                 value = float(number)
                 report[label] = value / 100 if percent or value > 2 else value
-        if re.search(r"\b(macro|micro|average|overall|weighted)\b", line) and not TOKEN.search(
-            line
-        ):
-            heading = None
     return report
 
 

@@ -6,7 +6,7 @@ from .sentiment_runs import METRICS, Report, reviews
 
 WORDS = ["great", "funny", "moving"], ["awful", "dull", "clumsy"]
 PLAIN = reviews("plain", *WORDS, right=(3, 1), wrong=(1, 2))
-PRIORS = reviews("priors", *WORDS, right=(0, 1), wrong=(0, 1))
+PRIORS = reviews("priors", *WORDS, right=(0, 3), wrong=(0, 2))
 REPEATS = reviews("repeats", *WORDS, right=(0, 1), wrong=(0, 1))
 UNSEEN = reviews("unseen", *WORDS, right=(1, 0), wrong=(1, 0))
 LONG = reviews("long", *WORDS, right=(0, 1), wrong=(1, 0))

@@ -1,12 +1,24 @@
 """generate on drawn words."""
 
+from collections import Counter, defaultdict
+
 import pytest
 
 from autograder.harness import expect, require
 
-from .helpers import counts_of, expect_sentences, expect_share, generated
+from .helpers import expect_sentences, expect_share, generated, with_lower_orders
 
 pytestmark = pytest.mark.item("generate")
+
+
+def counts_of(size, sentences):
+    """Tables for {sentence: how often}, with the tokens separated by spaces."""
+    top = defaultdict(Counter)
+    for sentence, times in sentences.items():
+        tokens = ["<s>"] * (size - 1) + sentence.split() + ["</s>"]
+        for end in range(size - 1, len(tokens)):
+            top[" ".join(tokens[end - size + 1 : end])][tokens[end]] += times
+    return with_lower_orders(top)
 
 
 def test_padding(work, language):

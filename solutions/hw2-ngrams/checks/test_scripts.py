@@ -10,7 +10,7 @@ from .drawn import WORDS
 from .sentiment_runs import METRICS, Report, reviews
 from .tuning_runs import Search, corpus, parse
 
-both_kinds = pytest.mark.parametrize("kind", ["k", "lambdas"], ids=["add-k", "interpolation"])
+both_kinds = public_tuning.both_kinds
 
 
 @pytest.fixture(scope="module")
@@ -67,7 +67,7 @@ def films(seeded):
     words = rng.sample(WORDS, 6)
     shapes = {
         "plain": rng.choice([((4, 1), (1, 2)), ((1, 4), (2, 1)), ((2, 3), (2, 1))]),
-        "priors": ((0, 2), (1, 0)),
+        "priors": ((0, 4), (0, 1)),
         "repeats": ((1, 2), (1, 0)),
         "unseen": ((0, 1), (1, 1)),
         "long": ((0, 0), (2, 1)),
