@@ -85,9 +85,9 @@ def test_accuracy(work, films):
 @pytest.mark.parametrize("metric", METRICS, ids=METRICS)
 def test_metric(work, films, metric):
     """On other reviews, the metric is right for each class."""
-    other = Report(work, public_sentiment.PLAIN)
+    public = Report(work, public_sentiment.PLAIN)
     report = Report(work, films["plain"])
-    report.expect_metric(metric, is_computed=lambda: report.values != other.values)
+    report.expect_metric(metric, is_computed=lambda: report.values != public.values)
 
 
 @pytest.mark.item("sentiment")
