@@ -39,5 +39,5 @@ pins: setup
 	touch $@
 
 .venv/.all: .venv/.demo $(REQUIREMENTS)
-	$(INSTALL) --editable '.[dev]' $(addprefix --requirement ,$(REQUIREMENTS))
+	$(INSTALL) --editable '.[dev,nbgrader]' $(addprefix --requirement ,$(REQUIREMENTS))
 	touch $@

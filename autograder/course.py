@@ -53,7 +53,8 @@ class Assignment(Handout):
 
     def reference(self) -> dict[str, str]:
         """The marked reference solution, by file name."""
-        return {name: (self.solution / name).read_text("utf-8") for name in self.spec.files}
+        paths = {name: self.solution / name.replace(".ipynb", ".py") for name in self.spec.files}
+        return {name: path.read_text("utf-8") for name, path in paths.items()}
 
     def link_data_everywhere(self) -> None:
         """Let the stubs and the reference be run where they lie."""

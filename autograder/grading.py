@@ -13,70 +13,80 @@ from autograder.authoring.cases import as_submission
 from autograder.course import Assignment
 from autograder.data import manifest
 from autograder.harness.spec import UsageError, dataset_folder
-from autograder.harness.statements import source_text
-from autograder.intake.submissions import Submission, read_submission, students
-from autograder.judge.judge import Graded, Settings
+from autograder.intake.attempts import histories, take_in
+from autograder.intake.matching import Matcher
+from autograder.judge.judge import Judge, Settings
 from autograder.judge.pool import Fault, Job, Pool
 from autograder.policy.grades import grade_of
 from autograder.reports.pages import Pages
 from autograder.reports.tables import write_grades
-from autograder.results import Result, Store, digest
+from autograder.results import Result, results
 from autograder.sandbox import require_sandbox
+from autograder.storage import digest
 
 
 def grade(assignment: Assignment, source: Path, out: Path, jobs: int | None, sandbox: bool) -> int:
     if sandbox:
         require_sandbox()
-    folders = [folder for folder in students(source) if folder.resolve() != out.resolve()]
+    if not source.exists():
+        raise UsageError(f"{source} does not exist.")
     course = assignment.course
     secrets = (source.resolve(), out.resolve())
     settings = Settings(course.root, assignment.id, course.seed(), sandbox, secrets)
     out.mkdir(parents=True, exist_ok=True)
     try:
-        with FileLock(out / ".lock", blocking=False), Pool(jobs) as pool:
-            _judge(assignment, folders, settings, pool, Store(out))
-            return _report(assignment, [folder.name for folder in folders], out)
+        with FileLock(out / ".lock", blocking=False):
+            take_in(source, assignment, out)
+            names = sorted((history.student for history in histories(out)), key=str.casefold)
+            with Pool(jobs) as pool:
+                _judge(assignment, names, settings, pool, out)
+            return _report(assignment, names, out)
     except Timeout:
         raise UsageError(f"Another run is writing to {out}. Wait for it to end.") from None
 
 
 def _judge(
-    assignment: Assignment, folders: list[Path], settings: Settings, pool: Pool, store: Store
+    assignment: Assignment, names: list[str], settings: Settings, pool: Pool, out: Path
 ) -> None:
-    rubric = _rubric_key(assignment, settings)
-    progress = tqdm(total=len(folders), desc="Grading", unit=" students", leave=False)
+    rubric, matcher, shelf = _rubric_key(assignment, settings), Matcher(assignment), results(out)
+    progress = tqdm(total=len(names), desc="Grading", unit=" students", leave=False)
 
     def jobs() -> Iterator[Job]:
-        for folder in folders:
-            submission = read_submission(folder, assignment.spec)
-            key = digest([rubric, msgspec.msgpack.encode(submission)])
-            stored = store.load(submission.student)
-            if stored and stored.key == key and not stored.error:
-                progress.update()
-            elif submission.review or not submission.files:
-                store.save(Result(student=submission.student, key=key, review=submission.review))
-                progress.update()
-            else:
-                yield Job((submission, key), settings, "grade_student", (submission.files,))
-
-    with progress:
-        for (submission, key), answer in pool.run(jobs()):
-            store.save(_result(assignment, submission, key, answer))
+        for history in filter(None, map(histories(out).load, names)):
+            attempt = history.attempts[-1]
+            submission = matcher.match(attempt)
+            result = Result(
+                student=history.student,
+                key=digest([rubric, msgspec.json.encode([submission.files, submission.absent])]),
+                sender=attempt.sender,
+                sources=submission.files,
+                assumed=submission.assumed,
+                review=submission.review,
+            )
+            if submission.files and not submission.review:
+                stored = shelf.load(history.student)
+                if not stored or stored.key != result.key or not stored.items:
+                    files = {name: text.encode() for name, text in submission.files.items()}
+                    yield Job((result, submission.absent), settings, Judge.grade_student, (files,))
+                    continue
+                result.items, result.skipped = stored.items, stored.skipped
+                if result == stored:
+                    progress.update()
+                    continue
+            shelf.save(result)
             progress.update()
 
-
-def _result(
-    assignment: Assignment, submission: Submission, key: str, answer: Graded | Fault
-) -> Result:
-    if isinstance(answer, Fault):
-        return Result(student=submission.student, error=answer.reason)
-    items, skipped = answer
-    for item in assignment.spec.automatic:
-        items[item.id].review = submission.absent.get(item.file) or items[item.id].review
-    sources = {n: source_text(data) for n, data in submission.files.items() if n.endswith(".py")}
-    return Result(
-        student=submission.student, key=key, items=items, skipped=skipped, sources=sources
-    )
+    with progress:
+        for (result, absent), answer in pool.run(jobs()):
+            if isinstance(answer, Fault):
+                result.error = answer.reason
+            else:
+                result.items, result.skipped = answer
+                for item in assignment.spec.automatic:
+                    graded = result.items[item.id]
+                    graded.review = absent.get(item.file) or graded.review
+            shelf.save(result)
+            progress.update()
 
 
 def _rubric_key(assignment: Assignment, settings: Settings) -> str:
@@ -102,7 +112,7 @@ def _rubric_key(assignment: Assignment, settings: Settings) -> str:
 
 
 def _report(assignment: Assignment, names: list[str], out: Path) -> int:
-    store, pages, grades = Store(out), Pages(assignment, out), []
+    store, pages, grades = results(out), Pages(assignment, out), []
     for name in names:
         result = store.load(name) or Result(student=name, error="The stored result is unreadable.")
         grades.append(grade_of(result, assignment.spec))

@@ -24,7 +24,7 @@ def roomy(course):
 
 
 def test_a_sound_rubric_passes(roomy, capsys):
-    assert run(roomy, "verify", "--mutants") == 0
+    assert run(roomy, "verify", "words", "--mutants") == 0
     assert "7 of 7 killed" in capsys.readouterr().out
 
 
@@ -53,7 +53,7 @@ def test_a_sound_rubric_passes(roomy, capsys):
 )  # fmt: skip
 def test_an_unsound_rubric_is_named(roomy, capsys, file, old, new, complaint):
     edit(roomy, file, old, new)
-    assert run(roomy, "verify", *["--mutants"] * ("survives" in complaint)) != 0
+    assert run(roomy, "verify", "words", *["--mutants"] * ("survives" in complaint)) != 0
     assert complaint in "".join(capsys.readouterr())
 
 

@@ -23,7 +23,7 @@ pytestmark = [
 ]
 NOBODY = 65534
 LIBRARIES = """autograder msgspec pytest _pytest py pluggy iniconfig packaging pygments jinja2
-    markupsafe tqdm filelock py_landlock pyseccomp"""
+    bs4 soupsieve typing_extensions markupsafe tqdm filelock py_landlock pyseccomp"""
 HARMLESS = {
     "read-reference": "open('{course}/solutions/words/words.py').read()",
     "import-reference": "import runpy; runpy.run_path('{course}/solutions/words/words.py')",

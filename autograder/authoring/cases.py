@@ -1,9 +1,13 @@
 """Known mistakes and right variants: small patches to the reference."""
 
+import json
+
 import msgspec
 
+from autograder.authoring.notebooks import notebook
 from autograder.course import Assignment
-from autograder.harness.spec import UsageError, read_toml
+from autograder.harness.notebook import exported_text, is_notebook
+from autograder.harness.spec import Spec, UsageError, read_toml
 
 
 class Variant(msgspec.Struct, forbid_unknown_fields=True, kw_only=True):
@@ -52,7 +56,10 @@ def patched(assignment: Assignment, *cases: Variant) -> dict[str, str]:
             paths = sorted(folder.rglob("*.py"))
             if not paths:
                 raise UsageError(f"{where}: {folder} holds no Python file.")
-            sources |= {p.relative_to(folder).as_posix(): p.read_text("utf-8") for p in paths}
+            for path in paths:
+                name = path.relative_to(folder).as_posix()
+                notebook = name.replace(".py", ".ipynb")
+                sources[notebook if notebook in sources else name] = path.read_text("utf-8")
         for old, new in case.edits:
             count = sum(source.count(old) for source in sources.values())
             if count != 1:
@@ -64,4 +71,12 @@ def patched(assignment: Assignment, *cases: Variant) -> dict[str, str]:
 
 
 def as_submission(sources: dict[str, str]) -> dict[str, bytes]:
-    return {name: source.encode() for name, source in sources.items()}
+    """As intake would pass them on."""
+    return {n: (exported_text(s) if is_notebook(n) else s).encode() for n, s in sources.items()}
+
+
+def as_handed_in(sources: dict[str, str], spec: Spec) -> dict[str, bytes]:
+    return {
+        name: (json.dumps(notebook(source, spec)) if is_notebook(name) else source).encode()
+        for name, source in sources.items()
+    }

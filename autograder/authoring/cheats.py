@@ -14,7 +14,7 @@ from typing import Any
 
 from autograder.authoring.sync import stubs
 from autograder.course import Assignment
-from autograder.judge.judge import import_reference
+from autograder.judge.judge import Judge, import_reference
 
 CONSTANTS = ["None", "0", "1", "0.5", "''", "[]", "{}", "['a']"]
 PARROT = """
@@ -48,18 +48,21 @@ def _overriding(assignment: Assignment, preamble: str, value: str) -> dict[str, 
     return sources
 
 
-def run_examples(assignment: Assignment) -> tuple[str, Answers]:
+def run_examples(judge: Judge) -> tuple[str, Answers]:
     """Run the reference's docstring examples: their failures, and what each call gave."""
+    assignment = judge.assignment
     answers: Answers = {}
     report = io.StringIO()
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         for name, data in assignment.given.items():
             Path(name).parent.mkdir(parents=True, exist_ok=True)
             Path(name).write_bytes(data)
+        assignment.link_data(Path.cwd())
         for file, source in assignment.reference().items():
             if ">>>" not in source:
                 continue
-            module = import_reference(assignment, Path(file).stem)
+            with contextlib.redirect_stdout(io.StringIO()):
+                module = import_reference(assignment, Path(file).stem)
             examples = doctest.DocTestFinder().find(module)
             for name in (n for i in assignment.spec.items if i.file == file for n in i.defines):
                 path, _, attribute = name.rpartition(".")

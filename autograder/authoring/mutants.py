@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from autograder.authoring.stubs import regions
 from autograder.course import Assignment
+from autograder.harness.spec import is_code
 
 SWAPS: dict[type, list[type]] = {
     ast.Add: [ast.Sub],
@@ -46,6 +47,8 @@ def mutants(assignment: Assignment) -> Iterator[Mutant]:
     reference, spec = assignment.reference(), assignment.spec
     seen = Counter[str]()
     for file, source in reference.items():
+        if not is_code(file):
+            continue
         lines = source.encode().split(b"\n")  # AST columns count bytes
         tree = ast.parse(source)
         skipped = _annotations(tree)

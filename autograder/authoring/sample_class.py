@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from autograder.authoring.cases import as_submission, patched, read_cases
+from autograder.authoring.cases import as_handed_in, patched, read_cases
 from autograder.authoring.sync import stubs
 from autograder.course import Assignment
 
@@ -18,7 +18,7 @@ def write_sample_class(assignment: Assignment, folder: Path) -> str:
         own = [mistake for mistake in cases.mistakes if mistake.item == item.id]
         work |= {f"wrong-{case.id}": patched(assignment, case) for case in own[:2]}
     for student, sources in work.items():
-        for name, data in as_submission(sources).items():
+        for name, data in as_handed_in(sources, assignment.spec).items():
             (folder / student / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / student / name).write_bytes(data)
     return first

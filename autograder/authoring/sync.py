@@ -5,11 +5,13 @@ import re
 import msgspec
 
 from autograder.authoring.cases import as_submission, patched, read_cases
-from autograder.authoring.stubs import stub
+from autograder.authoring.notebooks import student_notebook
+from autograder.authoring.stubs import stub, with_todos
 from autograder.course import Assignment
 from autograder.harness.items import Hint, ItemResult
+from autograder.harness.notebook import is_notebook
 from autograder.harness.spec import Spec, UsageError
-from autograder.judge.judge import Settings
+from autograder.judge.judge import Judge, Settings
 from autograder.judge.pool import Fault, Job, Pool
 
 HINTS = "checks/hints.json"
@@ -63,7 +65,13 @@ def generated(assignment: Assignment) -> dict[str, str]:
     if count != 1:
         raise UsageError(f"{readme} needs <!-- rubric --> and <!-- /rubric -->, once each.")
     links = "".join(f"/{name}\n" for name in assignment.spec.data)
-    return stubs(assignment) | {
+    files = stubs(assignment)
+    for name, source in assignment.reference().items():
+        if is_notebook(name):
+            files[name] = student_notebook(
+                with_todos(source, name, assignment.spec), assignment.spec
+            )
+    return files | {
         "README.md": handout,
         "test.py": TEST,
         "conftest.py": CONFTEST,
@@ -86,7 +94,7 @@ def sync(assignment: Assignment, settings: Settings, pool: Pool) -> list[str]:
     """Write what has changed, and return those files' names."""
     files = generated(assignment)
     jobs = (
-        Job(m, settings, "grade", (as_submission(patched(assignment, m)), (m.item,)))
+        Job(m, settings, Judge.grade, (as_submission(patched(assignment, m)), (m.item,)))
         for m in read_cases(assignment).mistakes
     )
     results = {}

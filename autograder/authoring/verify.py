@@ -11,7 +11,7 @@ from autograder.authoring.mutants import mutants
 from autograder.course import Assignment
 from autograder.harness.items import ItemResult
 from autograder.harness.spec import UsageError
-from autograder.judge.judge import Settings
+from autograder.judge.judge import Judge, Settings
 from autograder.judge.pool import Fault, Job, Pool
 
 Results = dict[str, ItemResult]
@@ -52,7 +52,7 @@ class Verifier:
         total = sum(item.points for item in spec.items if not item.bonus)
         if abs(total - spec.points) > 1e-9:
             yield f"The items add up to {total:g} points, not {spec.points:g}."
-        failures, self.answers = run_examples(self.assignment)
+        ((_, (failures, self.answers)),) = self._run([Job(None, self.settings, run_examples, ())])
         if failures:
             yield f"Docstring examples do not hold:\n{failures}"
 
@@ -63,7 +63,7 @@ class Verifier:
             seed = self.settings.seed + "+" * number
             results = self._grade(reference, seed)["reference"]
             yield from _losses(f"Under seed {number + 1}, the reference", results)
-            timings += self._ask("timings", reference, seed).values()
+            timings += self._ask(Judge.timings, reference, seed).values()
         for item in self.assignment.spec.automatic:
             if {outcome.hidden for outcome in results[item.id].outcomes} != {True, False}:
                 yield f"{item.id} needs both public and hidden checks."
@@ -111,7 +111,7 @@ class Verifier:
     def mutants(self) -> Iterator[str]:
         excused = {equivalent.mutant for equivalent in self.cases.equivalents}
         jobs = [
-            Job(mutant, self.settings, "loses", (as_submission(mutant.sources), mutant.items))
+            Job(mutant, self.settings, Judge.loses, (as_submission(mutant.sources), mutant.items))
             for mutant in mutants(self.assignment)
         ]
         survivors = {m.id: m.line for m, loses in self._run(jobs) if not loses}
@@ -129,9 +129,11 @@ class Verifier:
             yield f"{name} has drifted: run `autograder sync {self.assignment.id}`."
 
     def _grade(self, submissions: dict[str, Sources], seed: str = "") -> dict[str, Results]:
-        return {name: graded[0] for name, graded in self._ask("grade", submissions, seed).items()}
+        return {
+            name: graded[0] for name, graded in self._ask(Judge.grade, submissions, seed).items()
+        }
 
-    def _ask(self, method: str, submissions: dict[str, Sources], seed: str) -> dict[str, Any]:
+    def _ask(self, method: Any, submissions: dict[str, Sources], seed: str) -> dict[str, Any]:
         settings = replace(self.settings, seed=seed or self.settings.seed)
         jobs = [Job(n, settings, method, (as_submission(s),)) for n, s in submissions.items()]
         answers = dict(self._run(jobs))

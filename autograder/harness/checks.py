@@ -96,9 +96,9 @@ def _collect(folders: list[Path]) -> list[Check]:
     MARK_GEN._markers.add("item")
     checks = []
     common: dict[str, Any] = {}
+    for path in (folder / "conftest.py" for folder in folders):
+        common |= vars(_load(path, package)) if path.exists() else {}
     for folder in folders:
-        if (folder / "conftest.py").exists():
-            common = common | vars(_load(folder / "conftest.py", package))
         for path in sorted(folder.glob("test_*.py")):
             names = vars(_load(path, package))
             fixtures = {

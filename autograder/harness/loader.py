@@ -7,13 +7,15 @@ from collections.abc import Callable, Collection
 from contextlib import suppress
 from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
-from types import ModuleType
+from types import FrameType, ModuleType
 from typing import Any
 
 from msgspec.structs import replace
 
 from autograder.harness.codec import text
+from autograder.harness.inert import Inert
 from autograder.harness.messages import Error, Progress, Splice
+from autograder.harness.notebook import is_notebook
 from autograder.harness.splicer import Splicer
 from autograder.harness.statements import SKIP_HOOK, Statement, names_in, source_text, statements
 
@@ -40,7 +42,7 @@ class Loader:
         self.announce = announce
         self.modules: dict[str, ModuleType] = {}
         self.skipped: list[Error] = []
-        self.doubts: dict[str, str] = {}  # names that a skipped statement may have defined
+        self.causes: dict[str, Error] = {}
         self.running = [Progress()]
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
@@ -49,6 +51,8 @@ class Loader:
             file.startswith(stem + "/") and file.endswith(".py") for file in self.files
         )
         file = f"{stem}/__init__.py" if is_package else f"{stem}.py"
+        if f"{stem}.ipynb" in self.declared:
+            file = f"{stem}.ipynb"
         if not is_package and file not in self.files:
             return None
         # A planted or unluckily named file never hides a library.
@@ -65,6 +69,9 @@ class Loader:
     def exec_module(self, module: ModuleType) -> None:
         assert module.__spec__ and module.__spec__.origin
         self.modules[module.__name__] = module
+        if is_notebook(module.__spec__.origin):
+            sys.modules["__main__"] = module
+            vars(module).update(__name__="__main__", display=Inert(), get_ipython=Inert())
         self.execute(module.__spec__.origin, vars(module))
 
     def execute(self, file: str, namespace: dict[str, Any], as_script: bool = False) -> None:
@@ -76,7 +83,8 @@ class Loader:
         for statement in compiled:
             splicer.before(statement.code)
             if (file, statement.line) in self.stuck:
-                self._doubt(statement, f"line {statement.line} of {file} did not finish")
+                doubt = f"it needs line {statement.line} of {file}, which did not finish"
+                self._blame(statement, namespace, Error("Stopped", "", doubt=doubt))
                 continue
             watched = not statement.is_inert and (statement.is_import or not as_script)
             if watched:
@@ -86,9 +94,13 @@ class Loader:
             except BaseException as exception:
                 if as_script and isinstance(exception, SystemExit) and not exception.code:
                     break
-                self.skipped.append(error := self.describe(exception))
-                error.on_import = not as_script or statement.is_import
-                self._doubt(statement, error.doubt)
+                error = self.describe(exception)
+                if not any(error is cause for cause in self.causes.values()):
+                    error.on_import = not as_script or statement.is_import
+                    self.skipped.append(error)
+                elif as_script:
+                    self.skipped.append(replace(error, on_import=False))
+                self._blame(statement, namespace, error)
                 if as_script and isinstance(exception, SystemExit):
                     break
             finally:
@@ -108,9 +120,8 @@ class Loader:
         with suppress(Exception):
             error.message = text(str(exception)[:1000]).replace(str(self.folder), ".")
         for frame, line in traceback.walk_tb(exception.__traceback__):
-            code = frame.f_code
-            if code.co_filename in self.files:
-                error.file, error.line, error.function = code.co_filename, line or 0, code.co_name
+            if file := self.own_file(frame):
+                error.file, error.line, error.function = file, line or 0, frame.f_code.co_name
             elif str(frame.f_globals.get("__name__")).startswith("multiprocessing"):
                 error.doubt = "it uses multiprocessing, which cannot run here"
         if isinstance(exception, ModuleNotFoundError):
@@ -122,16 +133,21 @@ class Loader:
         elif isinstance(exception, OSError) and exception.errno in NO_SPACE:
             error.doubt = "it ran out of disk space"
         elif isinstance(exception, NameError | AttributeError | ImportError):
-            name = getattr(exception, "name_from", None) or exception.name
-            error.doubt = error.doubt or self.doubts.get(str(name)) or self.doubts.get("*", "")
+            if isinstance(getattr(exception, "obj", sys), ModuleType):
+                name = getattr(exception, "name_from", None) or exception.name
+                return self.causes.get(str(name)) or self.causes.get("*") or error
         elif isinstance(exception, Unfinished):
             error.doubt = error.message
         return error
 
-    def _doubt(self, statement: Statement, reason: str) -> None:
-        if reason:
-            is_star = ("*",) in statement.code.co_consts
-            self.doubts |= dict.fromkeys({"*"} if is_star else names_in(statement.code), reason)
+    def own_file(self, frame: FrameType) -> str:
+        return frame.f_code.co_filename if frame.f_code.co_filename in self.files else ""
+
+    def _blame(self, statement: Statement, namespace: dict[str, Any], error: Error) -> None:
+        """Whatever later misses a name that this statement would have bound gets its error."""
+        names = names_in(statement.code, "STORE_NAME") - namespace.keys()
+        is_star = statement.is_import and ("*",) in statement.code.co_consts
+        self.causes |= dict.fromkeys({"*"} if is_star else names, error)
 
     def _enter(self, progress: Progress) -> None:
         self.running.append(progress)

@@ -9,10 +9,11 @@ import tempfile
 import threading
 import time
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from autograder.harness.messages import Stopped, frame, read_frame
+from autograder.harness.messages import Stopped, read_frame, write_frame
 from autograder.harness.spec import Handout, UsageError
 from autograder.harness.worker import Worker
 
@@ -56,8 +57,7 @@ class LocalChannel:
             raise cannot_start(self.handout, self._stop())
         self.ready = True
         try:
-            self.process.stdin.write(frame(request))
-            self.process.stdin.flush()
+            write_frame(self.process.stdin, request)
         except OSError:
             raise Stopped(trace=self._stop()) from None
 
@@ -100,9 +100,8 @@ def serve(scratch: str, warm_up: str) -> None:
         leave(1)
 
     pending = _pump(requests, give_up)
-    replies.write(frame(b"ready"))
-    replies.flush()
-    Worker(Path(scratch), replies).serve(iter(pending.get, b""))
+    write_frame(replies, b"ready")
+    Worker(Path(scratch), partial(write_frame, replies)).serve(iter(pending.get, b""))
     threading.Event().wait()  # until give_up ends the process
 
 

@@ -77,6 +77,11 @@ def frame(payload: bytes) -> bytes:
     return HEADER.pack(len(payload)) + payload
 
 
+def write_frame(stream: Any, payload: bytes) -> None:
+    stream.write(frame(payload))
+    stream.flush()
+
+
 def read_frame(stream: Any) -> bytes:
     """The next message of a blocking stream, or nothing at its end."""
     header = stream.read(HEADER.size)

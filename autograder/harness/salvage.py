@@ -80,6 +80,8 @@ def _block(
         nodes, error = _parse(lines, start, end, file, thorough)
         if error is None:
             return nodes, end, None
+        if "unicode error" in error.message and lines[start].startswith(('"""', "'''")):
+            return [], end, error  # prose with LaTeX in it, as Colab exports text cells
         if end == len(lines) or not any(words in error.message for words in UNFINISHED):
             break
         end = next_end(end)

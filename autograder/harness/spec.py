@@ -68,6 +68,10 @@ class Spec(msgspec.Struct, forbid_unknown_fields=True):
         return [item for item in self.items if not item.manual]
 
 
+def is_code(name: str) -> bool:
+    return name.endswith((".py", ".ipynb"))
+
+
 def read_toml(path: Path, shape: type[T]) -> T:
     try:
         return msgspec.toml.decode(path.read_text("utf-8-sig"), type=shape)

@@ -24,6 +24,7 @@ class Splicer:
         self.splices = splices
         self.namespace = namespace
         self.values: dict[str, Any] = {}
+        self.read: set[str] = set()  # by the last statement
         self.needed = 0  # how many splices, in rubric order, the file has asked for so far
 
     def before(self, statement: CodeType) -> None:
@@ -32,6 +33,7 @@ class Splicer:
             asked = (n for n, s in enumerate(self.splices, 1) if s.lazy and s.name in names)
             self.needed = max([self.needed, *asked])
             self._bind()
+            self.read = names_in(statement, "LOAD_NAME") if self.needed else set()
 
     def finish(self) -> None:
         self.needed = len(self.splices)
@@ -41,6 +43,12 @@ class Splicer:
         for index, splice in enumerate(self.splices):
             if splice.lazy and index >= self.needed:
                 continue
+            if (
+                splice.lazy
+                and splice.name in self.read & self.values.keys() & self.namespace.keys()
+            ):
+                # `train = train.assign(...)` builds on the value, and later cells need the result.
+                self.values[splice.name] = self.namespace[splice.name]
             owner, _, name = splice.name.rpartition(".")
             with suppress(Exception):  # what it builds on may come later in the file
                 if splice.name not in self.values:

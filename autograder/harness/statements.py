@@ -3,6 +3,7 @@
 import __future__
 
 import ast
+import dis
 from functools import lru_cache
 from types import CodeType
 from typing import NamedTuple
@@ -33,8 +34,10 @@ def statements(source: str, file: str) -> tuple[list[Statement], list[Error]]:
         return _compile_all(body, file), errors
 
 
-def names_in(code: CodeType) -> set[str]:
-    """Every global or attribute name that the code mentions."""
+def names_in(code: CodeType, operation: str = "") -> set[str]:
+    """The names that the code mentions anywhere, or those to which it applies one operation."""
+    if operation:
+        return {step.argval for step in dis.get_instructions(code) if step.opname == operation}
     inner = (names_in(const) for const in code.co_consts if isinstance(const, CodeType))
     return set(code.co_names).union(*inner)
 

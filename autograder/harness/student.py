@@ -5,10 +5,12 @@ import sys
 from pathlib import Path
 from textwrap import indent
 
+from autograder.harness import notebook
 from autograder.harness.compare import Problem
 from autograder.harness.items import ItemResult, Runner, read_hints
 from autograder.harness.local import LocalChannel
 from autograder.harness.messages import Channel, Error
+from autograder.harness.notebook import is_notebook
 from autograder.harness.spec import Handout, Item, UsageError
 from autograder.harness.statements import source_text
 from autograder.harness.work import Work
@@ -52,6 +54,11 @@ def open_work(handout: Handout) -> Work:
     paths = [path for path in extras if path.is_file() and path.stat().st_size < MAX_EXTRA_BYTES]
     paths += [folder / name for name in spec.files]
     files = {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
+    for name in filter(is_notebook, spec.files):
+        try:
+            files[name] = notebook.notebook_text(files[name]).encode()
+        except ValueError as error:
+            raise UsageError(f"{name} cannot be read: {error}") from None
     early: list[Channel] = [LocalChannel(handout)]
     return Work(spec, files | handout.given, lambda: (early or [LocalChannel(handout)]).pop())
 
@@ -63,7 +70,7 @@ def check(handout: Handout, work: Work, items: list[Item]) -> bool:
     runner = Runner(Suite(handout.spec, handout.folder / "checks"), read_hints(handout.folder))
     results, skipped = runner.run(work, items)
     for error in skipped:
-        print(f"Note: {place(error)} was skipped. {error}\n")
+        print(f"Note: {place(error, work.files)} was skipped. {error}\n")
     for item in items:
         _print_failure(item, results[item.id], work.files)
     print("Summary")
@@ -76,8 +83,9 @@ def check(handout: Handout, work: Work, items: list[Item]) -> bool:
     return passed == len(items)
 
 
-def place(error: Error) -> str:
-    return f"{error.file}, line {error.line}" if error.file else "a statement"
+def place(error: Error, files: dict[str, bytes]) -> str:
+    source = source_text(files.get(error.file, b""))
+    return notebook.place(error.file, error.line, source) if error.file else "a statement"
 
 
 def describe(problem: Problem, files: dict[str, bytes]) -> str:
@@ -89,7 +97,7 @@ def describe(problem: Problem, files: dict[str, bytes]) -> str:
     if error := problem.error:
         lines = source_text(files.get(error.file, b"")).split("\n")
         if 0 < error.line <= len(lines):
-            parts += [f"{place(error)}:", f"    {lines[error.line - 1].strip()}"]
+            parts += [f"{place(error, files)}:", f"    {lines[error.line - 1].strip()}"]
         parts.append(str(error))
     if problem.chatter.strip():
         parts += ["The last that it printed:", indent(problem.chatter.strip("\n"), "    ")]

@@ -21,10 +21,11 @@ from autograder.harness.messages import (
     Stopped,
     decode_reply,
 )
+from autograder.harness.notebook import is_notebook
 from autograder.harness.proxy import Call, Remote, Step, raised
 from autograder.harness.spec import Item, Spec
 
-LOADING_SECONDS = 60  # all the imports and top-level statements of one check
+LOADING_SECONDS = 60  # for imports, on top of what top-level statements may take
 MAX_STUCK = 8
 MAX_NOTES = 20
 Files = Mapping[str, str | bytes]
@@ -51,12 +52,12 @@ class Work:
         self.stuck: list[tuple[str, int]] = []
         self.skipped: dict[tuple[str, int], Error] = {}
         self.numbers = count()
+        self.loading_limit = LOADING_SECONDS + 4 * spec.limits.statement_seconds
         self.reset()
 
     def module(self, name: str, files: Files | None = None) -> Any:
-        if files:
-            self._write(_encoded(files))
         if name not in self.modules:
+            self._write(_encoded(files or {}))
             step = self.step(f"import {name}")
             module = self._loading(step, "module", name).result()
             if not isinstance(module, Remote):
@@ -94,7 +95,9 @@ class Work:
         if self.channel:
             self.channel.close()
         self.channel = None
-        self.splices = self.splices if splices is None else splices
+        if splices is not None and splices != self.splices:
+            # A statement may have hung in a function that is now replaced.
+            self.splices, self.stuck = splices, []
         self.modules: dict[str, Remote] = {}
         self.runs: dict[Any, tuple[Run, Step, Reply]] = {}
 
@@ -104,7 +107,7 @@ class Work:
         self.tell("begin", frozenset(others))
         self.preamble = list(self.queue)  # what a restart within this check must repeat
         self.seconds = self.limit = item.cpu_seconds or 0
-        self.loading_seconds: float = LOADING_SECONDS
+        self.loading_seconds = self.loading_limit
         self.written: list[Step] = []
         self.last, self.reply, self.cause = None, Reply(), None
 
@@ -116,6 +119,9 @@ class Work:
             problem = problem if caused.kind == "raised" else caused
         if self.reply.truncated and problem.kind == "wrong":
             problem = Problem("unsure", "It printed too much for the answer to be found.")
+        if not problem.undecided and any(is_notebook(file) for file, _ in self.stuck):
+            problem.kind = "unsure"
+            problem.message += " It may need a cell that did not finish."
         steps, pending = set(), [*self.written, *filter(None, [self.last])]
         while pending:
             if (step := pending.pop()) not in steps:
@@ -167,7 +173,7 @@ class Work:
             except Failure:
                 if len(self.stuck) == known:
                     raise
-                self.queue, self.loading_seconds = list(self.preamble), LOADING_SECONDS
+                self.queue, self.loading_seconds = list(self.preamble), self.loading_limit
 
     def _exchange(self, channel: Channel, requests: bytes) -> Reply:
         at = Progress()

@@ -3,6 +3,7 @@
 import builtins
 import gc
 import importlib
+import io
 import os
 import pickle
 import random
@@ -11,17 +12,20 @@ import warnings
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from itertools import count
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from types import FrameType, FunctionType, ModuleType
-from typing import Any, BinaryIO, NoReturn
+from typing import Any, NoReturn
 
 import msgspec
 
 from autograder.harness.capture import Capture
 from autograder.harness.codec import TooBig, encode, text
+from autograder.harness.inert import silence
 from autograder.harness.loader import Loader
-from autograder.harness.messages import MAX_REPLY_BYTES, Error, Progress, Reply, Splice, frame
+from autograder.harness.messages import MAX_REPLY_BYTES, Error, Progress, Reply, Splice
+from autograder.harness.spec import is_code
 
+OPEN = open
 HANDLES: dict[int, Any] = {}
 
 
@@ -35,9 +39,9 @@ class Worker:
 
     loader: Loader
 
-    def __init__(self, scratch: Path, replies: BinaryIO) -> None:
+    def __init__(self, scratch: Path, reply: Callable[[bytes], None]) -> None:
         self.scratch = scratch
-        self.replies = replies
+        self.write_reply = reply
         self.capture = Capture(self._is_debug)
         self.muted: frozenset[str] = frozenset()
         self.numbers = count()
@@ -46,6 +50,8 @@ class Worker:
 
     def serve(self, requests: Iterable[bytes]) -> None:
         builtins.input = _no_input
+        builtins.open = io.open = self._open
+        silence("autograder.harness.live")  # a notebook's check cells
         os._exit = sys.exit  # type: ignore[assignment]
         warnings.simplefilter("ignore")
         for request in requests:
@@ -118,6 +124,16 @@ class Worker:
             if path.is_file()
         }
 
+    def _open(self, file: Any, mode: str = "r", *args: Any, **kwargs: Any) -> Any:
+        """A path on the student's own disk or Drive leads to the course's file of that name."""
+        try:
+            return OPEN(file, mode, *args, **kwargs)
+        except (FileNotFoundError, PermissionError):
+            name = PureWindowsPath(str(file)).name
+            if "r" not in mode or name not in self.loader.files or is_code(name):
+                raise
+        return OPEN(self.loader.folder / name, mode, *args, **kwargs)
+
     def _workspace(self, files: dict[str, bytes], without: Iterable[str] = ()) -> Loader:
         folder = self.scratch / f"work{next(self.numbers)}"
         # Results that were handed in, or left by an earlier run, are not this run's output.
@@ -172,8 +188,7 @@ class Worker:
         if len(data) > MAX_REPLY_BYTES:
             too_big = TooBig(f"the result is larger than {MAX_REPLY_BYTES >> 20} MB")
             data = msgspec.msgpack.encode(Reply(error=self.loader.describe(too_big)))
-        self.replies.write(frame(data))
-        self.replies.flush()
+        self.write_reply(data)
 
 
 def _write(folder: Path, files: dict[str, bytes]) -> None:

@@ -13,10 +13,11 @@ from types import ModuleType
 
 from autograder.course import Assignment, Course
 from autograder.harness.checks import Suite
+from autograder.harness.inert import silence
 from autograder.harness.items import ItemResult, Runner, read_hints
 from autograder.harness.local import LocalChannel
 from autograder.harness.messages import Channel, Error
-from autograder.harness.spec import Item, dataset_folder
+from autograder.harness.spec import Item, dataset_folder, is_code
 from autograder.harness.statements import source_text
 from autograder.harness.work import Work
 from autograder.judge.banned import banned_use
@@ -79,7 +80,7 @@ class Judge:
     def grade(self, files: dict[str, bytes], only: tuple[str, ...] = ()) -> Graded:
         items = [item for item in self.spec.automatic if item.id in only or not only]
         results, skipped = self.runner.run(self._work(files), items)
-        sources = {name: source_text(data) for name, data in files.items() if name.endswith(".py")}
+        sources = {name: source_text(data) for name, data in files.items() if is_code(name)}
         for item in items:
             results[item.id].review = self._banned(item, sources) or results[item.id].review
         return results, skipped
@@ -121,6 +122,7 @@ def import_reference(assignment: Assignment, name: str) -> ModuleType:
     """A module of the reference, under the conditions that student code has."""
     os.environ.update(assignment.environment())
     exec(assignment.spec.warm_up, {})
+    silence("autograder.harness.live")
     folders = [str(assignment.solution), str(assignment.folder)]
     sys.path[:0] = folders
     before = set(sys.modules)

@@ -7,7 +7,7 @@ import sys
 import threading
 import traceback
 from collections import Counter, deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, wait
 from concurrent.futures.process import ProcessPoolExecutor
 from dataclasses import dataclass
@@ -25,7 +25,7 @@ _judges: dict[Settings, Judge] = {}
 class Job:
     tag: Any  # stays here, and comes back with the answer
     settings: Settings
-    method: str
+    function: Callable[..., Any]  # of a Judge and `args`
     args: tuple[Any, ...]
 
 
@@ -90,7 +90,7 @@ class Pool:
             context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
             self.executor = ProcessPoolExecutor(self.size, context, _follow_parent)
         try:
-            return self.executor.submit(_judge, job.settings, job.method, job.args)
+            return self.executor.submit(_judge, job.settings, job.function, job.args)
         except BrokenExecutor:
             self._discard()
             return self._submit(job)
@@ -101,12 +101,12 @@ class Pool:
         self.executor = None
 
 
-def _judge(settings: Settings, method: str, args: tuple[Any, ...]) -> Any:
+def _judge(settings: Settings, function: Callable[..., Any], args: tuple[Any, ...]) -> Any:
     if settings not in _judges:
         _close_judges()
         _judges[settings] = Judge(settings)
     try:
-        return getattr(_judges[settings], method)(*args)
+        return function(_judges[settings], *args)
     except Exception:
         _close_judges()
         raise

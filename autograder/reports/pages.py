@@ -8,7 +8,8 @@ import jinja2
 from autograder.course import Assignment
 from autograder.policy.grades import Grade
 from autograder.reports.tables import cell
-from autograder.results import Result, file_name, write_atomically
+from autograder.results import Result
+from autograder.storage import file_name, write_atomically
 
 
 class Pages:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from autograder.harness.spec import Spec
 from autograder.policy.grades import Grade
-from autograder.results import write_atomically
+from autograder.storage import write_atomically
 
 Cell = str | float | None
 

@@ -16,7 +16,7 @@ from functools import partial
 from pathlib import Path
 from typing import NoReturn
 
-from autograder.harness.messages import frame, read_frame
+from autograder.harness.messages import frame, read_frame, write_frame
 from autograder.harness.worker import Worker
 from autograder.sandbox.confine import Confinement
 
@@ -69,6 +69,7 @@ def _sandbox(
         os.write(outbox, frame(b"confined"))
         faulthandler.enable(trace)
         with open(inbox, "rb") as requests, open(outbox, "wb") as replies:
-            Worker(Path(scratch), replies).serve(iter(partial(read_frame, requests), b""))
+            worker = Worker(Path(scratch), partial(write_frame, replies))
+            worker.serve(iter(partial(read_frame, requests), b""))
     finally:
         leave(1)

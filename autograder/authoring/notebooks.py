@@ -1,0 +1,50 @@
+"""Notebooks from their source: a .py file whose cells begin with `# %%` or `# %% [markdown]`."""
+
+import json
+import re
+from typing import Any
+
+from autograder.harness.spec import Spec, UsageError
+
+CHECK_CELL = re.compile(r"""check\(["'](\w+)["']\)""")
+RELEASE_STEPS = """LockCells ClearSolutions ClearOutput CheckCellMetadata ComputeChecksums
+    ClearHiddenTests ClearMarkScheme ComputeChecksums CheckCellMetadata"""
+KERNEL = {"display_name": "Python 3", "language": "python", "name": "python3"}
+
+
+def notebook(source: str, spec: Spec) -> dict[str, Any]:
+    """With nbgrader's metadata: marked cells are answers, and `check("item")` cells are tests."""
+    items = {name: item for item in spec.automatic for name in (item.id, item.test)}
+    parts = re.split(r"(?m)^# %%(.*)\n", source)[1:]
+    cells = []
+    for number, (header, body) in enumerate(zip(parts[::2], parts[1::2], strict=True), 1):
+        body = body.strip("\n")
+        cell: dict[str, Any] = {"cell_type": "code", "id": f"cell-{number}", "metadata": {}}
+        role = {"grade": False, "locked": False, "schema_version": 3, "solution": False}
+        if "[markdown]" in header:
+            cell |= {"cell_type": "markdown", "source": re.sub(r"(?m)^# ?", "", body)}
+        else:
+            cell |= {"execution_count": None, "outputs": [], "source": body}
+        if "BEGIN SOLUTION" in body:
+            cell["metadata"]["nbgrader"] = role | {"solution": True, "grade_id": f"answer-{number}"}
+        elif (match := CHECK_CELL.fullmatch(body)) and (item := items.get(match[1])):
+            test = {"grade": True, "locked": True, "grade_id": item.id, "points": item.points}
+            cell["metadata"]["nbgrader"] = role | test
+        cells.append(cell)
+    metadata = {"kernelspec": KERNEL, "language_info": {"name": "python"}}
+    return {"cells": cells, "metadata": metadata, "nbformat": 4, "nbformat_minor": 5}
+
+
+def student_notebook(source: str, spec: Spec) -> str:
+    try:
+        import nbformat
+        from nbgrader import preprocessors
+    except ImportError:
+        raise UsageError(
+            "Notebooks are generated with nbgrader. Run: pip install nbgrader"
+        ) from None
+    node = nbformat.reads(json.dumps(notebook(source, spec)), 4)
+    resources: dict[str, Any] = {}
+    for step in RELEASE_STEPS.split():
+        node, resources = getattr(preprocessors, step)().preprocess(node, resources)
+    return str(nbformat.writes(node)) + "\n"

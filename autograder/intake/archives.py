@@ -1,0 +1,161 @@
+"""Lists folders, zips and tarballs alike. Nothing is ever unpacked to a path that they name."""
+
+import bz2
+import gzip
+import io
+import lzma
+import os
+import stat
+import tarfile
+import tempfile
+import unicodedata
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, suppress
+from functools import partial
+from pathlib import Path
+from typing import IO, Any, NamedTuple
+
+MAX_ENTRIES = 200_000
+MAX_UNPACKED_BYTES = 2**30  # all the archives of one submission together
+DECOMPRESSORS: dict[bytes, Any] = {b"\x1f\x8b": gzip, b"BZh": bz2, b"\xfd7zXZ": lzma}
+UNSUPPORTED = {b"Rar!": "RAR", b"7z\xbc\xaf": "7-Zip"}
+DAMAGED = (zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError, EOFError, OSError)
+UNREADABLE = (*DAMAGED, ValueError, RuntimeError)
+
+
+class Entry(NamedTuple):
+    parts: tuple[str, ...]
+    size: int = 0
+    open: Callable[[], IO[bytes]] | None = None  # None for a folder or a link
+    is_link: bool = False
+
+    @property
+    def path(self) -> str:
+        return "/".join(self.parts)
+
+    def read(self, size: int) -> bytes:
+        assert self.open
+        with self.open() as stream:
+            return stream.read(size)
+
+
+def list_folder(folder: Path, skip: Callable[[tuple[str, ...]], bool]) -> Iterator[Entry]:
+    pending: list[tuple[str, tuple[str, ...]]] = [(str(folder), ())]
+    while pending:
+        path, above = pending.pop()
+        try:
+            children = list(os.scandir(path))
+        except OSError:
+            if not above:
+                raise
+            # Reading this entry repeats the error, where it is put down to one student.
+            yield Entry((*above, "*"), 0, partial(_open, os.path.join(path, "*")))
+            continue
+        for child in children:
+            parts = (*above, _clean(os.fsencode(child.name).decode(errors="replace")))
+            if skip(parts):
+                continue
+            if child.is_file(follow_symlinks=False):
+                yield Entry(parts, child.stat().st_size, partial(_open, child.path))
+                continue
+            yield Entry(parts, is_link=child.is_symlink())
+            if child.is_dir(follow_symlinks=False):
+                pending.append((child.path, parts))
+
+
+def list_zip(file: IO[bytes]) -> list[Entry]:
+    # The size of the index is known before it is parsed, which would take long for a bomb.
+    end = zipfile._EndRecData(file)  # type: ignore[attr-defined]
+    if end and end[zipfile._ECD_SIZE] > 200 * MAX_ENTRIES:  # type: ignore[attr-defined]
+        raise ValueError(f"it has more than {MAX_ENTRIES:,} files")
+    archive = zipfile.ZipFile(file)
+
+    def open_member(member: zipfile.ZipInfo) -> IO[bytes]:
+        if member.flag_bits & 1:
+            raise ValueError("it is protected by a password")
+        if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            raise ValueError("it is compressed in an unusual way")
+        return archive.open(member)
+
+    entries = []
+    for member in archive.infolist():
+        name = member.filename
+        if not member.flag_bits & 0x800 and not name.isascii():
+            with suppress(UnicodeError):  # UTF-8 that does not say so, as macOS writes it
+                name = name.encode("cp437").decode()
+        is_link = stat.S_ISLNK(member.external_attr >> 16)
+        opener = None if is_link or name.endswith(("/", "\\")) else partial(open_member, member)
+        entries.append(Entry(_split(name), member.file_size, opener, is_link))
+    return [entry for entry in entries if entry.parts]
+
+
+def escapes(entry: Entry) -> bool:
+    return ".." in entry.parts or entry.parts[0] == "" or entry.parts[0].endswith(":")
+
+
+class Unpacker(ExitStack):
+    """Opens the archives within one submission, under one budget."""
+
+    budget = MAX_UNPACKED_BYTES
+
+    def list(self, entry: Entry) -> list[Entry] | None:
+        """What is inside, or None if it is no archive. Raises one of UNREADABLE."""
+        head = entry.read(262)
+        if kind := next((k for magic, k in UNSUPPORTED.items() if head.startswith(magic)), None):
+            raise ValueError(f"it is a {kind} archive")
+        module = next((m for magic, m in DECOMPRESSORS.items() if head.startswith(magic)), None)
+        if not (module or head.startswith(b"PK") or head.endswith(b"ustar")):
+            return None
+        assert entry.open
+        self._spend(entry.size)
+        with entry.open() as stream:
+            file = self._copy(module.open(stream) if module else stream, counted=not module)
+        entries = list_zip(file) if head.startswith(b"PK") else _list_tar(file)
+        if escaping := next(filter(escapes, entries), None):
+            raise ValueError(f"it holds a path that leads outside it, {escaping.path[:80]}")
+        return entries
+
+    def _copy(self, stream: IO[bytes], counted: bool) -> IO[bytes]:
+        """Archives are read out of order, which is slow inside another archive."""
+        file = self.enter_context(tempfile.SpooledTemporaryFile(2**24))  # noqa: SIM115
+        while chunk := stream.read(2**20):
+            self._spend(0 if counted else len(chunk))
+            file.write(chunk)
+        file.seek(0)
+        return file
+
+    def _spend(self, size: int) -> None:
+        self.budget -= size
+        if self.budget < 0:
+            raise ValueError(f"it unpacks to more than {MAX_UNPACKED_BYTES >> 20} MB")
+
+
+def _list_tar(file: IO[bytes]) -> list[Entry]:
+    archive = tarfile.TarFile(fileobj=file, errors="replace")
+
+    def open_member(member: tarfile.TarInfo) -> IO[bytes]:
+        return archive.extractfile(member) or io.BytesIO()
+
+    entries: list[Entry] = []
+    for member in archive:
+        if len(entries) > MAX_ENTRIES:
+            raise ValueError(f"it has more than {MAX_ENTRIES:,} files")
+        opener = partial(open_member, member) if member.isfile() else None
+        is_link = member.issym() or member.islnk()
+        entries.append(Entry(_split(member.name), member.size, opener, is_link))
+    return [entry for entry in entries if entry.parts]
+
+
+def _open(path: str) -> IO[bytes]:
+    return open(path, "rb")
+
+
+def _split(name: str) -> tuple[str, ...]:
+    first, *rest = _clean(name).replace("\\", "/").split("/")
+    return tuple([first] * (first != ".") + [part for part in rest if part not in ("", ".")])
+
+
+def _clean(name: str) -> str:
+    return unicodedata.normalize("NFC", name)

@@ -1,0 +1,177 @@
+"""Tells whose files are whose, from the way each system names them."""
+
+import re
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from typing import Literal
+from zoneinfo import ZoneInfo
+
+import msgspec
+
+from autograder.harness.spec import Spec, UsageError, is_code
+from autograder.intake.archives import Entry
+
+MOODLE = re.compile(
+    r"(?P<prefix>(?P<name>.+?)(?:_(?P<number>\d+))?)_assignsubmission_[a-z]+(?:_(?P<file>.*))?",
+    re.S,
+)
+CANVAS = re.compile(
+    r"(?P<name>.*?)_(?:(?P<late>LATE|late)_)?(?P<number>\d+)_(?:\d+_|(?=(?:text|link)\.html))(?P<file>.+)"
+)
+CANVAS_ANONYMOUS = re.compile(r"(?P<late>LATE_)?(?P<name>anon_(?P<number>\w{5}))_\d+_(?P<file>.+)")
+ARCHIVE_SUFFIX = re.compile(r"(?i)(\.tar)?\.(zip|tgz|tar|gz|bz2|xz|rar|7z|py|ipynb)$")
+
+
+class Sender(msgspec.Struct, frozen=True, omit_defaults=True):
+    name: str
+    system: Literal["", "moodle", "canvas", "gradescope", "nbgrader"] = ""
+    number: str = ""  # the system's own id for the student or team
+    prefix: str = ""  # how Moodle's feedback zip must name them
+    members: tuple[tuple[str, ...], ...] = ()  # of each: name, and any id and email
+    time: datetime | None = None
+    late: bool = False
+
+
+def deliveries(
+    entries: list[Entry], id: str, spec: Spec, is_zip: bool
+) -> dict[Sender, list[Entry]]:
+    for layout in (
+        _moodle(entries),
+        _gradescope(entries),
+        _nbgrader(entries, id),
+        _canvas(entries),
+    ):
+        if found := list(layout):
+            break
+    else:
+        found = list(_folders(entries, spec, is_zip))
+    senders: dict[str, Sender] = {}
+    grouped: dict[Sender, list[Entry]] = {}
+    for sender, entry in found:
+        sender = senders.setdefault(sender.number or sender.name.casefold(), sender)
+        grouped.setdefault(sender, []).extend([entry] * bool(entry.parts))
+    return grouped
+
+
+def _within(entry: Entry, depth: int) -> Entry:
+    return entry._replace(parts=entry.parts[depth:])
+
+
+def _moodle(entries: list[Entry]) -> Iterator[tuple[Sender, Entry]]:
+    def locate(entry: Entry) -> tuple[int, re.Match[str]] | None:
+        matches = enumerate(map(MOODLE.fullmatch, entry.parts[:3]))
+        return next(((depth, match) for depth, match in matches if match), None)
+
+    located = [(entry, locate(entry)) for entry in entries]
+    if not any(place for _, place in located):
+        return
+    for entry, place in located:
+        if place:
+            depth, match = place
+            name, number = match["name"], match["number"] or ""
+            parts = (*filter(None, [match["file"]]), *entry.parts[depth + 1 :])
+            yield Sender(name, "moodle", number, match["prefix"]), entry._replace(parts=parts)
+    yield from _strays(entry for entry, place in located if not place)
+
+
+def _strays(entries: Iterator[Entry]) -> Iterator[tuple[Sender, Entry]]:
+    """Work that staff added to a download by hand must not vanish."""
+    for entry in entries:
+        if entry.open and ARCHIVE_SUFFIX.search(entry.parts[-1]):
+            yield _by_top_name(entry)
+
+
+def _canvas(entries: list[Entry]) -> Iterator[tuple[Sender, Entry]]:
+    files = [entry for entry in entries if entry.open]
+    names = [entry.parts[-1] if len(entry.parts) <= 2 else "" for entry in files]
+    matches = [CANVAS_ANONYMOUS.fullmatch(name) or CANVAS.fullmatch(name) for name in names]
+    pairs = list(zip(files, matches, strict=True))
+    # Canvas's files lie side by side; students' own files with numbers in their names do not.
+    if 2 * sum(map(bool, matches)) <= len(files) or len({e.parts[:-1] for e, m in pairs if m}) > 1:
+        return
+    for entry, match in pairs:
+        if match:
+            sender = Sender(match["name"], "canvas", match["number"], late=bool(match["late"]))
+            yield sender, entry._replace(parts=(match["file"],))
+    yield from _strays(entry for entry, match in pairs if not match)
+
+
+def _gradescope(entries: list[Entry]) -> Iterator[tuple[Sender, Entry]]:
+    indexes = (e for e in entries if e.parts[-1] == "submission_metadata.yml" and len(e.parts) <= 2)
+    if not (index := next(indexes, None)):
+        return
+    import yaml
+
+    try:
+        records = yaml.load(index.read(2**29), getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+        senders = {folder: _submitters(folder, record) for folder, record in records.items()}
+    except (yaml.YAMLError, AttributeError, TypeError, ValueError) as error:
+        raise UsageError(f"{index.path} cannot be read: {error}") from None
+    depth = len(index.parts)
+    for entry in entries:
+        if len(entry.parts) > depth:
+            folder = entry.parts[depth - 1]
+            yield senders.get(folder, Sender(folder, "gradescope")), _within(entry, depth)
+
+
+def _submitters(folder: str, record: dict[str, list[dict[str, object]]]) -> Sender:
+    members = tuple(
+        tuple(str(person[key]) for key in (":name", ":sid", ":email") if person.get(key))
+        for person in record.get(":submitters") or []
+    )
+    name = " & ".join(member[0] for member in members) or folder
+    number = "+".join(sorted(member[-1] for member in members))  # the folder changes each attempt
+    time = _time(str(record.get(":created_at") or ""))
+    return Sender(name, "gradescope", number, members=members, time=time)
+
+
+def _nbgrader(entries: list[Entry], id: str) -> Iterator[tuple[Sender, Entry]]:
+    """`submitted/<student>/<assignment>/`, given from the course's root or from `submitted`."""
+    handed_in = [_within(e, 1) for e in entries if e.parts[0] == "submitted" and len(e.parts) > 1]
+    entries = handed_in or entries
+    stamps = {e.parts[:2]: e for e in entries if e.parts[2:] == ("timestamp.txt",) and e.open}
+    if not stamps and not any(e.parts[1:2] == (id,) for e in handed_in):
+        return
+    if not any(entry.parts[1:2] == (id,) for entry in entries):
+        found = ", ".join(sorted({assignment for _, assignment in stamps}))
+        raise UsageError(f"This is nbgrader's layout, but with no folder named {id}: only {found}.")
+    times = {
+        student: _time(stamp.read(200).decode(errors="replace"))
+        for (student, assignment), stamp in stamps.items()
+        if assignment == id
+    }
+    for entry in entries:
+        if len(entry.parts) > 1 or not entry.open:
+            sender = Sender(entry.parts[0], "nbgrader", time=times.get(entry.parts[0]))
+            is_work = entry.parts[1:2] == (id,) and entry.parts[2:] != ("timestamp.txt",)
+            yield sender, _within(entry, 2) if is_work else Entry(())
+
+
+def _time(text: str) -> datetime | None:
+    """Like `2025-03-03 14:05:09.123456 UTC`. Unreadable is unknown, which policy then reports."""
+    stamp, _, zone = text.strip().rpartition(" ")
+    try:
+        if not zone[:1].isalpha():
+            time = datetime.fromisoformat(text.strip())
+            return time if time.tzinfo else time.replace(tzinfo=UTC)
+        region = UTC if zone in ("Z", "UTC") else ZoneInfo(zone)
+        return datetime.fromisoformat(stamp).replace(tzinfo=region).astimezone(UTC)
+    except (ValueError, KeyError, OSError):
+        return None
+
+
+def _folders(entries: list[Entry], spec: Spec, is_zip: bool) -> Iterator[tuple[Sender, Entry]]:
+    is_wrapped = len({entry.parts[0] for entry in entries}) == 1
+    if is_zip and is_wrapped and not any(e.path.partition("/")[2] in spec.files for e in entries):
+        entries = [_within(entry, 1) for entry in entries if len(entry.parts) > 1]
+    if any(entry.path in spec.files and is_code(entry.path) for entry in entries):
+        raise UsageError("This is one student's work. Put it in a subfolder named after them.")
+    for entry in entries:
+        if len(entry.parts) > 1 or not entry.open or ARCHIVE_SUFFIX.search(entry.path):
+            yield _by_top_name(entry)
+
+
+def _by_top_name(entry: Entry) -> tuple[Sender, Entry]:
+    if len(entry.parts) == 1 and (entry.open or entry.is_link):
+        return Sender(ARCHIVE_SUFFIX.sub("", entry.path) or entry.path), entry
+    return Sender(entry.parts[0]), _within(entry, 1)
