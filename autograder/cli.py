@@ -65,6 +65,23 @@ def grade(course: "Course", args: Arguments) -> int:
     return grade(course.assignment(args.id), args.submissions, out, args.jobs, args.sandbox)
 
 
+def export(course: "Course", args: Arguments) -> int:
+    """write the grades in another system's format"""
+    from autograder.exports.nbgrader import export_scores, export_source
+    from autograder.policy.grades import grade_of
+    from autograder.results import results
+
+    assignment = course.assignment(args.id)
+    out = args.out or course.root / "out" / args.id
+    into = args.into or out / "nbgrader"
+    if args.to == "nbgrader-source":
+        print(f"Wrote {export_source(assignment, into)}")
+    else:
+        grades = [grade_of(result, assignment.spec) for result in results(out)]
+        print(f"Wrote {export_scores(assignment, grades, out, into)} submissions to {into}")
+    return 0
+
+
 def demo(course: "Course", args: Arguments) -> int:
     """grade a sample class made from the known mistakes"""
     from autograder.authoring.sample_class import write_sample_class
@@ -97,13 +114,13 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--course", type=Path, default=Path(), help="the course's folder")
     subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
     add = {}
-    for command in (data, release, grade, demo, sync, verify):
+    for command in (data, release, grade, export, demo, sync, verify):
         sub = subparsers.add_parser(
             command.__name__, help=command.__doc__, description=command.__doc__
         )
         sub.set_defaults(command=command)
         add[command] = sub.add_argument
-    for command in (release, grade, demo):
+    for command in (release, grade, export, demo):
         add[command]("id", help="the assignment")
     for command in (sync, verify):
         add[command]("ids", nargs="*", metavar="ID", help="default: every assignment")
@@ -116,6 +133,9 @@ def _parser() -> argparse.ArgumentParser:
     add[grade]("submissions", type=Path, help="a folder with a subfolder per student")
     add[grade]("--out", type=Path, metavar="DIR", help="default: out/ID in the course")
     add[grade]("--no-sandbox", dest="sandbox", action="store_false", help="for trusted code only")
+    add[export]("--to", required=True, choices=["nbgrader", "nbgrader-source"])
+    add[export]("--out", type=Path, metavar="DIR", help="the --out that was given to grade")
+    add[export]("--into", type=Path, metavar="DIR", help="the folder of an nbgrader course")
     add[demo]("--out", type=Path, metavar="DIR", help="default: out/demo in the course")
     add[verify](
         "--mutants", action="store_true", help="also try mechanical changes to the solution"

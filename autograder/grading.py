@@ -49,7 +49,13 @@ def _judge(
     assignment: Assignment, names: list[str], settings: Settings, pool: Pool, out: Path
 ) -> None:
     rubric, matcher, shelf = _rubric_key(assignment, settings), Matcher(assignment), results(out)
-    progress = tqdm(total=len(names), desc="Grading", unit=" students", leave=False)
+    progress = tqdm(
+        total=len(names),
+        desc="Grading",
+        unit=" students",
+        leave=False,
+        mininterval=0.1 if sys.stderr.isatty() else 10,
+    )
 
     def jobs() -> Iterator[Job]:
         for history in filter(None, map(histories(out).load, names)):

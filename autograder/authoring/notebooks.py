@@ -2,6 +2,8 @@
 
 import json
 import re
+import sys
+from importlib.util import find_spec
 from typing import Any
 
 from autograder.harness.spec import Spec, UsageError
@@ -28,21 +30,25 @@ def notebook(source: str, spec: Spec) -> dict[str, Any]:
         if "BEGIN SOLUTION" in body:
             cell["metadata"]["nbgrader"] = role | {"solution": True, "grade_id": f"answer-{number}"}
         elif (match := CHECK_CELL.fullmatch(body)) and (item := items.get(match[1])):
-            test = {"grade": True, "locked": True, "grade_id": item.id, "points": item.points}
+            points = 0 if item.bonus else item.points  # nbgrader's maximum is without bonus too
+            test = {"grade": True, "locked": True, "grade_id": item.id, "points": points}
             cell["metadata"]["nbgrader"] = role | test
         cells.append(cell)
     metadata = {"kernelspec": KERNEL, "language_info": {"name": "python"}}
     return {"cells": cells, "metadata": metadata, "nbformat": 4, "nbformat_minor": 5}
 
 
+def require_nbgrader() -> None:
+    """Callers import it late, because that takes seconds."""
+    if not find_spec("nbgrader"):
+        raise UsageError(f"This needs nbgrader. Run: {sys.executable} -m pip install nbgrader")
+
+
 def student_notebook(source: str, spec: Spec) -> str:
-    try:
-        import nbformat
-        from nbgrader import preprocessors
-    except ImportError:
-        raise UsageError(
-            "Notebooks are generated with nbgrader. Run: pip install nbgrader"
-        ) from None
+    require_nbgrader()
+    import nbformat
+    from nbgrader import preprocessors
+
     node = nbformat.reads(json.dumps(notebook(source, spec)), 4)
     resources: dict[str, Any] = {}
     for step in RELEASE_STEPS.split():

@@ -72,7 +72,8 @@ def check(handout: Handout, work: Work, items: list[Item]) -> bool:
     for error in skipped:
         print(f"Note: {place(error, work.files)} was skipped. {error}\n")
     for item in items:
-        _print_failure(item, results[item.id], work.files)
+        if not _is_unwritten(results[item.id]):
+            print(describe_item(item.test, results[item.id], work.files))
     print("Summary")
     for item in items:
         print(f"  {item.test:<22}{_verdict(results[item.id])}")
@@ -104,18 +105,15 @@ def describe(problem: Problem, files: dict[str, bytes]) -> str:
     return "\n".join(parts)
 
 
-def _print_failure(item: Item, result: ItemResult, files: dict[str, bytes]) -> None:
-    failed = [outcome for outcome in result.outcomes if outcome.problem]
-    if not failed or _is_unwritten(result):
-        return
-    assert failed[0].problem
-    print(f"{item.test}: {failed[0].title}")
-    print(indent(describe(failed[0].problem, files), "  "))
-    if result.hint:
-        print(f"  Hint: {result.hint}")
-    for outcome in failed[1:]:
-        print(f"  Also fails: {outcome.title}")
-    print()
+def describe_item(name: str, result: ItemResult, files: dict[str, bytes]) -> str:
+    """The first failure in full, and the others by their titles."""
+    failed = [(outcome.title, outcome.problem) for outcome in result.outcomes if outcome.problem]
+    if not failed:
+        carried = f"Right, once {' and '.join(result.carried)} is fixed." * bool(result.carried)
+        return f"{name}: {result.review or carried or 'All checks pass.'}\n"
+    lines = [describe(failed[0][1], files), *[f"Hint: {result.hint}"] * bool(result.hint)]
+    lines += [f"Also fails: {title}" for title, _ in failed[1:]]
+    return f"{name}: {failed[0][0]}\n" + indent("\n".join(lines), "  ") + "\n"
 
 
 def _is_unwritten(result: ItemResult) -> bool:

@@ -2,7 +2,9 @@
 
 import ast
 import builtins
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Iterator
+from functools import lru_cache
 
 from autograder.harness.spec import Item, Spec
 from autograder.judge.outline import IMPORTS, Outline, free_names, parse
@@ -11,12 +13,12 @@ from autograder.judge.outline import IMPORTS, Outline, free_names, parse
 def banned_use(item: Item, spec: Spec, sources: dict[str, str]) -> str:
     """Where the item uses a library that it bans, or nothing."""
     tails = {library.rpartition(".")[2] for library in item.banned}
-    if not any(tail in source for source in sources.values() for tail in tails):
+    if not any(_mentions(source, tail) for source in sources.values() for tail in tails):
         return ""
     pending, seen = [item.file], {item.file, *spec.files, *spec.given}
     while pending:
         file = pending.pop()
-        outline = Outline(parse(sources.get(file, "")))
+        outline = _outline(sources.get(file, ""))
         nodes = outline.body
         if file == item.file and item.defines:
             theirs = {name for other in spec.items if other is not item for name in other.defines}
@@ -32,6 +34,17 @@ def banned_use(item: Item, spec: Spec, sources: dict[str, str]) -> str:
     return ""
 
 
+@lru_cache(maxsize=64)
+def _mentions(source: str, word: str) -> bool:
+    """Most submissions never name the library, and need not be parsed."""
+    return re.search(rf"{word}\b(?<!\w{word})", source) is not None
+
+
+@lru_cache(maxsize=4)
+def _outline(source: str) -> Outline:
+    return Outline(parse(source))
+
+
 def _uses(outline: Outline, nodes: list[ast.stmt], defines: list[str]) -> Iterator[tuple[str, int]]:
     """The dotted path of each imported thing that the statements use."""
     imported: dict[str, str] = {}
@@ -39,15 +52,15 @@ def _uses(outline: Outline, nodes: list[ast.stmt], defines: list[str]) -> Iterat
         if isinstance(statement, ast.FunctionDef | ast.ClassDef):
             imported.pop(statement.name, None)
         else:
-            imported |= dict(_aliases([statement]))
-    stars = [path for name, path in _aliases(outline.body) if name == "*"]
+            imported |= dict(_aliases(statement))
+    stars = [path for node in outline.body for name, path in _aliases(node) if name == "*"]
     for name in imported.keys() & defines:
         yield imported[name], outline.about[name][-1].lineno
     for statement in nodes:
         if isinstance(statement, IMPORTS):
             continue
         free = free_names(statement)
-        paths = {n: imported[n] for n in free & imported.keys()} | dict(_aliases([statement]))
+        paths = {n: imported[n] for n in free & imported.keys()} | dict(_aliases(statement))
         unknown = free - outline.about.keys() - paths.keys() - set(dir(builtins))
         for node in ast.walk(statement):
             if isinstance(node, ast.Name | ast.Attribute):
@@ -62,15 +75,18 @@ def _uses(outline: Outline, nodes: list[ast.stmt], defines: list[str]) -> Iterat
                     yield str(node.args[0].value), node.lineno
 
 
-def _aliases(statements: Iterable[ast.stmt]) -> Iterator[tuple[str, str]]:
-    for node in (inner for statement in statements for inner in ast.walk(statement)):
+@lru_cache(maxsize=1024)
+def _aliases(statement: ast.stmt) -> list[tuple[str, str]]:
+    found = []
+    for node in ast.walk(statement):
         if isinstance(node, ast.Import):
             for alias in node.names:
                 top = alias.name.partition(".")[0]
-                yield alias.asname or top, alias.name if alias.asname else top
+                found.append((alias.asname or top, alias.name if alias.asname else top))
         elif isinstance(node, ast.ImportFrom):
             for alias in node.names:
-                yield alias.asname or alias.name, f"{node.module}.{alias.name}"
+                found.append((alias.asname or alias.name, f"{node.module}.{alias.name}"))
+    return found
 
 
 def _dotted(node: ast.expr) -> str:

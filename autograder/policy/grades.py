@@ -20,6 +20,10 @@ class Grade:
     total: float | None = None
     reason: str = ""
 
+    @property
+    def work(self) -> str:
+        return self.student
+
 
 def grade_of(result: Result, spec: Spec) -> Grade:
     points: dict[str, float | None] = dict.fromkeys(item.id for item in spec.items)

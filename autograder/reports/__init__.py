@@ -1,1 +1,1 @@
-"""From grades to pages and files for other systems."""
+"""From grades to pages, tables and the terminal."""

@@ -1,0 +1,1 @@
+"""From grades to the files that other systems take."""
