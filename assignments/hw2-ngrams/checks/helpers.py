@@ -88,6 +88,14 @@ def expect_table(tables, name, expected):
     expect(tables[name], expected, f"the table {name!r}")
 
 
+def expect_in_any_base(actual, expected, is_power=False):
+    """For checks of other rules: the wrong logarithm or sign has a check of its own."""
+    factors = [math.log(2), 1 / math.log(2), math.log10(2), -1]
+    slips = [expected**factor if is_power else expected * factor for factor in factors]
+    if not any(same(actual, slip, abs=1e-6) for slip in slips):
+        expect(actual, expected, abs=1e-6)
+
+
 class Table:
     """What byWordMetrics printed, column by column. Other lines are ignored."""
 

@@ -24,14 +24,16 @@ NAMES = {"pos": "Positive", "neg": "Negative", "prec": "Precision", "rec": "Reca
 # gets right and a model that breaks the rule does not. {0} to {2} are words of the review's own
 # class, and {3} to {5} their opposites.
 PLAIN = ["The film was {0}.", "{0}, {0} and {1}! The film was {1} and {3}."]
-LEANING = ["The film was {0}.", "{0} " * 3 + "and {3}!", "{1} " * 14 + "{4} " * 5 + "film."]
+LEANING = ["The film was {0}.", "{0} " * 3 + "and {3}!", "{1} {2} " * 14 + "{4} {5} " * 5 + "film."]
 REPEATED = ["{0} {0} {0} {1} {1} {1} {1} {1} {4}. " + "{2} " * 6, "{3} {5}.", "The {5} film."]
+STRONG = "{0} {1} {2} " * 12 + "{3} {4} {5} "
 RULES = {
     "plain": (PLAIN, PLAIN, [], []),
     # A prior of 3 to 1 outweighs one word that leans 14 to 5 the other way, but not two.
-    "priors": (LEANING, [" ".join(LEANING)], ["The {4} film.", "The {1} film."], ["{1} and {1}."]),
+    "priors": (LEANING, [" ".join(LEANING)], ["The {4} film.", "The {1} film."], ["{1} and {2}."]),
     "repeats": (REPEATED, REPEATED, ["{0} {0} {0} {4}.", "The {2} film."], []),
-    "unseen": (PLAIN, PLAIN, ["{0} " * 9 + "{4}."], ["{0} " * 9 + "{4}."]),
+    # Three words at 12 to 1 outweigh one that only the other class has, even with k = 0.001.
+    "unseen": ([STRONG + "w0."], [STRONG + "w1."], ["{0} {1} {2} w1."], ["{0} {1} {2} w0."]),
     "long": (PLAIN, PLAIN, ["{0} " * 2 + "plot " * 250], ["{0} " * 2 + "plot " * 250]),
 }
 
@@ -44,7 +46,7 @@ class Reviews(NamedTuple):
 
 def reviews(rule, praise, blame, right, wrong):
     """`right` and `wrong` say how many more test reviews of each class get each verdict."""
-    vocab = ["the", "film", "was", "and", "plot", *praise, *blame, *(f"w{n}" for n in range(200))]
+    vocab = ["the", "film", "was", "and", "plot", *praise, *blame, *(f"w{n}" for n in range(20))]
     files = {"imdb.vocab": "\n".join(vocab), "vocab.txt": "the\nwas\nand\n.\n"}
     sizes, hits = [], []
     for side, (label, rating) in enumerate([("pos", 9), ("neg", 2)]):

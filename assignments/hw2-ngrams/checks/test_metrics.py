@@ -6,7 +6,7 @@ import pytest
 
 from autograder.harness import expect, require
 
-from .helpers import Table, trained
+from .helpers import Table, expect_in_any_base, trained
 
 
 @pytest.mark.item("surprisal")
@@ -21,22 +21,22 @@ def test_bits(work):
 def test_surprisal_params(work):
     """`params` chooses the smoothing."""
     model = trained(work, 2)
-    expect(model.surprisal(("cat", "dog"), {"k": 1}), log2(13))
-    expect(model.surprisal(("cat", "the"), {"lambdas": [0.5, 0.5]}), log2(40 / 3))
+    expect_in_any_base(model.surprisal(("cat", "dog"), {"k": 1}), log2(13))
+    expect_in_any_base(model.surprisal(("cat", "the"), {"lambdas": [0.5, 0.5]}), log2(40 / 3))
 
 
 @pytest.mark.item("surprisal")
 def test_epsilon(work):
     """`epsilon` stands in for a probability of 0."""
     model = trained(work, 2)
-    expect(model.surprisal(("cat", "dog")), log2(1e10))
-    expect(model.surprisal(("cat", "dog"), {}, 1 / 32), 5)
+    expect_in_any_base(model.surprisal(("cat", "dog")), log2(1e10))
+    expect_in_any_base(model.surprisal(("cat", "dog"), {}, 1 / 32), 5)
 
 
 @pytest.mark.item("surprisal")
 def test_epsilon_only_for_zero(work):
     """Any other probability is left alone, even one below `epsilon`."""
-    expect(trained(work, 2).surprisal(("<s>", "a"), {}, 0.5), 2)
+    expect_in_any_base(trained(work, 2).surprisal(("<s>", "a"), {}, 0.5), 2)
 
 
 @pytest.mark.item("perplexity")
@@ -54,17 +54,21 @@ def test_several_sentences(work):
 @pytest.mark.item("perplexity")
 def test_model_order(work):
     """The n-grams have the model's own order."""
-    expect(trained(work, 1).perplexity("the cat"), (20 / 3 * 20 / 3 * 20 / 4) ** (1 / 3))
-    expect(trained(work, 2).perplexity("a cat sat."), (4 * 3 / 2) ** (1 / 5))
+    found = trained(work, 1).perplexity("the cat")
+    expect_in_any_base(found, (20 / 3 * 20 / 3 * 20 / 4) ** (1 / 3), is_power=True)
+    found = trained(work, 2).perplexity("a cat sat.")
+    expect_in_any_base(found, (4 * 3 / 2) ** (1 / 5), is_power=True)
 
 
 @pytest.mark.item("perplexity")
 def test_perplexity_params(work):
     """`params` chooses the smoothing."""
     model = trained(work, 3)
-    expect(model.perplexity("a dog", {"k": 1}), (14 / 2 * 11 * 10) ** (1 / 3))
-    p = model.perplexity("a", {"lambdas": [0.25, 0.25, 0.5]})
-    expect(p, ((0.5 * 1 / 4 + 0.5 * 1 / 20) * (0.5 * 4 / 20)) ** (-1 / 2))
+    found = model.perplexity("a dog", {"k": 1})
+    expect_in_any_base(found, (14 / 2 * 11 * 10) ** (1 / 3), is_power=True)
+    found = model.perplexity("a", {"lambdas": [0.25, 0.25, 0.5]})
+    p = (0.5 * 1 / 4 + 0.5 * 1 / 20) * (0.5 * 4 / 20)
+    expect_in_any_base(found, p ** (-1 / 2), is_power=True)
 
 
 @pytest.mark.item("entropy")
@@ -79,16 +83,16 @@ def test_entropy_in_bits(work):
 def test_outcomes(work):
     """<unk> and </s> are outcomes too. A unigram model's context is empty."""
     bits = 3 * 0.15 * log2(20 / 3) + 2 * 0.2 * log2(5) + 3 * 0.05 * log2(20)
-    expect(trained(work, 1).entropy(()), bits, abs=1e-6)
+    expect_in_any_base(trained(work, 1).entropy(()), bits)
 
 
 @pytest.mark.item("entropy")
 def test_entropy_params(work):
     """`params` chooses the smoothing, which gives every outcome a share, but <s> none."""
     model = trained(work, 2)
-    expect(model.entropy(("a",), {"k": 1}), 2 / 11 * log2(11 / 2) + 9 / 11 * log2(11))
+    expect_in_any_base(model.entropy(("a",), {"k": 1}), 2 / 11 * log2(11 / 2) + 9 / 11 * log2(11))
     bits = -sum(p * log2(p) for p in [0.575, 0.1, 0.1, 0.075, 0.075, 0.025, 0.025, 0.025])
-    expect(model.entropy(("a",), {"lambdas": [0.5, 0.5]}), bits, abs=1e-6)
+    expect_in_any_base(model.entropy(("a",), {"lambdas": [0.5, 0.5]}), bits)
 
 
 @pytest.mark.item("entropy")

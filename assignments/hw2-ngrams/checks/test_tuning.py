@@ -4,6 +4,7 @@ import pytest
 
 from autograder.harness import require
 
+from .helpers import counted, untrained
 from .tuning_runs import Search, corpus
 
 WORDS = """
@@ -17,16 +18,21 @@ pytestmark = pytest.mark.item("tuning")
 both_kinds = pytest.mark.parametrize("kind", ["k", "lambdas"], ids=["add-k", "interpolation"])
 
 
+def text(split):
+    return FILES[f"{split}_data/{split}.txt"].replace("\n", " ")
+
+
 @pytest.fixture
 def search(work, kind):
     models = []
 
     def perplexity(split, params):
         if not models:
-            models.append(work.module("ngram", FILES).NGram(3, "vocab.txt"))
-            models[0].train("train_data")
-        value = models[0].test(f"{split}_data/{split}.txt", "ppl", params)
+            models.append(untrained(work, 3, work.write("small_vocab.txt", FILES["vocab.txt"])))
+            models[0].ngrams = counted(models[0], text("train"), {})
+        value = models[0].perplexity(text(split), params)
         require(isinstance(value, int | float), "perplexity should return a number.", actual=value)
+        work.run("tuning.py", FILES)  # no new run: it makes a failure name the script
         return value
 
     return Search(work, FILES, kind, perplexity)

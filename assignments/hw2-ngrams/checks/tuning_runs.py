@@ -126,6 +126,10 @@ class Search:
         # Comparing rounded perplexities is no mistake.
         printed = {trial.setting: trial.perplexity for trial in self.on("eval")}
         winners += [setting for setting in printed if printed[setting] == printed[winners[0]]]
+        # A faulty model has cost points already. Its own ranking will do, unless that was made on
+        # the test text, in which case the test line repeats an eval line's number.
+        if self.on("test")[0].perplexity not in printed.values():
+            winners.append(min(printed, key=printed.get))
         message = (
             f"The {self.kind} on the test line should have the lowest perplexity on eval_data."
         )

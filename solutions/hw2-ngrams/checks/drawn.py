@@ -20,7 +20,8 @@ class Language:
     def __init__(self, rng, ngram, scratch):
         self.rng = rng
         words = rng.sample(WORDS, rng.randint(12, 15))
-        self.unknown, self.common, self.unseen = words[0], words[1:5], words[5:]
+        self.unknown, self.common, self.unseen = words[0], words[1:5], words[6:]
+        self.hub = hub = words[5]
         self.vocab = "\n".join([*words[1:], ".", "!", ","])
         self.path = scratch / VOCAB_FILE
         self.path.write_text(self.vocab)
@@ -28,7 +29,8 @@ class Language:
         # Whatever is drawn, some context of every order has several followers, unequally often.
         a, b, c, d = self.common
         fixed = f"{a} {b} {c} {d}. {a} {b} {c} {d}! {a} {b} {c} {self.unknown}. {d} {b} {c} {a}."
-        self.text = f"{fixed} {self.sentences(6)}"
+        hubs = f"{a} {hub} {c} {a} {hub} {c} {a} {hub} {d} {b} {hub} {c} {b} {hub} {d}."
+        self.text = f"{fixed} {hubs} {self.sentences(4)}"
         self.counts = self.reference(4).mle(self.text, {})
 
     def sentences(self, n):
@@ -73,8 +75,8 @@ class Language:
     def trained(self, work, size, counts=None):
         return trained(work, size, counts or self.counts, work.write(VOCAB_FILE, self.vocab))
 
-    def ask(self, work, questions, **tolerance):
+    def ask(self, work, questions, compare=expect, **options):
         for size, group in itertools.groupby(questions, key=lambda question: question[1]):
             model = self.trained(work, size)
             for method, _, args, answer in group:
-                expect(getattr(model, method)(*args), answer, **tolerance)
+                compare(getattr(model, method)(*args), answer, **options)

@@ -4,6 +4,8 @@ import pytest
 
 from autograder.harness import expect_error
 
+from .helpers import expect_in_any_base
+
 
 def cases(*names):
     return pytest.mark.parametrize("case", names, ids=names)
@@ -79,7 +81,10 @@ def surprisals(language):
 @cases("unsmoothed", "smoothed", "epsilon")
 def test_surprisal(work, language, surprisals, case):
     """Surprisals in another language are right."""
-    language.ask(work, surprisals[case])
+    if case == "unsmoothed":
+        language.ask(work, surprisals[case], abs=1e-6)
+    else:
+        language.ask(work, surprisals[case], expect_in_any_base)
 
 
 @pytest.fixture(scope="module")
@@ -100,7 +105,10 @@ def perplexities(language):
 @cases("trigrams", "smoothed", "other orders")
 def test_perplexity(work, language, perplexities, case):
     """Perplexities in another language are right."""
-    language.ask(work, perplexities[case])
+    if case == "trigrams":
+        language.ask(work, perplexities[case])
+    else:
+        language.ask(work, perplexities[case], expect_in_any_base, is_power=True)
 
 
 @pytest.fixture(scope="module")
@@ -108,15 +116,10 @@ def entropies(language):
     def ask(size, calls):
         return language.questions("entropy", size, calls)
 
-    def without_unk(order):
-        table = language.counts[f"{order}gram"]
-        contexts = [gram[:-1] for gram in language.seen(order)]
-        return [c for c in contexts if not {"<unk>", "</s>"} & set(table[" ".join(c)])]
-
     context = language.seen(2)[0][:-1]
     return {
-        "unsmoothed": ask(3, [(context,) for context in without_unk(3)])
-        + ask(4, [(tuple(language.common[:3]),)]),
+        # Only words of the vocabulary follow these contexts.
+        "unsmoothed": ask(3, [((word, language.hub),) for word in language.common[:2]]),
         "add-k": ask(1, [((), {"k": language.k()})]) + ask(2, [(context, {"k": language.k()})]),
         "interpolated": ask(2, [(g[:-1], {"lambdas": [0.5, 0.5]}) for g in language.seen(2)]),
     }
@@ -126,4 +129,7 @@ def entropies(language):
 @cases("unsmoothed", "add-k", "interpolated")
 def test_entropy(work, language, entropies, case):
     """Entropies in another language are right."""
-    language.ask(work, entropies[case], abs=1e-6)
+    if case == "unsmoothed":
+        language.ask(work, entropies[case], abs=1e-6)
+    else:
+        language.ask(work, entropies[case], expect_in_any_base)
