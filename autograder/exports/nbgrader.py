@@ -4,6 +4,7 @@ import copy
 import html
 import json
 import re
+import warnings
 from datetime import UTC
 from pathlib import Path
 from typing import Any
@@ -57,7 +58,7 @@ def export_scores(assignment: Assignment, grades: list[Grade], out: Path, course
         SaveCells().preprocess(released, {"nbgrader": place})
     except RuntimeError as error:
         raise UsageError(f"{course} holds another version of {id}: {error}") from None
-    with Gradebook(url) as book:
+    with Gradebook(url) as book, warnings.catch_warnings(action="ignore"):  # nbgrader's own
         for grade in grades:
             if grade.status == "missing" or not (result := shelf.load(grade.work)):
                 continue
