@@ -32,7 +32,7 @@ class Source(msgspec.Struct, forbid_unknown_fields=True):
 
 
 class Recipe(msgspec.Struct, forbid_unknown_fields=True):
-    digest: str
+    digest: str  # an alternative may leave it empty, and then each source's sha256 decides
     sources: Annotated[list[Source], msgspec.Meta(min_length=1)] = msgspec.field(name="source")
 
 
@@ -86,7 +86,7 @@ def _prepare_one(course: Course, name: str, source: Path | None) -> str:
         recipe = _choose(about, source)
         # An alternative replaces the default, but the default never replaces an alternative.
         accepted = [about, *about.alternatives] if recipe is about else [recipe]
-        if target.is_dir() and digest(target) in [each.digest for each in accepted]:
+        if target.is_dir() and digest(target) in [_expected(each, target) for each in accepted]:
             _protect(target)
             return "already prepared"
         try:
@@ -96,12 +96,27 @@ def _prepare_one(course: Course, name: str, source: Path | None) -> str:
                 for each in recipe.sources
             ]
             built = _build(recipe, files, course.root / "datasets" / name / "prepare.py", staging)
-            _verify(recipe, files, built)
+            if recipe.digest or recipe is about:
+                _verify(recipe, files, built)
+            else:
+                _verify_sources(recipe, files)
+                _receipt(recipe, target).write_text(digest(built), "utf-8")
             _protect(built)
             _swap(built, target, staging / "old")
         finally:
             shutil.rmtree(staging, ignore_errors=True)
     return f"prepared in {target}"
+
+
+def _receipt(recipe: Recipe, target: Path) -> Path:
+    """Holds the digest that these sources gave, so that later runs recognise the edition."""
+    pins = hashlib.sha256(" ".join(each.sha256 for each in recipe.sources).encode()).hexdigest()
+    return target.with_name(f".{target.name}.{pins[:16]}.digest")
+
+
+def _expected(recipe: Recipe, target: Path) -> str:
+    receipt = _receipt(recipe, target)
+    return recipe.digest or (receipt.read_text("utf-8") if receipt.exists() else "")
 
 
 def _choose(about: Manifest, folder: Path | None) -> Recipe:
@@ -219,6 +234,15 @@ def _verify(recipe: Recipe, files: list[Path], built: Path) -> None:
             else "The upstream files are the pinned ones, so check dataset.toml and prepare.py."
         )
         raise UsageError(f"{cause} The prepared digest is {actual}, not {recipe.digest}.")
+
+
+def _verify_sources(recipe: Recipe, files: list[Path]) -> None:
+    for source, path in zip(recipe.sources, files, strict=True):
+        if (actual := _sha256(path)) != source.sha256:
+            raise UsageError(
+                f"Damaged, incomplete or another version: {path}. "
+                f"Its SHA-256 is {actual}, not {source.sha256}."
+            )
 
 
 def _protect(folder: Path) -> None:
