@@ -47,7 +47,7 @@ category_counts = train["cat1"].value_counts()
 ### END SOLUTION
 
 # %%
-preview  # noqa: B018
+pd.DataFrame(preview)
 
 # %%
 pd.Series(category_counts).sort_values().plot.barh()
@@ -78,7 +78,7 @@ def preprocessing(text: str) -> str | list[str]:
     words = re.findall(r"[^\W\d_]+", text)
     # Stop words go first, because their stems are not in the list.
     words = [word for word in words if word not in STOP_WORDS]
-    return [re.sub("(?<=...)های?$", "", word) if "ها" in word else word for word in words]
+    return [word.removesuffix("ها") if len(word) > 4 else word for word in words]  # plurals
     ### END SOLUTION
 
 
@@ -183,7 +183,7 @@ class LogisticRegression:
         """Choose the settings, such as the learning rate and the number of steps."""
         self.losses: list[float] = []  # for the plot in section 5
         ### BEGIN SOLUTION
-        self.steps, self.rate, self.penalty = 80, 0.2, 0.3
+        self.steps, self.rate, self.penalty = 50, 0.2, 0.3
         ### END SOLUTION
 
     def fit(self, x: Matrix, y: Iterable[str]) -> None:

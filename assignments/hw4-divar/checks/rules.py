@@ -1,0 +1,129 @@
+"""Rules that are tried on several inputs."""
+
+import math
+import random
+from collections import Counter
+
+import numpy as np
+
+from autograder.harness import expect, require, same
+
+from .helpers import Fitted, mapping, numbers, plain, token, tokens, vector
+
+TOLERANCE = 0.1  # on a probability: room for a penalty, or for stopping a little early
+
+
+def require_whole(notebook, name, rows):
+    length = getattr(notebook, f"{name}_len")
+    require(same(length, rows), f"{name}_len is not the number of ads in the file.", actual=length)
+    if hasattr(notebook, name):  # it may have been deleted, to save memory
+        frame = getattr(notebook, name)
+        require(same(getattr(frame, "shape", [None])[0], rows), f"{name} is not the whole file.")
+
+
+def require_counts(notebook, data):
+    counts = mapping(notebook.category_counts, "category_counts")
+    message = "category_counts does not give the number of training ads in each category."
+    require(same(counts, Counter(data.train["cat1"])), message, actual=counts)
+
+
+def expect_idf(notebook, texts):
+    token(notebook, "مبل")
+    df = Counter(word for text in texts for word in set(tokens(notebook, text)))
+    expected = {word: math.log((1 + len(texts)) / (1 + n)) + 1 for word, n in df.items()}
+    expect(mapping(notebook.fit_idf(texts), "The result of fit_idf"), expected, "the idf")
+
+
+def expect_vector(notebook, text, weights, in_order=True):
+    idf = dict(sorted((token(notebook, word), weight) for word, weight in weights.items()))
+    counts = Counter(tokens(notebook, text))
+    expected = [counts[word] * weight for word, weight in idf.items()]
+    given = idf if in_order else dict(reversed(idf.items()))
+    expect(vector(notebook.tf_idf(text, given), len(idf)), expected, "the tf-idf vector")
+
+
+def examples(groups):
+    """Shuffled x and y, from pairs of a feature row and how often each label has it."""
+    rows = [(x, label) for x, counts in groups for label in Counter(counts).elements()]
+    random.Random(0).shuffle(rows)
+    return [x for x, _ in rows], [label for _, label in rows]
+
+
+def require_frequencies(notebook, groups, message):
+    """Where the weights can match each group's label frequencies, the best weights do."""
+    model = Fitted(notebook, *examples(groups))
+    wanted = [[c[label] / sum(c.values()) for label in model.classes] for _, c in groups]
+    p = model.probabilities([x for x, _ in groups])
+    require(np.allclose(p, wanted, rtol=0, atol=TOLERANCE), message, actual=p.round(3))
+
+
+def require_distributions(model, x):
+    p = model.probabilities(x)
+    require(np.isfinite(p).all(), "Some probabilities are nan or infinite.", actual=p)
+    is_valid = (p >= 0).all() and np.allclose(p.sum(axis=1), 1, atol=1e-4)
+    require(is_valid, "Each row should be probabilities that sum to 1.", actual=p)
+    require(np.ptp(p, axis=0).max() > 0.01, "Every example gets the same probabilities.")
+
+
+def count_pairs(actual, predicted, labels):
+    pairs = Counter(zip(actual, predicted, strict=True))
+    return [[pairs[truth, guess] for guess in labels] for truth in labels]
+
+
+def allowed_metrics(matrix):
+    """The right values of each metric. Macro F1 has two definitions in common use."""
+
+    def ratio(a, b):
+        return a / b if b else 0
+
+    def harmonic(p, r):
+        return ratio(2 * p * r, p + r)
+
+    matrix = np.array(matrix, dtype=float)
+    precisions = list(map(ratio, matrix.diagonal(), matrix.sum(axis=0)))
+    recalls = list(map(ratio, matrix.diagonal(), matrix.sum(axis=1)))
+    p, r = np.mean(precisions), np.mean(recalls)
+    return {
+        "accuracy": [ratio(matrix.trace(), matrix.sum())],
+        "precision": [p],
+        "recall": [r],
+        "f1_score": [np.mean(list(map(harmonic, precisions, recalls))), harmonic(p, r)],
+    }
+
+
+def expect_metrics(notebook, matrix, *names):
+    found = mapping(notebook.metrics(np.array(matrix)), "The result of metrics")
+    for name in names:
+        require(name in found, f"The result of metrics has no {name!r}.", actual=found)
+        allowed = allowed_metrics(matrix)[name]
+        if not any(same(found[name], value, abs=1e-4) for value in allowed):
+            expect(found[name], float(allowed[0]), name)
+
+
+def folds(notebook, n, k):
+    pairs = plain(notebook.k_fold(n, k))
+    fits = isinstance(pairs, list | tuple) and len(pairs) == k
+    fits = fits and all(isinstance(pair, list | tuple) and len(pair) == 2 for pair in pairs)
+    require(fits, "k_fold should give k pairs (train, test).", actual=pairs)
+    return [[sorted(numbers(part, "A fold").ravel().tolist()) for part in pair] for pair in pairs]
+
+
+def require_partition(notebook, n, k):
+    tests = [test for _, test in folds(notebook, n, k)]
+    tested = sorted(index for test in tests for index in test)
+    require(tested == list(range(n)), "Each index should be tested exactly once.", actual=tests)
+    sizes = [len(test) for test in tests]
+    require(max(sizes) - min(sizes) <= 1, "Fold sizes should differ by 1 at most.", actual=sizes)
+
+
+def require_complements(notebook, n, k):
+    for train, test in folds(notebook, n, k):
+        message = "A pair should train on all the indices that it does not test, and no others."
+        require(test and sorted(train + test) == list(range(n)), message, actual=(train, test))
+
+
+def fold_scores(notebook):
+    scores = numbers(notebook.fold_scores, "fold_scores").ravel()
+    fits = len(scores) >= 3 and ((scores >= 0) & (scores <= 1)).all()
+    require(fits, "fold_scores should be 3 or more accuracies from 0 to 1.", actual=scores)
+    return scores

@@ -1,0 +1,11 @@
+import pytest
+
+from .drawn import write_slice
+from .helpers import Data
+
+
+@pytest.fixture(scope="module")
+def data(seeded, dataset, scratch):
+    """In place of the tiny files, for public checks too: the notebook runs only once."""
+    write_slice(dataset("divar"), scratch, seeded("slice"))
+    return Data.to_copy(scratch)

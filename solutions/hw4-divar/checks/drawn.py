@@ -1,0 +1,53 @@
+"""The slice of the data on which a notebook is graded, and what is planted in it."""
+
+import math
+from collections import Counter
+
+import pandas as pd
+
+# Words for things that are sold. None is a stop word, and no two start alike.
+WORDS = "مبل میز فرش کیف کفش کتاب یخچال موتور لباس پراید دوربین گیتار کمد کولر تبلت عینک".split()  # noqa: SIM905
+# Giraffe and rhinoceros: planted in one file each, to show what the idf was fitted on.
+TRAIN_WORD, VALID_WORD, PLANTED = "زرافه", "کرگدن", 7
+# Ads of made-up words under random labels. A model gets these right only by having seen them.
+RIDDLES = 120
+
+
+def sample(path, count, rng):
+    ads = pd.read_csv(path, usecols=["title", "desc", "cat1"]).dropna()
+    ads = ads.iloc[rng.sample(range(len(ads)), min(count, len(ads)))]
+    clash = (ads["title"] + ads["desc"]).str.contains(f"{TRAIN_WORD[:4]}|{VALID_WORD[:4]}")
+    return ads[~clash].reset_index(drop=True)
+
+
+def write_slice(source, folder, rng):
+    def nonsense():
+        return " ".join("".join(rng.sample("بپجچخزژسصضطغفقگل", 6)) for _ in range(3))
+
+    train = sample(source / "trainset.csv", rng.randrange(1060, 1100), rng)
+    valid = sample(source / "validationset.csv", rng.randrange(270, 300), rng)
+    categories = sorted(set(train["cat1"]))
+    rows = [(nonsense(), nonsense(), rng.choice(categories)) for _ in range(RIDDLES)]
+    riddles = pd.DataFrame(rows, columns=["title", "desc", "cat1"])
+    for ads, word in (riddles, TRAIN_WORD), (valid, VALID_WORD):
+        for column in "title", "desc":
+            ads.loc[: PLANTED - 1, column] += f" {word} {word}"
+    train = pd.concat([train, riddles]).sample(frac=1, random_state=rng.randrange(2**32))
+    train.to_csv(folder / "trainset.csv", index=False)
+    valid.to_csv(folder / "validationset.csv", index=False)
+    (folder / "stopwords.txt").write_bytes((source / "stopwords.txt").read_bytes())
+
+
+def baseline(train, test, column):
+    """The accuracy of naive Bayes on one column, split at spaces and not cleaned at all."""
+    priors = Counter(train["cat1"])
+    counts = {c: Counter(" ".join(train[column][train["cat1"] == c]).split()) for c in priors}
+    known = set().union(*counts.values())
+    totals = {c: counts[c].total() + len(known) for c in priors}
+
+    def classify(text):
+        words = [word for word in text.split() if word in known]
+        logs = {c: sum(math.log((counts[c][w] + 1) / totals[c]) for w in words) for c in priors}
+        return max(priors, key=lambda c: math.log(priors[c]) + logs[c])
+
+    return (test[column].map(classify) == test["cat1"]).mean()

@@ -1,0 +1,92 @@
+import pytest
+
+from autograder.harness import require, same
+
+from .drawn import PLANTED, TRAIN_WORD, VALID_WORD, WORDS
+from .helpers import mapping, token
+from .rules import expect_idf, expect_vector, require_counts, require_whole
+from .steps import require_content, require_steps
+
+
+@pytest.fixture
+def rng(seeded):
+    return seeded("text")
+
+
+@pytest.fixture
+def weights(rng):
+    return {word: round(rng.uniform(1, 8), 3) for word in rng.sample(WORDS, 9)}
+
+
+@pytest.mark.item("dataset")
+def test_sizes(notebook, data):
+    """Both files are read in full."""
+    require_whole(notebook, "train", len(data.train))
+    require_whole(notebook, "valid", len(data.valid))
+
+
+@pytest.mark.item("dataset")
+def test_category_counts(notebook, data):
+    """The categories are counted from the file."""
+    require_counts(notebook, data)
+
+
+@pytest.mark.item("preprocessing")
+@pytest.mark.parametrize("steps", [1, 2, 3, 4])
+def test_steps(notebook, rng, steps):
+    """The steps are taken among other words too."""
+    require_steps(notebook, rng.sample(WORDS, 6), steps)
+
+
+@pytest.mark.item("preprocessing")
+def test_content(notebook, rng):
+    """Other content words survive."""
+    require_content(notebook, rng.sample(WORDS, len(WORDS)))
+
+
+@pytest.mark.item("tf_idf")
+def test_idf_formula(notebook, rng):
+    """The idf of more texts."""
+    expect_idf(notebook, [" ".join(rng.sample(WORDS, rng.randint(1, 6))) for _ in range(13)])
+
+
+@pytest.mark.item("tf_idf")
+def test_document_frequency(notebook, rng):
+    """Repeats within a text do not count, and equal texts do."""
+    expect_idf(notebook, [" ".join(rng.choices(WORDS[:5], k=6)) for _ in range(4)] * 2)
+
+
+@pytest.mark.item("tf_idf")
+def test_raw_counts(notebook, rng, weights):
+    """Raw counts in a longer text."""
+    expect_vector(notebook, " ".join(rng.choices(list(weights), k=20)), weights)
+
+
+@pytest.mark.item("tf_idf")
+def test_order(notebook, weights):
+    """Entries follow sorted(idf)."""
+    expect_vector(notebook, min(weights), weights, in_order=False)
+
+
+@pytest.mark.item("tf_idf")
+def test_unknown_words(notebook, weights):
+    """The text is preprocessed, and words without an idf are ignored."""
+    expect_vector(notebook, "، ".join(WORDS) + " " + min(weights), weights)
+
+
+@pytest.mark.item("tf_idf")
+def test_no_validation_words(notebook):
+    """idf has the words of the training ads, and none that only validation ads have."""
+    idf = mapping(notebook.idf, "idf")
+    require(token(notebook, TRAIN_WORD) in idf, "A word of the training ads has no idf.")
+    require(token(notebook, VALID_WORD) not in idf, "A word of the validation ads has an idf.")
+
+
+@pytest.mark.item("tf_idf")
+def test_idf_of_training_ads(notebook, data):
+    """idf is what fit_idf gives for one text per training ad."""
+    word = token(notebook, TRAIN_WORD)
+    texts = [f"{TRAIN_WORD} {TRAIN_WORD}"] * PLANTED + [WORDS[0]] * (len(data.train) - PLANTED)
+    own = mapping(notebook.fit_idf(texts), "The result of fit_idf")
+    fits = word in own and same(mapping(notebook.idf, "idf").get(word), own[word])
+    require(fits, "idf does not follow from the training ads.")

@@ -1,0 +1,115 @@
+"""What `autograder verify` cannot show about hw4: real figures, scale, the hidden split."""
+
+import csv
+import io
+import json
+import pickle
+import subprocess
+import sys
+
+import pytest
+from support import ROOT
+
+from autograder.authoring.release import contents
+from autograder.course import Course
+from autograder.harness.spec import dataset_folder
+from autograder.harness.work import Work
+from autograder.judge.judge import Judge, Settings
+
+pd = pytest.importorskip("pandas")
+
+HW4 = Course(ROOT).assignment("hw4-divar")
+SAMPLE, REAL = ROOT / "datasets/divar/sample", ROOT / "data/divar"
+needs_real_data = pytest.mark.skipif(not REAL.is_dir(), reason="run `autograder data` first")
+RUN_NOTEBOOK = f"""
+import json, resource, sys
+sys.path.insert(0, {str(ROOT)!r})
+from autograder.harness.inert import silence
+silence("autograder.harness.live")
+exec({HW4.spec.warm_up!r})
+exec(open({str(HW4.solution / "divar.py")!r}, encoding="utf-8").read())
+"""
+
+
+def after_the_reference(folder, expression, statements=""):
+    """In a process of its own, because the warm-up changes pandas."""
+    code = f"{RUN_NOTEBOOK}\n{statements}\nprint(json.dumps({expression}))"
+    printed = subprocess.check_output([sys.executable, "-c", code], cwd=folder, text=True)
+    return json.loads(printed.splitlines()[-1])
+
+
+def test_tf_idf_equals_scikit_learns():
+    pytest.importorskip("sklearn")
+    statements = """
+from sklearn.feature_extraction.text import TfidfVectorizer
+theirs = TfidfVectorizer(analyzer=tokens, norm=None).fit(texts_of(train))
+assert list(theirs.get_feature_names_out()) == sorted(idf)
+ours = sparse.vstack([tf_idf(text) for text in texts_of(valid)])
+gap = abs(ours - theirs.transform(texts_of(valid))).max()
+"""
+    gap, entries = after_the_reference(SAMPLE, "[gap, ours.nnz]", statements)
+    assert gap < 1e-12 and entries > 1000
+
+
+def hidden_ads():
+    hidden = pd.read_csv(dataset_folder(ROOT, "divar") / "hidden.csv")
+    return set(zip(hidden["title"], hidden["desc"], strict=True))
+
+
+def ads_in(data):
+    rows = csv.DictReader(io.StringIO(data.decode(), newline=""))
+    return {(row["title"], row["desc"]) for row in rows}
+
+
+def test_the_hidden_split_is_not_released():
+    HW4.link_data(HW4.folder)
+    tables = {name: path for name, path in contents(HW4).items() if name.endswith(".csv")}
+    assert "trainset.csv" in tables and not any("hidden" in name for name in tables)
+    for path in tables.values():
+        assert not ads_in(path.read_bytes()) & hidden_ads()
+
+
+def test_hidden_labels_never_reach_the_sandbox(monkeypatch):
+    sent, tell = [], Work.tell
+
+    def record(work, request, *args):
+        sent.append((request, args))
+        tell(work, request, *args)
+
+    monkeypatch.setattr(Work, "tell", record)
+    judge = Judge(Settings(ROOT, HW4.id, "seed"))
+    try:
+        sources = {name: text.encode() for name, text in HW4.reference().items()}
+        assert judge.grade(sources, ("prediction",))[0]["prediction"].passed
+    finally:
+        judge.close()
+    hidden = hidden_ads()
+    files = {n: d for request, args in sent if request == "write" for n, d in args[0].items()}
+    assert set(files) == set(HW4.spec.data)
+    assert not (ads_in(files["trainset.csv"]) | ads_in(files["validationset.csv"])) & hidden
+    frames = [args[2][0] for request, args in sent if request == "call"]
+    asked = [ads for ads in frames if set(zip(ads["title"], ads["desc"], strict=True)) <= hidden]
+    assert asked
+    for ads in asked:
+        # Neither a column nor the row numbers of the file give a label away.
+        assert b"for-the-home" not in pickle.dumps(ads)
+        assert list(ads.index) == list(range(len(ads)))
+
+
+@pytest.mark.full
+@needs_real_data
+def test_accuracy_on_the_real_ads():
+    assert after_the_reference(REAL, "valid_metrics['accuracy']") >= 0.86
+
+
+@pytest.mark.full
+@needs_real_data
+@pytest.mark.skipif(sys.platform != "linux", reason="ru_maxrss has other units elsewhere")
+def test_700_000_rows_fit_in_4_gb(tmp_path):
+    for name, rows in [("trainset.csv", 700_000), ("validationset.csv", 147_635)]:
+        ads = pd.read_csv(REAL / name)
+        ads.iloc[[row % len(ads) for row in range(rows)]].to_csv(tmp_path / name, index=False)
+    (tmp_path / "stopwords.txt").symlink_to(REAL / "stopwords.txt")
+    peak = "resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024"
+    rows, used = after_the_reference(tmp_path, f"[train_len, {peak}]")
+    assert rows == 700_000 and used < 4e9
