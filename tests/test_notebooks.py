@@ -74,9 +74,15 @@ RIGHT = {
 }
 WRONG = {
     "no-load": (notebook("raise NotImplementedError", MEAN, CENTRE), ["0", "10", "10"]),
-    "bad-load": (
-        notebook("numbers = []", MEAN, "numbers = numbers + [0]", CENTRE + "[:3]"),
-        ["0", "10", "0"],
+    "cut-load": (notebook(LOAD, "numbers = numbers[:1]", MEAN, CENTRE), ["0", "10", "10"]),
+    "derived": (
+        notebook(
+            "numbers = []",
+            "numbers = [-n for n in numbers]",
+            MEAN,
+            CENTRE.replace("number - mean(numbers)", "mean(numbers) - number"),
+        ),
+        ["0", "10", "10"],
     ),
     "bad-mean": (notebook(LOAD, MEAN + " + 1", CENTRE), ["10", "0", "10"]),
     "broken-mean": (notebook(LOAD, MEAN + " + (", CENTRE), ["10", "0", "10"]),

@@ -48,7 +48,10 @@ class Splicer:
                 and splice.name in self.read & self.values.keys() & self.namespace.keys()
             ):
                 # `train = train.assign(...)` builds on the value, and later cells need the result.
-                self.values[splice.name] = self.namespace[splice.name]
+                # `train = train[:100]` is the mistake itself.
+                with suppress(TypeError):
+                    if len(derived := self.namespace[splice.name]) == len(self.values[splice.name]):
+                        self.values[splice.name] = derived
             owner, _, name = splice.name.rpartition(".")
             with suppress(Exception):  # what it builds on may come later in the file
                 if splice.name not in self.values:
