@@ -6,7 +6,7 @@ from autograder.harness import require
 
 from .helpers import tokens
 
-STOP_WORDS = ["از", "به", "در", "که", "را", "با", "این", "برای"]
+STOP_WORDS = ["از", "به", "در", "که", "را", "با", "این", "برای", "خیلی"]
 MARKS = ".,!?:()،؛؟«»"
 HALF_SPACE = "\u200c"
 

@@ -10,7 +10,7 @@ WORDS = "مبل میز فرش کیف کفش کتاب یخچال موتور لب�
 # Giraffe and rhinoceros: planted in one file each, to show what the idf was fitted on.
 TRAIN_WORD, VALID_WORD, PLANTED = "زرافه", "کرگدن", 7
 # Ads of made-up words under random labels. A model gets these right only by having seen them.
-RIDDLES = 120
+RIDDLES, LETTERS = 120, "بپجچخزژسصضطغفقگل"
 
 
 def sample(path, count, rng):
@@ -22,7 +22,7 @@ def sample(path, count, rng):
 
 def write_slice(source, folder, rng):
     def nonsense():
-        return " ".join("".join(rng.sample("بپجچخزژسصضطغفقگل", 6)) for _ in range(3))
+        return " ".join("".join(rng.sample(LETTERS, 6)) for _ in range(3))
 
     train = sample(source / "trainset.csv", rng.randrange(1060, 1100), rng)
     valid = sample(source / "validationset.csv", rng.randrange(270, 300), rng)

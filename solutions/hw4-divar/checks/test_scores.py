@@ -1,9 +1,10 @@
+import pandas as pd
 import pytest
 
 from autograder.harness import expect, require
 
-from .drawn import RIDDLES
-from .helpers import agreement, labels, plain
+from .drawn import LETTERS
+from .helpers import labels, plain
 from .rules import count_pairs, expect_metrics, fold_scores, require_complements, require_partition
 
 
@@ -63,9 +64,12 @@ def test_complements(notebook, rng):
 def test_refitted(notebook, data):
     """fold_scores comes from models that learnt from the other folds, and not from their own."""
     mean = fold_scores(notebook).mean()
-    # Guessing solves a sixth of the riddles. Two fifths is beyond any luck.
-    ceiling = 1 - 0.6 * RIDDLES / len(data.train)
+    ads = pd.read_csv(data.folder / "trainset.csv")
+    recalled = notebook.predict_category(ads[["title", "desc"]])
+    right = ads["cat1"] == labels(recalled, len(ads), "The result of predict_category")
+    riddles = ads["title"].str.match(f"([{LETTERS}]{{6}} ?){{3}}")
+    # A tenth of the ads are riddles. A model that knows most of them by heart loses over 0.05
+    # when they are held out. With one that does not, only near perfection is suspect.
+    ceiling = right.mean() - 0.02 if right[riddles].mean() > 0.7 else 0.95
     require(mean < ceiling, "The scores are too high for ads that the model has not seen.")
-    predicted = labels(notebook.valid_predictions, len(data.valid), "valid_predictions")
-    floor = agreement(predicted, data.valid["cat1"]) / 2
-    require(mean > floor, "The scores are far below your accuracy on the validation ads.")
+    require(mean > right.mean() / 3, "The scores are far below your model's accuracy.")
