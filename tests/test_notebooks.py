@@ -6,8 +6,9 @@ import sys
 from types import ModuleType
 
 import pytest
-from support import TOY, grade, write_class
+from support import ROOT, TOY, grade, write_class
 
+from autograder.authoring.cases import as_handed_in
 from autograder.course import Course
 from autograder.harness import live
 
@@ -118,3 +119,24 @@ def test_a_check_cell_says_what_test_py_says(tmp_path, monkeypatch, capsys):
     exec(MEAN, vars(kernel))
     live.check("mean")
     assert "1 of 1 items pass" in capsys.readouterr().out
+
+
+def test_the_divar_notebook_as_it_comes_back_from_colab(tmp_path):
+    divar = Course(ROOT).assignment("hw4-divar")
+    clean = json.loads(as_handed_in(divar.reference(), divar.spec)["divar.ipynb"])
+    cells = [cell["source"] for cell in clean["cells"] if cell["cell_type"] == "code"]
+    cells = [c.replace('"trainset.csv"', '"/content/drive/MyDrive/trainset.csv"') for c in cells]
+    before = [
+        "!pip install hazm\n%matplotlib inline\nfrom google.colab import drive\ndrive.mount('/x')",
+        "from tqdm.notebook import tqdm\nimport seaborn as sns\nfrom sklearn.utils import shuffle",
+    ]
+    after = ["train.cat1.value_counts().plot.bar()\nsns.heatmap(1)\nplt.show()", "undefined + 1"]
+    work = [f"%%time\n{cell}" for cell in cells if not cell.startswith("check(")]
+    work = [cell.replace("in range(", "in steps(") for cell in work]
+    before.append("steps = lambda *limits: tqdm(range(*limits))")
+    files = {
+        "colab": notebook(*before, *work, *after, name="Copy of divar (2).ipynb"),
+        "exported": {"divar.py": "\n\n".join([*before, *cells, *after])},
+    }
+    grades = grade(divar.course, write_class(tmp_path / "in", files), tmp_path / "out", id=divar.id)
+    assert [row["total"] for row in grades.values()] == ["105", "105"]
