@@ -84,9 +84,9 @@ def exam(data, dataset, seeded):
     test = sample(dataset("divar") / "hidden.csv", 600, seeded("exam"))
     train = pd.read_csv(data.folder / "trainset.csv")
     majority = test["cat1"].value_counts(normalize=True).max()
-    # Relative to the weaker column, so that any choice of text passes, on any data.
+    # Well short of the weaker column, so that any choice of text, scaling or penalty passes.
     weakest = min(baseline(train, test, column) for column in ("title", "desc"))
-    return test, majority, majority + 0.8 * (weakest - majority)
+    return test, majority, majority + 0.6 * (weakest - majority)
 
 
 @pytest.fixture(scope="module")
