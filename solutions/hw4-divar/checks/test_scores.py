@@ -56,7 +56,7 @@ def test_partition(notebook, rng):
 
 @pytest.mark.item("k_fold")
 def test_complements(notebook, rng):
-    """Each pair trains on the other folds."""
+    """With other sizes too, the folds that are not tested are trained on."""
     require_complements(notebook, 5 * rng.randint(5, 12), 5)
 
 

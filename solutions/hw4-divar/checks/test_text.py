@@ -21,12 +21,12 @@ def weights(rng):
 @pytest.mark.item("dataset")
 def test_sizes(notebook, data):
     """Both files are read in full."""
-    require_whole(notebook, "train", len(data.train))
-    require_whole(notebook, "valid", len(data.valid))
+    for name in ("train", "valid"):
+        require_whole(notebook, name, len(getattr(data, name)))
 
 
 @pytest.mark.item("dataset")
-def test_category_counts(notebook, data):
+def test_counts_of_the_slice(notebook, data):
     """The categories are counted from the file."""
     require_counts(notebook, data)
 
@@ -77,13 +77,13 @@ def test_unknown_words(notebook, weights):
 @pytest.mark.item("tf_idf")
 def test_no_validation_words(notebook):
     """idf has the words of the training ads, and none that only validation ads have."""
-    idf = mapping(notebook.idf, "idf")
-    require(token(notebook, TRAIN_WORD) in idf, "A word of the training ads has no idf.")
-    require(token(notebook, VALID_WORD) not in idf, "A word of the validation ads has an idf.")
+    known = mapping(notebook.idf, "idf")
+    require(token(notebook, TRAIN_WORD) in known, "A word of the training ads has no idf.")
+    require(token(notebook, VALID_WORD) not in known, "A word of the validation ads has an idf.")
 
 
 @pytest.mark.item("tf_idf")
-def test_idf_of_training_ads(notebook, data):
+def test_idf_of_the_slice(notebook, data):
     """idf is what fit_idf gives for one text per training ad."""
     word = token(notebook, TRAIN_WORD)
     texts = [f"{TRAIN_WORD} {TRAIN_WORD}"] * PLANTED + [WORDS[0]] * (len(data.train) - PLANTED)
