@@ -1,0 +1,1 @@
+"""Commands that run your documents.py on the corpus. See COMMANDS.md."""

@@ -1,0 +1,1 @@
+"""The optional route through machine translation. See COMMANDS.md."""
