@@ -114,7 +114,7 @@ def vectors(rng: random.Random) -> dict[str, list[float]]:
         [list(words) for template in templates for words in zip(*content(template), strict=True)]
         for templates in TEMPLATES.values()
     ]
-    table = {}
+    table: dict[str, list[float]] = {}
     for family in nouns + styles:
         centre = near([0.0] * DIMENSIONS, 1.0 if family in nouns else 0.4)
         for translations in family:
