@@ -1,0 +1,206 @@
+"""What the checks share: ways to read an answer, and small problems whose answers are known."""
+
+import random
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from autograder.harness import Remote, expect, require
+
+STAND_INS = Path(__file__).with_name("stand_ins.py").read_text("utf-8")
+SCORES = ("precision", "recall", "f1-score", "support")
+
+
+def stand_ins(work: Any) -> Any:
+    work.write("stand_ins.py", STAND_INS)
+    return work.module("stand_ins")
+
+
+def listed(value: Any, what: str) -> list[Any]:
+    """A list, from a tuple, an array or any other sequence."""
+    if isinstance(value, np.ndarray):
+        value = value.tolist()
+    elif isinstance(value, Remote):
+        value = list(value)
+    require(isinstance(value, list | tuple), f"Expected a list of {what}.", value)
+    return list(value)
+
+
+def strings(value: Any, what: str) -> list[str]:
+    found = listed(value, what)
+    require(all(isinstance(each, str) for each in found), f"The {what} must be strings.", value)
+    return [str(each) for each in found]
+
+
+# Translation
+
+
+def translated(work: Any, texts: list[str], *pivot: str) -> tuple[list[str], list[Any]]:
+    """What translate returns, and the (texts, source, target) of its calls to the translator."""
+    translator = stand_ins(work).ToyTranslator()
+    results = strings(work.module("documents").translate(texts, translator, *pivot), "texts")
+    require(len(results) == len(texts), "There must be one result for each text.", results)
+    return results, translator.calls
+
+
+def toy(text: str, source: str, target: str = "es") -> str:
+    return " ".join(f"{source}>{target}:{word}" for word in text.split())
+
+
+def stretched(text: str, length: int) -> str:
+    """The text repeated to that many words."""
+    return " ".join((text.split() * length)[:length])
+
+
+def require_short_pieces(work: Any, texts: list[str]) -> None:
+    _, calls = translated(work, texts)
+    lengths = [len(piece.split()) for pieces, _, _ in calls for piece in pieces]
+    require(lengths, "The translator was given nothing.")
+    require(max(lengths) <= 100, "The translator was given over 100 words in one piece.", lengths)
+
+
+def require_one_call_each(work: Any, texts: list[str], sources: list[str]) -> None:
+    _, calls = translated(work, texts)
+    called = sorted(str(source) for _, source, _ in calls if source != "es")
+    expect(called, sources, "the source language of each call to the translator")
+
+
+def require_left_alone(work: Any, others: list[str], text: str) -> None:
+    """The others come back as they are, and only the text reaches the translator."""
+    results, calls = translated(work, [*others, text])
+    expect(results[:-1], others, "the texts that need no translation")
+    sent = [piece for pieces, _, _ in calls for piece in pieces]
+    require(sent, "The translator was given nothing.")
+    needless = [piece for piece in sent if not piece.strip() or piece.split()[0] not in text]
+    require(not needless, "The translator was given text that needs no translation.", needless)
+
+
+# Splitting
+
+
+def held_out(work: Any, groups: list[str], **options: float) -> set[int]:
+    answer = work.module("documents").split(groups, **options)
+    indices = listed(list(answer) if isinstance(answer, set | frozenset) else answer, "indices")
+    whole = all(isinstance(i, int | np.integer) and not isinstance(i, bool) for i in indices)
+    require(whole, "Return the hold-out indices alone, as whole numbers.", answer)
+    require(all(0 <= i < len(groups) for i in indices), "An index is out of range.", answer)
+    require(len(set(indices)) == len(indices), "An index occurs twice.", answer)
+    require(indices, "Nothing is held out.")
+    require(len(indices) < len(groups), "Everything is held out.")
+    return set(map(int, indices))
+
+
+def require_whole_groups(work: Any, groups: list[str]) -> None:
+    held = held_out(work, groups, test_size=0.3)
+    kept = {name for i, name in enumerate(groups) if i not in held}
+    torn = sorted(kept & {groups[i] for i in held})
+    require(not torn, "These groups have documents on both sides.", torn)
+
+
+def require_share(work: Any, groups: list[str], share: float, **options: float) -> None:
+    held = held_out(work, groups, **options)
+    shares = len(held) / len(groups), len({groups[i] for i in held}) / len(set(groups))
+    if min(abs(each - share) for each in shares) > 0.03:
+        side = "many" if shares[0] > share else "few"
+        require(False, f"Too {side} documents are held out for a test_size of {share}.", shares[0])
+
+
+def require_repeatable(work: Any, groups: list[str], seed: int) -> None:
+    first, second = (held_out(work, groups, seed=seed) for _ in range(2))
+    require(first == second, "The same seed gave two different splits.")
+    require(len(first) > 1, "Too little is held out to tell.", first)
+
+
+def require_seed_matters(work: Any, groups: list[str], seed: int) -> None:
+    first, second = (held_out(work, groups, seed=each) for each in (seed, seed + 1))
+    require(first != second, "Two different seeds gave the same split.")
+
+
+# Classification
+
+
+def blobs(names: list[str], seed: int = 0) -> tuple[np.ndarray, list[str], np.ndarray]:
+    """Sixty rows around each class's centre, their labels, and the centres."""
+    centres = np.tile(np.eye(len(names)), 2)
+    x = np.tile(centres, (60, 1))
+    noise = np.random.default_rng(seed).uniform(-0.2, 0.2, x.shape)
+    return (x + noise).round(2), names * 60, centres
+
+
+def trained(work: Any, names: list[str], seed: int = 0) -> tuple[Any, np.ndarray]:
+    x, labels, centres = blobs(names, seed)
+    model = work.module("documents").train_classifier(x, labels)
+    require(isinstance(model, Remote), "Return a model with a predict method.", model)
+    return model, centres
+
+
+def require_softmax(work: Any, model: Any) -> None:
+    found = stand_ins(work).objectives(model)
+    require(found, "The model holds no trained XGBoost model.")
+    softmax = set(found) <= {"multi:softmax", "multi:softprob"}
+    require(softmax, "XGBoost's objective is not softmax.", found)
+
+
+def require_survives_pickle(work: Any, model: Any, rows: np.ndarray) -> None:
+    before = listed(model.predict(rows), "labels")
+    after = listed(stand_ins(work).saved_and_loaded(model).predict(rows), "labels")
+    expect(after, before, "the predictions after saving and loading")
+
+
+def entry(report: Any, *keys: str) -> Any:
+    for key in keys:
+        require(isinstance(report, dict), "Expected a dictionary.", report)
+        require(key in report, f"The key {key!r} is missing.", report)
+        report = report[key]
+    return report
+
+
+def row(report: Any, name: str) -> dict[str, Any]:
+    return {score: entry(report, name, score) for score in SCORES}
+
+
+# Topics
+
+
+def topics(answer: Any) -> list[list[str]]:
+    return [strings(words, "words") for words in listed(answer, "topics")]
+
+
+def unordered(found: list[list[str]]) -> list[list[str]]:
+    return sorted(map(sorted, found))
+
+
+def clusters(themes: list[list[str]], lengths: tuple[float, ...] = (1,)) -> tuple[Any, Any]:
+    """Rows in a tight cluster for each theme, and word vectors.
+
+    Each word of a theme points further from its cluster than the word before. The vectors take
+    their lengths from `lengths` in turn.
+    """
+    axes, vectors = np.eye(len(themes) + 1), {}
+    for axis, words in zip(axes, themes, strict=False):
+        for rank, word in enumerate(words):
+            angle = 1.2 * (rank + 1) / len(words)
+            direction = np.cos(angle) * axis + np.sin(angle) * axes[-1]
+            vectors[word] = (direction * lengths[rank % len(lengths)]).round(4)
+    x = np.array([axis + shift * axes[-1] for shift in (-0.01, 0, 0.01) for axis in axes[:-1]])
+    return x, dict(sorted(vectors.items()))
+
+
+def require_shape(found: list[list[str]], known: Any, n_topics: int, n_words: int) -> None:
+    expect([len(set(words)) for words in found], [n_words] * n_topics, "the topics' sizes")
+    require(all(word in known for words in found for word in words), "A word is unknown.", found)
+
+
+def require_planted(work: Any, themes: list[list[str]], rng: random.Random) -> None:
+    """LDA may settle on a poor solution by chance, so it gets up to eight corpora."""
+    size = len(themes[0])
+    for attempt in range(8):
+        # Other words move the themes' columns, so a fixed seed starts somewhere new.
+        texts = [rng.choices(theme, k=30) for theme in themes * 6]
+        for extra in range(attempt):
+            texts[extra].append(f"aa{extra}")
+        found = topics(work.module("documents").lda_topics(texts, len(themes), size))
+        if unordered(found) == unordered(themes):
+            return
+    require(False, "The planted topics were not found in any of eight corpora.", found)

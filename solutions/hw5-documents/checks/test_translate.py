@@ -1,0 +1,63 @@
+import pytest
+
+from autograder.harness import expect
+
+from . import helpers
+from .drawn import prose
+
+pytestmark = pytest.mark.item("translate")
+
+
+def run_on(rng, language, length):
+    return helpers.stretched(prose(rng, language).replace(".", ","), length)
+
+
+@pytest.mark.parametrize(
+    ("codes", "pivot"),
+    [(["en"], ()), (["fr", "en", "fr", "fr", "en"], ()), (["es"], ("en",))],
+    ids=["one-text", "order", "another-pivot"],
+)
+def test_translations(work, seeded, codes, pivot):
+    """Each text's translation stands in its place."""
+    rng = seeded("translations")
+    originals = [prose(rng, code) for code in codes]
+    right = [helpers.toy(*pair, *pivot) for pair in zip(originals, codes, strict=True)]
+    expect(helpers.translated(work, originals, *pivot)[0], right)
+
+
+def test_spanish_stays(work, seeded):
+    """What is Spanish already is not translated."""
+    rng = seeded("stays")
+    spanish = [prose(rng, "es") + "\n", run_on(rng, "es", 130)]
+    helpers.require_left_alone(work, spanish, prose(rng, "fr"))
+
+
+def test_blanks_stay(work, seeded):
+    """What is blank is not translated."""
+    helpers.require_left_alone(work, ["\t ", "", ""], prose(seeded("blanks"), "en"))
+
+
+def test_many_sentences(work, seeded):
+    """A text of many sentences goes in short pieces."""
+    helpers.require_short_pieces(work, [helpers.stretched(prose(seeded("many"), "fr"), 310)])
+
+
+def test_one_sentence(work, seeded):
+    """An endless sentence goes in short pieces."""
+    rng = seeded("endless")
+    helpers.require_short_pieces(work, [run_on(rng, "fr", size) for size in (101, 250)])
+
+
+def test_nothing_is_lost(work, seeded):
+    """Long texts are put together again, word for word."""
+    rng = seeded("lost")
+    originals = [run_on(rng, "fr", size) for size in (200, 100, rng.randint(101, 140))]
+    answers = [text.split(" ") for text in helpers.translated(work, originals)[0]]
+    expect(answers, [helpers.toy(text, "fr").split() for text in originals])
+
+
+def test_calls(work, seeded):
+    """All pieces of a language go in one call."""
+    rng = seeded("calls")
+    originals = [prose(rng, code) for code in ("fr", "en", "fr", "en")]
+    helpers.require_one_call_each(work, [*originals, run_on(rng, "fr", 150)], ["en", "fr"])
