@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-
 MAX_WORDS = 100  # the longest text that a translator accepts
 
 Vectors = dict[str, np.ndarray]

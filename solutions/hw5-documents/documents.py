@@ -22,7 +22,6 @@ from sklearn.metrics.pairwise import cosine_similarity
 from xgboost import XGBClassifier
 
 ### END SOLUTION
-
 MAX_WORDS = 100  # the longest text that a translator accepts
 
 Vectors = dict[str, np.ndarray]
