@@ -131,6 +131,20 @@ def test_topics_are_saved_scored_and_drawn(folder, method, options):
     assert (folder / f"output/{method}_topics.png").stat().st_size > 50_000
 
 
+def test_k_means_sees_neither_the_language_nor_the_length_of_a_vector(released):
+    code = """
+from models.kmeans_topic_modelling import directions, np
+x = np.array([[9, 1], [9, -1], [-4, 8], [-4, 2], [7, 7]], float)
+print(directions(x, np.array(["en", "en", "fr", "fr", "es"])).tolist())
+"""
+    assert json.loads(python(released, "-c", code)) == [[0, 1], [0, -1], [0, 1], [0, -1], [0, 0]]
+
+
+def test_topics_leave_out_the_codes_of_links_between_wikipedias(released):
+    code = "from models.topic_commands import *; print(*common_words([['nl', 'pl', 'rey']]))"
+    assert python(released, "-c", code).split() == ["rey"]
+
+
 def test_coherence_runs_from_never_to_always_together(released):
     code = """
 from models.topic_commands import coherence

@@ -22,8 +22,9 @@ Finder = Callable[[argparse.Namespace, steps.Corpus, list[int]], list[list[str]]
 
 
 def common_words(corpus_tokens: list[list[str]]) -> set[str]:
-    """Rare words are mostly names and typing errors, which describe no topic."""
-    return {word for word, _ in Counter(chain(*corpus_tokens)).most_common(VOCABULARY)}
+    """Rare words are mostly names, and very short ones codes. Neither describes a topic."""
+    counts = Counter(word for word in chain(*corpus_tokens) if len(word) > 2)
+    return {word for word, _ in counts.most_common(VOCABULARY)}
 
 
 def coherence(words: list[str], bags: list[set[str]]) -> float:
