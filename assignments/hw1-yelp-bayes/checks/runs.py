@@ -1,0 +1,50 @@
+"""Runs sentiment.py on a few sentences, laid out exactly as the real files are."""
+
+from typing import Any, NamedTuple, NoReturn
+
+from autograder.harness import require, review
+
+from .outputs import Table, Unreadable, read_table
+
+Labelled = list[tuple[str, int]]
+FEATURE_FILES = {"train": "preprocessed_train.txt", "test": "preprocessed_test.txt"}
+OUTPUTS = ["*rocessed*.txt", "*rocessed*.csv", "*esult*.txt", "out*.txt", "accura*.txt"]
+
+
+class Corpus(NamedTuple):
+    train: Labelled
+    test: Labelled
+
+    def files(self) -> dict[str, str]:
+        return {
+            name: "".join(f"{text} \t {label} \r\n" for text, label in sentences)
+            for name, sentences in [("trainingSet.txt", self.train), ("testSet.txt", self.test)]
+        }
+
+
+def words_of(sentences: Labelled) -> list[str]:
+    return sorted({word for text, _ in sentences for word in text.split()})
+
+
+def run_on(work: Any, corpus: Corpus) -> Any:
+    return work.run("sentiment.py", corpus.files(), OUTPUTS)
+
+
+def crashed(run: Any) -> bool:
+    return run.error is not None and run.error.type != "NotImplementedError"
+
+
+def missing(run: Any, message: str) -> NoReturn:
+    """After a crash, nobody can tell from the output how much of the program is right."""
+    if crashed(run):
+        review(f"{message} The program stopped with {run.error.type}.")
+    require(False, message)
+    raise AssertionError
+
+
+def feature_table(run: Any, split: str) -> Table | None:
+    name = FEATURE_FILES[split]
+    try:
+        return read_table(run.files[name]) if name in run.files else None
+    except Unreadable as reason:
+        review(f"{name} could not be read: {reason}.")
