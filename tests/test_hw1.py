@@ -166,6 +166,10 @@ def test_a_crash_is_reviewed_and_earlier_files_are_graded(grade):
     assert results.preprocessing.passed and "TypeError" in results.classifier.review
 
 
+def test_integer_division_leaves_the_model_to_a_person(grade):
+    assert "accuracy is 0" in grade(MISTAKES["integer-division"]).classifier.review
+
+
 def test_an_unwritten_classifier_earns_a_plain_zero(grade):
     results = grade(edit("model = {}", "raise NotImplementedError"))
     assert results.preprocessing.passed

@@ -98,6 +98,6 @@ class Case:
 def require_computed(work: Any, *cases: Case) -> None:
     """A pasted report is the same for all data, and earns nothing even where it happens to fit."""
     reports = {reported(run_on(work, case.corpus)) for case in cases}
-    if all(not report.train and not report.test for report in reports):
-        review("Every accuracy is 0, which says nothing about the model.")
+    if all(report.train in (0, 1) and report.test == 0 for report in reports):
+        review("Every test accuracy is 0, which says nothing about the model.")
     require(len(reports) > 1, "The accuracies are the same whatever the data. Compute them.")

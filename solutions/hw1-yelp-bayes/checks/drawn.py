@@ -38,7 +38,8 @@ def classifier_cases(rng: Random) -> dict[str, Case]:
     for name, design in HIDDEN_DESIGNS.items():
         size = rng.choice([8, 9]) if name == "basic" else 0
         for misses in rng.sample(range(1, 4), 3) + [4]:
-            made = Case(design.corpus(rng.sample(WORDS, 5), misses, size, rng.random() < 0.5))
+            words = sorted(rng.sample(WORDS, 5))
+            made = Case(design.corpus(words, misses, size, rng.random() < 0.5))
             if all(abs(made.right.test - other.right.test) > 0.021 for other in cases.values()):
                 break
         cases[name] = made
