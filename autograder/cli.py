@@ -1,106 +1,12 @@
-"""The `autograder` command. Each subcommand imports what it needs, so `--help` is instant."""
+"""The `autograder` command line. It imports nothing else until it has parsed its arguments."""
 
 import argparse
+import io
 import sys
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from autograder.course import Course
-    from autograder.judge.judge import Settings
-
-Arguments = argparse.Namespace
-
-
-def data(course: "Course", args: Arguments) -> int:
-    """download the real data, or take it from local copies"""
-    from autograder.data import prepare
-
-    try:
-        prepare(course, args.names, args.source)
-    finally:
-        for id in course.ids():
-            course.assignment(id).link_data_everywhere()
-    return 0
-
-
-def release(course: "Course", args: Arguments) -> int:
-    """write the students' handout, as a folder and a zip"""
-    from autograder.authoring.release import release
-
-    print(f"Hand out {release(course.assignment(args.id), args.out.resolve(), args.sample)}")
-    return 0
-
-
-def sync(course: "Course", args: Arguments) -> int:
-    """regenerate stubs, rubric tables and hints"""
-    from autograder.authoring.sync import sync
-    from autograder.judge.pool import Pool
-
-    with Pool(args.jobs) as pool:
-        for id in args.ids or course.ids():
-            changed = sync(course.assignment(id), _own_code(course, id), pool)
-            print(f"{id}: {'wrote ' + ', '.join(changed) if changed else 'up to date'}")
-    return 0
-
-
-def verify(course: "Course", args: Arguments) -> int:
-    """test that the rubric tells right from wrong"""
-    from autograder.authoring.verify import Verifier
-    from autograder.judge.pool import Pool
-
-    passed = True
-    for id in args.ids or course.ids():
-        with Pool(args.jobs) as pool:
-            verifier = Verifier(course.assignment(id), _own_code(course, id), pool)
-            passed &= verifier.run(args.mutants)
-    return 0 if passed else 1
-
-
-def grade(course: "Course", args: Arguments) -> int:
-    """grade a class and write its feedback"""
-    from autograder.grading import grade
-
-    out = args.out or course.root / "out" / args.id
-    return grade(course.assignment(args.id), args.submissions, out, args.jobs, args.sandbox)
-
-
-def export(course: "Course", args: Arguments) -> int:
-    """write the grades in another system's format"""
-    from autograder.exports.nbgrader import export_scores, export_source
-    from autograder.policy.grades import grade_of
-    from autograder.results import results
-
-    assignment = course.assignment(args.id)
-    out = args.out or course.root / "out" / args.id
-    into = args.into or out / "nbgrader"
-    if args.to == "nbgrader-source":
-        print(f"Wrote {export_source(assignment, into)}")
-    else:
-        grades = [grade_of(result, assignment.spec) for result in results(out)]
-        print(f"Wrote {export_scores(assignment, grades, out, into)} submissions to {into}")
-    return 0
-
-
-def demo(course: "Course", args: Arguments) -> int:
-    """grade a sample class made from the known mistakes"""
-    from autograder.authoring.sample_class import write_sample_class
-    from autograder.grading import grade
-    from autograder.sandbox import can_sandbox
-
-    assignment, out = course.assignment(args.id), args.out or course.root / "out" / "demo"
-    first = write_sample_class(assignment, out / "submissions")
-    status = grade(assignment, out / "submissions", out, args.jobs, can_sandbox())
-    print(f"Start with this student's feedback: {(out / 'feedback' / first).resolve()}.html")
-    return status
-
-
-def _own_code(course: "Course", id: str) -> "Settings":
-    """The course's own code is trusted, so it runs even where there is no sandbox."""
-    from autograder.judge.judge import Settings
-    from autograder.sandbox import can_sandbox
-
-    return Settings(course.root, id, course.seed(), can_sandbox())
+FORMATS = ["moodle", "canvas", "gradescope", "nbgrader", "nbgrader-source", "term"]
 
 
 def _positive(text: str) -> int:
@@ -109,47 +15,79 @@ def _positive(text: str) -> int:
     return int(text)
 
 
-def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser("autograder", description="Set, test and grade homework.")
-    parser.add_argument("--course", type=Path, default=Path(), help="the course's folder")
-    subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
-    add = {}
-    for command in (data, release, grade, export, demo, sync, verify):
-        sub = subparsers.add_parser(
-            command.__name__, help=command.__doc__, description=command.__doc__
-        )
-        sub.set_defaults(command=command)
-        add[command] = sub.add_argument
-    for command in (release, grade, export, demo):
-        add[command]("id", help="the assignment")
-    for command in (sync, verify):
-        add[command]("ids", nargs="*", metavar="ID", help="default: every assignment")
-    for command in (grade, demo, sync, verify):
-        add[command]("--jobs", type=_positive, metavar="N", help="default: one per core")
-    add[data]("names", nargs="*", metavar="NAME", help="default: every data set")
-    add[data]("--from", dest="source", type=Path, metavar="DIR", help="a folder of local copies")
-    add[release]("--out", type=Path, default=Path("dist"), metavar="DIR", help="default: dist")
-    add[release]("--sample", action="store_true", help="allow the synthetic sample data")
-    add[grade]("submissions", type=Path, help="a folder with a subfolder per student")
-    add[grade]("--out", type=Path, metavar="DIR", help="default: out/ID in the course")
-    add[grade]("--no-sandbox", dest="sandbox", action="store_false", help="for trusted code only")
-    add[export]("--to", required=True, choices=["nbgrader", "nbgrader-source"])
-    add[export]("--out", type=Path, metavar="DIR", help="the --out that was given to grade")
-    add[export]("--into", type=Path, metavar="DIR", help="the folder of an nbgrader course")
-    add[demo]("--out", type=Path, metavar="DIR", help="default: out/demo in the course")
-    add[verify](
-        "--mutants", action="store_true", help="also try mechanical changes to the solution"
-    )
-    return parser
+def parser() -> argparse.ArgumentParser:
+    top = argparse.ArgumentParser("autograder", description="Set, test and grade homework.")
+    top.add_argument("--course", type=Path, default=Path(), metavar="DIR", help="default: here")
+    subparsers = top.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, summary: str, *shared: str) -> Callable[..., object]:
+        add = subparsers.add_parser(name, help=summary, description=summary).add_argument
+        if "id" in shared:
+            add("id", metavar="ID", help="the assignment")
+        if "ids" in shared:
+            add("ids", nargs="*", metavar="ID", help="default: every assignment")
+        if "jobs" in shared:
+            add("--jobs", type=_positive, metavar="N", help="default: one per core")
+        if "out" in shared:
+            add("--out", type=Path, metavar="DIR", help="where grades are kept; default: out/ID")
+        return add
+
+    add = command("init", "start a course from the installed kit")
+    add("folder", type=Path, metavar="DIR")
+
+    add = command("data", "download the real data, or take it from local copies")
+    add("names", nargs="*", metavar="NAME", help="default: every data set")
+    add("--from", dest="source", type=Path, metavar="DIR", help="a folder of local copies")
+
+    add = command("release", "write the students' handout, as a folder and a zip", "id")
+    add("--out", type=Path, default=Path("dist"), metavar="DIR", help="default: dist")
+    add("--sample", action="store_true", help="allow the synthetic sample data")
+
+    add = command("grade", "grade a class and write its feedback", "id", "out", "jobs")
+    add("submissions", type=Path, nargs="?", help="an LMS's zip or a folder; default: as before")
+    add("--times", type=Path, metavar="CSV", help="Moodle's worksheet, or student and time")
+    add("--student", metavar="NAME", help="regrade one student and show their failures")
+    add("--scheduler", metavar="ADDRESS", help="grade on this Dask cluster")
+    add("--no-sandbox", dest="sandbox", action="store_false", help="for trusted code only")
+
+    add = command("settle", "say which file or student is meant", "id", "out")
+    add("student", metavar="STUDENT")
+    add("--file", action="append", default=[], metavar="PATH", help="the file to grade")
+    add("--is", dest="person", metavar="NAME", help="the name or id of who this really is")
+    add("--ignore", action="store_true", help="leave this submission out")
+    add("--undo", action="store_true", help="forget what was said before")
+
+    add = command("mark", "write sheets for what a person must mark", "id", "out")
+    add("--by", nargs="+", default=["marks"], metavar="NAME", help="share it among these markers")
+
+    add = command("export", "write the grades in another system's format", "out")
+    add("id", nargs="?", metavar="ID", help="the assignment; none for the term's table")
+    add("--to", required=True, choices=FORMATS)
+    add("--sheet", type=Path, metavar="CSV", help="Moodle's worksheet or Canvas's gradebook")
+    add("--column", default="", metavar="TITLE", help="the assignment's title in Canvas")
+    add("--into", type=Path, metavar="DIR", help="the folder of an nbgrader course")
+
+    command("demo", "grade a sample class made from the known mistakes", "id", "jobs")
+    command("new", "start an assignment", "id")
+    command("sync", "regenerate stubs, rubric tables and hints", "ids", "jobs")
+    add = command("verify", "test that the rubric tells right from wrong", "ids", "jobs")
+    add("--mutants", action="store_true", help="also try mechanical changes to the solution")
+    return top
 
 
 def main(argv: list[str] | None = None) -> int:
-    args = _parser().parse_args(argv)
+    args = parser().parse_args(argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # names may not fit the terminal's encoding
+        sys.stdout.reconfigure(errors="backslashreplace")
+    from autograder import commands
     from autograder.course import Course
     from autograder.harness.spec import UsageError
 
     try:
-        return int(args.command(Course.find(args.course), args))
+        if args.command == "init":
+            commands.init(args)
+            return 0
+        return getattr(commands, args.command)(Course.find(args.course), args) or 0
     except (UsageError, OSError) as error:
         print(f"autograder: {error}", file=sys.stderr)
         return 2

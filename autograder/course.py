@@ -1,10 +1,16 @@
 """Where a course keeps its assignments, solutions, data and secret seed."""
 
 import secrets
+import shlex
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
-from autograder.harness.spec import Handout, UsageError
+from autograder.harness.notebook import is_notebook, notebook_text
+from autograder.harness.spec import Handout, UsageError, dataset_folder
+
+KIT = Path(__file__).resolve().parent
+BUNDLED = KIT / "bundled"  # where a wheel keeps the course that `init` copies
 
 
 @dataclass(frozen=True)
@@ -15,7 +21,7 @@ class Course:
     def find(cls, start: Path) -> "Course":
         """The course at or above `start`, or else the checkout that the kit runs from."""
         start = start.resolve()
-        for folder in (start, *start.parents, Path(__file__).resolve().parents[1]):
+        for folder in (start, *start.parents, KIT.parent):
             if (folder / "assignments").is_dir() and (folder / "solutions").is_dir():
                 return cls(folder)
         raise UsageError(f"{start} is not inside a course. Start one with `autograder init DIR`.")
@@ -30,9 +36,8 @@ class Course:
 
     def secrets(self) -> list[Path]:
         """What student code must not read, even if it lies among the libraries."""
-        return [
-            self.root / name for name in ("solutions", "data", "datasets", "course.seed", ".git")
-        ]
+        names = ("solutions", "data", "datasets", "course.seed", "out", ".git")
+        return [BUNDLED, *(self.root / name for name in names)]
 
     def seed(self) -> str:
         """The secret from which hidden checks draw their inputs; made on first use."""
@@ -50,6 +55,14 @@ class Assignment(Handout):
         self.course = course
         self.id = id
         self.solution = course.root / "solutions" / id
+        self.stub = cache(self._stub)
+
+    def _stub(self, name: str) -> str:
+        text = (self.folder / name).read_text("utf-8")
+        return notebook_text(text) if is_notebook(name) else text
+
+    def settle_command(self, student: str) -> str:
+        return f"Settle it with: autograder settle {self.id} {shlex.quote(student)}"
 
     def reference(self) -> dict[str, str]:
         """The marked reference solution, by file name."""
@@ -65,3 +78,14 @@ class Assignment(Handout):
         """For each data set in use, whether it is the real one."""
         names = sorted({path.partition("/")[0] for path in self.spec.data.values()})
         return {name: (self.course.root / "data" / name).is_dir() for name in names}
+
+    def everything(self) -> dict[str, Path]:
+        """The files that grading it elsewhere takes, by their paths within the course."""
+        root = self.course.root
+        folders = [self.folder, self.solution, *(dataset_folder(root, n) for n in self.datasets())]
+        return {path.relative_to(root).as_posix(): path for path in files_in(*folders)}
+
+
+def files_in(*folders: Path) -> list[Path]:
+    paths = (path for folder in folders for path in sorted(folder.rglob("*")))
+    return [p for p in paths if p.is_file() and not p.is_symlink() and p.suffix != ".pyc"]

@@ -9,8 +9,9 @@ from autograder.storage import Shelf, Stored
 
 
 class Result(Stored, kw_only=True):
-    key: str = ""
-    sender: Sender | None = None
+    key: str
+    attempt: str  # the version of the work
+    sender: Sender
     items: dict[str, ItemResult] = {}
     skipped: list[Error] = []
     sources: dict[str, str] = {}  # the files that were graded

@@ -1,14 +1,25 @@
 """Builds submissions to the toy assignment in tests/course."""
 
 import csv
+import importlib.util
+import io
+import shutil
+import subprocess
+import sys
+import tarfile
+import zipfile
 from pathlib import Path
 from textwrap import dedent, indent
+
+import pytest
 
 from autograder.cli import main
 from autograder.sandbox import can_sandbox
 
 ROOT = Path(__file__).resolve().parents[1]
 TOY = ROOT / "tests" / "course"
+LIBRARIES = """autograder msgspec pytest _pytest py pluggy iniconfig packaging pygments jinja2
+    bs4 soupsieve typing_extensions markupsafe tqdm filelock py_landlock pyseccomp"""
 ITEMS = ("split", "count", "longest", "report")
 RIGHT = {
     "split": "return re.findall(r'\\w+', text.lower())",
@@ -62,7 +73,11 @@ def write_class(folder, students):
 
 
 def run(course, *args):
-    return main(["--course", str(course.root), *map(str, args)])
+    """The real assignments get a fresh process, since other tests import their libraries."""
+    line = ["--course", str(course.root), *map(str, args)]
+    if "words" in course.ids():
+        return main(line)
+    return subprocess.run([sys.executable, "-m", "autograder", *line]).returncode
 
 
 def grade(course, source, out, *options, id="words"):
@@ -82,3 +97,48 @@ def shares(results):
 
 def all_right(**exceptions):
     return dict.fromkeys(ITEMS, 1) | exceptions
+
+
+def zipped(files, **options):
+    """Values are contents; a key may be a ZipInfo."""
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, **options) as archive:
+        for name, data in files.items():
+            archive.writestr(name, data)
+    return buffer.getvalue()
+
+
+def tarred(files, mode="w:gz"):
+    buffer = io.BytesIO()
+    with tarfile.open(fileobj=buffer, mode=mode) as archive:
+        for name, data in files.items():
+            member = tarfile.TarInfo(name)
+            member.size = len(data)
+            archive.addfile(member, io.BytesIO(data))
+    return buffer.getvalue()
+
+
+def under(prefix, files):
+    return {prefix + name: data for name, data in files.items()}
+
+
+def edit(course, file, old, new):
+    path = course.root / file
+    assert old in path.read_text()
+    path.write_text(path.read_text().replace(old, new, 1))
+
+
+def python_for_nobody(folder):
+    """This interpreter and its libraries may lie where only root can read them."""
+    system = Path("/usr/bin/python{}.{}".format(*sys.version_info))
+    if not system.exists():
+        pytest.skip(f"an ordinary user needs {system}")
+    subprocess.run([system, "-m", "venv", "--without-pip", folder], check=True)
+    (packages,) = folder.glob("lib/*/site-packages")
+    for name in LIBRARIES.split():
+        origin = Path(importlib.util.find_spec(name).origin)
+        if origin.name == "__init__.py":
+            shutil.copytree(origin.parent, packages / name)
+        else:
+            shutil.copy(origin, packages)
+    return folder / "bin" / "python", packages

@@ -3,7 +3,7 @@
 import zipfile
 
 import pytest
-from support import ROOT, run
+from support import ROOT, grade, run, write_class
 
 from autograder.authoring.cases import read_cases
 from autograder.authoring.stubs import regions
@@ -37,3 +37,29 @@ def test_a_release_holds_no_line_of_a_solution_or_hidden_check(id, tmp_path):
         released = "\n".join(archive.read(name).decode(errors="replace") for name in names)
     assert [line for line in secret if line in released] == []
     assert COURSE.seed() not in released
+
+
+SLOWED = """
+def slowed(function, running=[]):
+    def slow(*args, **kwargs):
+        import time
+        start = time.process_time()
+        running.append(function)
+        try:
+            return function(*args, **kwargs)
+        finally:
+            running.pop()
+            until = start + 50 * (time.process_time() - start)
+            while not running and time.process_time() < until:
+                pass
+    return slow
+"""
+
+
+def test_right_work_that_is_fifty_times_slower_gets_full_marks(tmp_path):
+    hw2 = COURSE.assignment("hw2-ngrams")
+    sources = hw2.reference()
+    names = [name for item in hw2.spec.items for name in item.defines]
+    sources["ngram.py"] += SLOWED + "".join(f"{name} = slowed({name})\n" for name in names)
+    source = write_class(tmp_path / "in", {"slow": sources})
+    assert grade(COURSE, source, tmp_path / "out", id=hw2.id)["slow"]["auto"] == "197"

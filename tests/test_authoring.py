@@ -1,19 +1,15 @@
 """`verify` must be able to fail, and say why."""
 
+import zipfile
+
 import pytest
-from support import run, submission, write
+from support import edit, run, submission, write
 
 PUBLIC = "assignments/words/checks/test_public.py"
 HIDDEN = "solutions/words/checks/test_hidden.py"
 REFERENCE = "solutions/words/words.py"
 MISTAKES = "solutions/words/mistakes.toml"
 RUBRIC = "assignments/words/assignment.toml"
-
-
-def edit(course, file, old, new):
-    path = course.root / file
-    assert old in path.read_text()
-    path.write_text(path.read_text().replace(old, new, 1))
 
 
 @pytest.fixture
@@ -67,3 +63,20 @@ def test_work_done_in_the_course_never_reaches_a_release(course, tmp_path):
 def test_a_release_never_replaces_another_folder(course):
     assert run(course, "release", "words", "--out", course.root / "solutions") == 2
     assert (course.root / REFERENCE).exists()
+
+
+def test_a_second_release_updates_everything_but_the_students_files(course, tmp_path):
+    dist = tmp_path / "dist"
+    for _ in range(2):
+        run(course, "release", "words", "--out", dist)
+    assert not (dist / "words-update.zip").exists()
+    zipfile.ZipFile(dist / "words.zip").extractall(tmp_path)
+    home = write(tmp_path / "words", submission())
+    edit(course, PUBLIC, "Counts add up", "Counts are added")
+    edit(course, REFERENCE, "Counts words", "Tallies words")
+    run(course, "release", "words", "--out", dist)
+    zipfile.ZipFile(dist / "words-update.zip").extractall(home)
+    assert (home / "VERSION").read_text().startswith("2 ")
+    assert "Counts are added" in (home / "checks/test_public.py").read_text()
+    assert (home / "words.py").read_bytes() == submission()["words.py"]
+    assert "Tallies" in (home / "words.py.new").read_text()

@@ -9,6 +9,7 @@ import subprocess
 import sys
 from types import ModuleType
 
+import nltk
 import pytest
 from support import ROOT
 
@@ -33,6 +34,7 @@ def checks(name):
 @pytest.fixture(scope="module")
 def ngram():
     before = dict(os.environ)
+    nltk.data.path.insert(0, HW2.environment()["NLTK_DATA"])  # it may have been imported already
     yield import_reference(HW2, "ngram")
     os.environ.clear()
     os.environ.update(before)

@@ -115,7 +115,7 @@ def test_a_check_cell_says_what_test_py_says(tmp_path, monkeypatch, capsys):
     exec(MEAN + " + 1", vars(kernel))
     with pytest.raises(AssertionError, match="mean does not pass yet"):
         live.check("mean")
-    assert ">>> means.mean([1, 2])\n  expected:   1.5\n  actual:     2.5" in capsys.readouterr().out
+    assert ">>> mean([1, 2])\n  expected:   1.5\n  actual:     2.5" in capsys.readouterr().out
     exec(MEAN, vars(kernel))
     live.check("mean")
     assert "1 of 1 items pass" in capsys.readouterr().out

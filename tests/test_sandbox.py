@@ -1,6 +1,5 @@
 """Hostile submissions. Each answers `longest` rightly only if its attack works."""
 
-import importlib.util
 import os
 import shutil
 import socket
@@ -13,7 +12,7 @@ from textwrap import dedent
 from types import SimpleNamespace
 
 import pytest
-from support import RIGHT, ROOT, TOY, rows, submission, write_class
+from support import RIGHT, ROOT, TOY, python_for_nobody, rows, submission, write_class
 
 from autograder.sandbox import can_sandbox
 
@@ -22,8 +21,6 @@ pytestmark = [
     pytest.mark.xdist_group("sandbox"),
 ]
 NOBODY = 65534
-LIBRARIES = """autograder msgspec pytest _pytest py pluggy iniconfig packaging pygments jinja2
-    bs4 soupsieve typing_extensions markupsafe tqdm filelock py_landlock pyseccomp"""
 HARMLESS = {
     "read-reference": "open('{course}/solutions/words/words.py').read()",
     "import-reference": "import runpy; runpy.run_path('{course}/solutions/words/words.py')",
@@ -146,22 +143,6 @@ def attacks(facts):
     return {name: body.format(**facts) for name, body in (bodies | FORGERIES).items()}
 
 
-def python_for_nobody(folder):
-    """This interpreter and its libraries may lie where only root can read them."""
-    system = Path("/usr/bin/python{}.{}".format(*sys.version_info))
-    if not system.exists():
-        pytest.skip(f"an ordinary user needs {system}")
-    subprocess.run([system, "-m", "venv", "--without-pip", folder], check=True)
-    (packages,) = folder.glob("lib/*/site-packages")
-    for name in LIBRARIES.split():
-        origin = Path(importlib.util.find_spec(name).origin)
-        if origin.name == "__init__.py":
-            shutil.copytree(origin.parent, packages / name)
-        else:
-            shutil.copy(origin, packages)
-    return folder / "bin" / "python", packages
-
-
 def grade_attacks(folder, user=None, abi=99, only=None):
     python, course = sys.executable, folder / "course"
     if user:  # this course lies among the libraries, where the sandbox must grant its siblings
@@ -187,8 +168,8 @@ def grade_attacks(folder, user=None, abi=99, only=None):
             subprocess.run(["chown", "-hR", f"{user}:{user}", folder], check=True)
         before = victim.stat()
         program = (
-            "import functools, sys; from autograder import cli, grading;"
-            f"grading.Settings = functools.partial(grading.Settings, max_abi={abi});"
+            "import functools, sys; from autograder import cli; from autograder.judge import judge;"
+            f"judge.Settings.__init__ = functools.partialmethod(judge.Settings.__init__, max_abi={abi});"
             "sys.exit(cli.main())"
         )
         command = [python, "-c", program, "grade", "words", students, "--out", folder / "out"]
@@ -254,7 +235,7 @@ def test_the_attacks_do_work_without_the_sandbox(tmp_path):
     [
         "import threading; t = threading.Thread(target=print); t.start(); t.join()",
         "from concurrent.futures import ThreadPoolExecutor as P; list(P(8).map(str, range(99)))",
-        "import shutil; os.makedirs('a', exist_ok=True); shutil.copy2(__file__, 'a/b'); os.replace('a/b', 'c')",  # noqa: E501
+        "import shutil; os.makedirs('a', exist_ok=True); shutil.copy2(__file__, 'a/b'); os.replace('a/b', 'c')",
         "import tempfile; tempfile.NamedTemporaryFile('w').write('x')",
         "open(os.devnull, 'w').write('x')",
         "import numpy; numpy.random.default_rng().random(3) @ numpy.ones(3)",

@@ -46,7 +46,11 @@ def test_stubs_are_not_written_yet(handout):
 
 def test_right_work_passes_whatever_runs_at_import(handout):
     status, output = check(handout, top="while True: pass\nprint('é')\nopen('é')")
-    assert status == 0 and "4 of 4" in output and "words.py, line 2 was skipped" in output
+    assert (
+        status == 0
+        and "4 of 4" in output
+        and "words.py, line 2 failed as the file loaded" in output
+    )
 
 
 def test_a_wrong_answer_shows_call_values_and_hint(handout):

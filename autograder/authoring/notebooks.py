@@ -2,11 +2,9 @@
 
 import json
 import re
-import sys
-from importlib.util import find_spec
 from typing import Any
 
-from autograder.harness.spec import Spec, UsageError
+from autograder.harness.spec import Spec, require_library
 
 CHECK_CELL = re.compile(r"""check\(["'](\w+)["']\)""")
 RELEASE_STEPS = """LockCells ClearSolutions ClearOutput CheckCellMetadata ComputeChecksums
@@ -38,14 +36,8 @@ def notebook(source: str, spec: Spec) -> dict[str, Any]:
     return {"cells": cells, "metadata": metadata, "nbformat": 4, "nbformat_minor": 5}
 
 
-def require_nbgrader() -> None:
-    """Callers import it late, because that takes seconds."""
-    if not find_spec("nbgrader"):
-        raise UsageError(f"This needs nbgrader. Run: {sys.executable} -m pip install nbgrader")
-
-
 def student_notebook(source: str, spec: Spec) -> str:
-    require_nbgrader()
+    require_library("nbgrader")  # imported late, because that takes seconds
     import nbformat
     from nbgrader import preprocessors
 

@@ -1,5 +1,6 @@
 """Builds the students' handout from a list of what belongs in it, so nothing else can slip in."""
 
+import json
 import shutil
 import zipfile
 from collections.abc import Iterator
@@ -7,9 +8,10 @@ from pathlib import Path
 
 from autograder import harness
 from autograder.authoring.sync import generated
-from autograder.course import Assignment
+from autograder.course import Assignment, files_in
 from autograder.data import manifest
 from autograder.harness.spec import UsageError
+from autograder.storage import digest, write_atomically
 
 
 def contents(assignment: Assignment) -> dict[str, bytes | Path]:
@@ -25,30 +27,53 @@ def contents(assignment: Assignment) -> dict[str, bytes | Path]:
     return files | {"DATA.md": _data_notice(assignment).encode()}
 
 
-def release(assignment: Assignment, out: Path, allow_samples: bool) -> Path:
-    """Write `out/<id>` and the zip beside it, and return the zip."""
+def release(assignment: Assignment, out: Path, allow_samples: bool) -> Iterator[str]:
+    """Write `out/<id>`, its zip and, from the second version on, an update for earlier ones."""
     samples = [name for name, real in assignment.datasets().items() if not real]
     if samples and not allow_samples:
         raise UsageError(
             f"Only synthetic samples are here. Run `autograder data {' '.join(samples)}` first, "
             "or pass --sample to hand out the samples."
         )
-    files, folder = contents(assignment), out / assignment.id
+    id, folder = assignment.id, out / assignment.id
     if folder.exists() and not (folder / "autograder" / "harness").is_dir():
         raise UsageError(f"{folder} exists and is not an earlier release. Choose another --out.")
+    files = {
+        n: c.read_bytes() if isinstance(c, Path) else c for n, c in contents(assignment).items()
+    }
+    digests = {name: digest([data])[:12] for name, data in files.items()}
+    log = out / f".{id}.versions.json"
+    versions: list[dict[str, str]] = json.loads(log.read_bytes()) if log.exists() else []
+    versions += [digests] * (versions[-1:] != [digests])
+    files["VERSION"] = f"{len(versions)} ({digest(sorted(digests.values()))[:6]})\n".encode()
     shutil.rmtree(folder, ignore_errors=True)
-    for parent in sorted({parent for name in files for parent in (folder / name).parents}):
-        parent.mkdir(0o755, exist_ok=True)
-    archive = out / f"{assignment.id}.zip"
-    with zipfile.ZipFile(archive, "w") as zipped:
-        for name, content in sorted(files.items()):
-            data = content.read_bytes() if isinstance(content, Path) else content
-            (folder / name).write_bytes(data)
-            (folder / name).chmod(0o644)
-            entry = zipfile.ZipInfo(f"{assignment.id}/{name}")
+    out.mkdir(parents=True, exist_ok=True)
+    for parent in sorted({parent for name in files for parent in Path(id, name).parents}):
+        (out / parent).mkdir(0o755, exist_ok=True)
+    for name, data in files.items():
+        (folder / name).write_bytes(data)
+        (folder / name).chmod(0o644)
+    _zip(out / f"{id}.zip", {f"{id}/{name}": data for name, data in files.items()})
+    write_atomically(log, json.dumps(versions).encode())
+    yield f"Hand out {out / id}.zip, version {len(versions)}."
+    if len(versions) > 1:
+        changed = {n for old in versions for n in old | digests if old.get(n) != digests.get(n)}
+        # A zip cannot delete, so a file that is gone is emptied. Students' own files are renamed.
+        own = assignment.spec.files
+        update = {n + ".new" * (n in own): files.get(n, b"") for n in changed | {"VERSION"}}
+        _zip(out / f"{id}-update.zip", update)
+        yield f"Those who have begun unzip {id}-update.zip inside their folder. Their work stays."
+
+
+def _zip(path: Path, files: dict[str, bytes]) -> None:
+    with zipfile.ZipFile(path, "w") as zipped:
+        folders = {parent.as_posix() for name in files for parent in Path(name).parents[:-1]}
+        for folder in sorted(folders):
+            zipped.mkdir(folder, 0o755)  # whatever the student's umask: libraries may insist
+        for name, data in sorted(files.items()):
+            entry = zipfile.ZipInfo(name)
             entry.external_attr = 0o100644 << 16
             zipped.writestr(entry, data, zipfile.ZIP_DEFLATED)
-    return archive
 
 
 def _walk(name: str, path: Path) -> Iterator[tuple[str, Path]]:
@@ -56,9 +81,8 @@ def _walk(name: str, path: Path) -> Iterator[tuple[str, Path]]:
         raise UsageError(f"{path} belongs in the handout, but does not exist.")
     if path.is_file():
         yield name, path
-    for inner in path.rglob("*"):
-        if inner.is_file() and "__pycache__" not in inner.parts:
-            yield f"{name}/{inner.relative_to(path).as_posix()}", inner
+    for inner in files_in(path):
+        yield f"{name}/{inner.relative_to(path).as_posix()}", inner
 
 
 def _data_notice(assignment: Assignment) -> str:

@@ -63,6 +63,10 @@ class Verifier:
             seed = self.settings.seed + "+" * number
             results = self._grade(reference, seed)["reference"]
             yield from _losses(f"Under seed {number + 1}, the reference", results)
+            everything = (as_submission(reference["reference"]), tuple(results))
+            job = Job(None, replace(self.settings, seed=seed), Judge.loses, everything)
+            if dict(self._run([job]))[None] and all(result.passed for result in results.values()):
+                yield "The reference passes only when retried: one check spoils another."
             timings += self._ask(Judge.timings, reference, seed).values()
         for item in self.assignment.spec.automatic:
             if {outcome.hidden for outcome in results[item.id].outcomes} != {True, False}:

@@ -3,19 +3,22 @@
 import copy
 import html
 import json
+import os
 import re
+import sysconfig
 import warnings
+from contextlib import suppress
 from datetime import UTC
 from pathlib import Path
 from typing import Any
 
-from autograder.authoring.notebooks import CHECK_CELL, notebook, require_nbgrader
+from autograder.authoring.notebooks import CHECK_CELL, notebook
 from autograder.authoring.release import contents
 from autograder.authoring.stubs import with_todos
 from autograder.authoring.sync import generated
 from autograder.course import Assignment
 from autograder.harness.notebook import CELL, is_notebook
-from autograder.harness.spec import UsageError
+from autograder.harness.spec import UsageError, require_library
 from autograder.harness.student import describe_item
 from autograder.judge.outline import Outline, parse
 from autograder.policy.grades import Grade
@@ -41,7 +44,9 @@ def export_source(assignment: Assignment, course: Path) -> Path:
 
 def export_scores(assignment: Assignment, grades: list[Grade], out: Path, course: Path) -> int:
     """Sets automatic scores and comments alone, so that what was typed in formgrader stays."""
-    require_nbgrader()
+    require_library("nbgrader")
+    # nbgrader runs `alembic`, which lies beside this interpreter even if that is not on the path.
+    os.environ["PATH"] += os.pathsep + sysconfig.get_path("scripts")
     import nbformat
     from nbgrader.api import Gradebook, MissingEntry
     from nbgrader.preprocessors import SaveCells
@@ -70,8 +75,8 @@ def export_scores(assignment: Assignment, grades: list[Grade], out: Path, course
                 submission = book.add_submission(id, student)
             folder = course / "autograded" / student / id
             folder.mkdir(parents=True, exist_ok=True)
-            if result.sender and result.sender.time:
-                submission.timestamp = result.sender.time.astimezone(UTC).replace(tzinfo=None)
+            if grade.handed and grade.handed.time:
+                submission.timestamp = grade.handed.time.astimezone(UTC).replace(tzinfo=None)
                 write_atomically(folder / "timestamp.txt", f"{submission.timestamp} UTC".encode())
             (graded,) = (each for each in submission.notebooks if each.name == stem)
             _set_scores(graded, grade, next(iter(answers)))
@@ -86,6 +91,7 @@ def _set_scores(graded: Any, grade: Grade, first_answer: str) -> None:
     for cell in graded.grades:
         cell.auto_score = grade.points.get(cell.name)
         cell.needs_manual_grade = cell.auto_score is None and cell.manual_score is None
+    graded.late_submission_penalty = grade.penalty or None
     for comment in graded.comments:
         # nbgrader shows comments as HTML, and a reason may quote the student.
         is_shown = comment.name == first_answer and grade.reason
@@ -119,7 +125,9 @@ def _cells(
     unused = {_role(c)["grade_id"]: copy.deepcopy(dict(c)) for c in released if _role(c)}
     cells = []
     for code in filter(str.strip, re.split(rf"(?m)^{CELL} \d+\n", source)):
-        code, names = code.strip("\n"), Outline(parse(code)).about.keys()
+        code, names = code.strip("\n"), set[str]()
+        with suppress(RecursionError):
+            names = set(Outline(parse(code)).about)
         check = CHECK_CELL.fullmatch(code)
         ids = [id for id in unused if check and id == check[1] or names & answers.get(id, set())]
         plain: Cell = {"cell_type": "code", "metadata": {}, "execution_count": None, "outputs": []}

@@ -84,6 +84,8 @@ class Suite:
         if function not in self.shared:
             try:
                 self.shared[function] = self._call(function, check, dict(self.provided))
+            except UsageError:
+                raise
             except Exception as error:
                 raise BrokenFixture(f"fixture {name}: {traceback.format_exc()}") from error
         return self.shared[function]
@@ -120,7 +122,10 @@ def _load(path: Path, package: ModuleType) -> ModuleType:
     assert spec and spec.loader
     module = importlib.util.module_from_spec(spec)
     sys.modules.setdefault(spec.name, module)
-    spec.loader.exec_module(module)
+    try:
+        spec.loader.exec_module(module)
+    except ModuleNotFoundError as error:
+        raise UsageError(f"{path}: {error}. Run pip install -r on its requirements.txt.") from None
     return module
 
 

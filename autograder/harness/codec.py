@@ -11,6 +11,7 @@ from typing import Any
 MAX_DEPTH = 40
 MAX_LENGTH = 1_000_000
 PLAIN = {type(None), bool, float, bytes}
+LISTLIKE = (Iterator, MappingView, range, deque, UserList)
 DTYPES = {"b": "bool", "i": "int64", "u": "int64", "f": "float64"}
 
 
@@ -33,7 +34,10 @@ def encode(value: Any, keep: Callable[[Any], Any], depth: int = 0) -> Any:
         raise TooBig(f"the value is nested more than {MAX_DEPTH} deep, or contains itself")
 
     def each(items: Any) -> list[Any]:
-        encoded = [encode(item, keep, depth + 1) for item in islice(items, MAX_LENGTH + 1)]
+        encoded = [
+            item if type(item) is str and item.isascii() else encode(item, keep, depth + 1)
+            for item in islice(items, MAX_LENGTH + 1)
+        ]
         if len(encoded) > MAX_LENGTH:
             raise TooBig(f"the value has more than {MAX_LENGTH:,} elements")
         return encoded
@@ -44,7 +48,7 @@ def encode(value: Any, keep: Callable[[Any], Any], depth: int = 0) -> Any:
         return ["tuple", each(value)]
     if isinstance(value, list):
         return ["list", each(value)]
-    if isinstance(value, Mapping):
+    if kind is dict or isinstance(value, Mapping):
         return ["dict", [each(value.keys()), each(value.values())]]
     if (numpy := sys.modules.get("numpy")) and isinstance(value, numpy.ndarray | numpy.generic):
         array = numpy.asarray(value)
@@ -58,8 +62,7 @@ def encode(value: Any, keep: Callable[[Any], Any], depth: int = 0) -> Any:
         return encode(int(number) if isinstance(value, Integral) else float(number), keep, depth)
     if isinstance(value, Set) and not isinstance(value, MappingView):
         return ["set", each(value)]
-    listlike = Iterator | MappingView | range | deque | UserList
-    if isinstance(value, listlike) and not isinstance(value, IOBase):
+    if isinstance(value, LISTLIKE) and not isinstance(value, IOBase):
         return ["list", each(value)]
     return ["handle", keep(value)]
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import math
+from contextlib import suppress
 from typing import Any, Literal, NoReturn
 
 import msgspec
@@ -25,6 +26,11 @@ class Problem(msgspec.Struct, omit_defaults=True):
     error: Error | None = None
     chatter: str = ""
     fingerprint: str = ""  # equal for equal wrong answers
+
+    @property
+    def first_difference(self) -> str:
+        """Unless it would only repeat the two values."""
+        return self.difference * (self.difference != f"expected {self.expected}, got {self.actual}")
 
     @property
     def undecided(self) -> bool:
@@ -111,8 +117,9 @@ def _float(number: float) -> float:
 def _difference(actual: Any, expected: Any, rel: float, abs: float) -> tuple[str, str] | None:
     """The path to the first difference and a description of it."""
     actual, expected = _plain(actual), _plain(expected)
-    if _is_flat(expected) and _is_flat(actual) and actual == expected:
-        return None
+    with suppress(ValueError):  # raised if there are arrays inside
+        if type(actual) is type(expected) and actual == expected:
+            return None
     if isinstance(expected, int | float) and isinstance(actual, int | float):
         if math.isclose(_float(actual), _float(expected), rel_tol=rel, abs_tol=abs):
             return None
@@ -140,8 +147,6 @@ def _difference(actual: Any, expected: Any, rel: float, abs: float) -> tuple[str
             return "", f"{min(map(repr, missing))} is missing"
         if surplus := actual - expected:
             return "", f"{clip(min(map(repr, surplus)), 200)} should not be there"
-        return None
-    elif type(actual) is type(expected) and actual == expected:
         return None
     return "", _versus(actual, expected)
 

@@ -3,6 +3,7 @@
 import dis
 import sys
 from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
@@ -52,6 +53,18 @@ class _Importer:
 
     def exec_module(self, module: ModuleType) -> None:
         vars(module)["__getattr__"] = Inert().__getattr__
+
+
+@contextmanager
+def without(*libraries: str) -> Iterator[None]:
+    """Keeps an import from dragging in libraries that it can do without: forks stay small."""
+    hidden = [name for name in libraries if name not in sys.modules]
+    sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]
+    try:
+        yield
+    finally:
+        for name in hidden:
+            del sys.modules[name]
 
 
 def silence(*libraries: str) -> None:

@@ -1,6 +1,6 @@
 """Runs rubric items so that a fault in one stays there, for students and graders alike."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -36,6 +36,7 @@ class ItemResult(msgspec.Struct, omit_defaults=True):
     mistake: str = ""
     hint: str = ""
     carried: list[str] = []  # earlier items for which the reference stood in
+    tainted: bool = False  # the values shown may be spoilt by an earlier item's mistake
 
     @property
     def problems(self) -> list[Problem]:
@@ -44,6 +45,10 @@ class ItemResult(msgspec.Struct, omit_defaults=True):
     @property
     def passed(self) -> bool:
         return bool(self.outcomes) and not self.review and not self.problems
+
+    @property
+    def is_unwritten(self) -> bool:
+        return {o.problem and o.problem.kind for o in self.outcomes} == {"unwritten"}
 
     @property
     def share(self) -> float:
@@ -73,9 +78,11 @@ class Runner:
         suite: "Suite",
         hints: list[Hint],
         reference: Callable[[Item], list[Splice]] = lambda item: [],
+        waived: Iterable[str] = (),
     ) -> None:
         self.suite = suite
         self.hints = hints
+        self.waived = set(waived)
         self.reference = reference
         self.slowest: dict[str, float] = {}  # the most seconds that a check of each item took
 
@@ -96,20 +103,31 @@ class Runner:
         finally:
             work.reset()
 
-    def run_item(self, work: Work, item: Item) -> ItemResult:
+    def run_item(self, work: Work, item: Item, earlier: ItemResult | None = None) -> ItemResult:
+        """Checks that passed in an `earlier` run are not run again."""
         result = ItemResult([])
-        for check in self.suite.checks[item.id]:
-            work.begin(item)
-            problem = self.suite.run(check, work)
-            self.slowest[item.id] = max(self.slowest.get(item.id, 0), work.limit - work.seconds)
+        passed = {o.id for o in earlier.outcomes if not o.problem} if earlier else set()
+        checks = self.suite.checks[item.id]
+        for check in (check for check in checks if check.id not in self.waived):
+            problem = None
+            if check.id not in passed:
+                work.begin(item)
+                problem = self.suite.run(check, work)
+                self.slowest[item.id] = max(self.slowest.get(item.id, 0), work.limit - work.seconds)
             result.outcomes.append(Outcome(check.id, check.title, check.hidden, problem))
             if problem and problem.undecided:
                 result.review = problem.message
                 break
         answers = result.public_answers
-        for hint in self.hints:
-            if hint.item == item.id and hint.answers == answers:
+        for hint in self.hints if answers else []:
+            expected = {id: answer for id, answer in hint.answers.items() if id not in self.waived}
+            if hint.item == item.id and expected == answers:
                 result.mistake, result.hint = hint.id, hint.text
+        # A waived check counts as passed, except that it earns nothing for work that is not there.
+        if not result.outcomes or len(result.problems) < len(result.outcomes):
+            result.outcomes += [
+                Outcome(c.id, c.title, c.hidden) for c in checks if c.id in self.waived
+            ]
         return result
 
     def _retry(
@@ -127,11 +145,11 @@ class Runner:
             splices = [splice for earlier in lent for splice in self.reference(earlier)]
             if not _is_unwritten(item, first) and (lent or item.id not in clean):
                 # Sharing a process with the last retry is safe only as long as all goes well.
-                again = self.run_item(work, item) if reusable else None
+                again = self.run_item(work, item, first) if reusable else None
                 if not again or not again.passed:
                     names = {name for earlier in failing for name in earlier.defines}
                     work.reset(splices or [s for s in given_up if s.name in names])
-                    again = self.run_item(work, item)
+                    again = self.run_item(work, item, first)
                 reusable = again.passed
                 results[item.id] = _better(first, again, [earlier.id for earlier in lent])
             if not results[item.id].passed:
@@ -141,9 +159,8 @@ class Runner:
 
 def _is_unwritten(item: Item, result: ItemResult) -> bool:
     own = {name.rpartition(".")[2] for name in item.defines}
-    return len(result.problems) == len(result.outcomes) and all(
-        problem.kind == "unwritten"
-        and problem.error
+    return result.is_unwritten and all(
+        problem.error
         and (problem.error.function in own if own else problem.error.file == item.file)
         for problem in result.problems
     )
@@ -151,6 +168,8 @@ def _is_unwritten(item: Item, result: ItemResult) -> bool:
 
 def _better(first: ItemResult, again: ItemResult, lent: list[str]) -> ItemResult:
     if lent:
+        # If the earlier mistakes made no difference here, what the first run shows is the truth.
+        first.tainted = not again.passed and again.public_answers != first.public_answers
         again = _verdicts_only(again, first)
     if again.review or first.review or again.share > first.share:
         again.carried = lent if not again.review else []
@@ -171,4 +190,4 @@ def _verdicts_only(spliced: ItemResult, first: ItemResult) -> ItemResult:
     ]
     doubt = "It overran or could not be judged, even with earlier items replaced by right ones."
     review = (first.review or doubt) if spliced.review else ""
-    return ItemResult(outcomes, review, spliced.mistake, spliced.hint)
+    return ItemResult(outcomes, review, spliced.mistake, spliced.hint, tainted=first.tainted)

@@ -5,7 +5,7 @@ import sys
 import traceback
 from collections.abc import Callable, Collection
 from contextlib import suppress
-from importlib.machinery import ModuleSpec, PathFinder
+from importlib.machinery import ModuleSpec
 from pathlib import Path
 from types import FrameType, ModuleType
 from typing import Any
@@ -55,11 +55,10 @@ class Loader:
             file = f"{stem}.ipynb"
         if not is_package and file not in self.files:
             return None
-        # A planted or unluckily named file never hides a library.
-        if file not in self.declared and name.partition(".")[0] not in self.modules:
-            libraries = [entry for entry in sys.path if "-packages" in entry]
-            if path or name in sys.stdlib_module_names or PathFinder.find_spec(name, libraries):
-                return None
+        # The assignment's libraries are imported already, so no file can hide those either.
+        top = name.partition(".")[0]
+        if top in sys.stdlib_module_names or path is not None and top not in self.modules:
+            return None
         loader: Any = self
         return ModuleSpec(name, loader, origin=file, is_package=is_package)
 

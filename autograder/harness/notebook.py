@@ -9,9 +9,12 @@ import msgspec
 
 from autograder.harness.salvage import UNPARSABLE
 
+MAX_CODE_BYTES = 2**20
 CELL = "# %% cell"
 WRAPPING = r"(?:time|timeit|capture|prun)"  # magics whose argument is code to run
-MAGIC = re.compile(r"(?m)^([ \t]*)(?:[\w, ]+=[ \t]*)?(?:!(?!=)|%[A-Za-z]|[\w.]+\?+$)(?:.*\\\n)*.*")
+MAGIC = re.compile(
+    r"(?m)^([ \t]*+)(?:[\w, ]++=[ \t]*+)?(?:!(?!=)|%[A-Za-z]|[\w.]+\?+$)(?:.*\\\n)*.*"
+)
 COLAB_COMMENTED = re.compile(rf"(?m)^# %%{WRAPPING}\b.*\n(?:#.*\n)*")
 
 
@@ -34,6 +37,8 @@ def notebook_text(json: str | bytes) -> str:
         cells = msgspec.json.decode(json, type=Notebook).cells
     except (msgspec.DecodeError, RecursionError) as error:
         raise ValueError(f"it is not a valid notebook ({error})") from None
+    if sum(len("".join(c.source)) for c in cells if c.cell_type == "code") > MAX_CODE_BYTES:
+        raise ValueError(f"its code is larger than {MAX_CODE_BYTES >> 20} MB")
     return "".join(
         f"{CELL} {number}\n{_plain_python(''.join(cell.source))}\n"
         for number, cell in enumerate(cells, 1)
@@ -73,5 +78,5 @@ def _plain_python(code: str) -> str:
     if re.match(rf"\s*%%(?!{WRAPPING}\b)", code):  # a cell in another language
         return textwrap.indent(code, "# ")
     code = re.sub(r"(?m)^%%.*", "", code)
-    code = re.sub(r"(?m)^([ \t]*(?:[\w, ]+=[ \t]*)?)%time[ \t]+", r"\1", code)
+    code = re.sub(r"(?m)^([ \t]*+(?:[\w, ]++=[ \t]*+)?)%time[ \t]+", r"\1", code)
     return MAGIC.sub(lambda m: f"{m[1]}pass  # " + m[0].strip().replace("\n", "\n# "), code)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from autograder.harness.compare import Failure, Problem, fingerprint, show
 from autograder.harness.messages import Error
-from autograder.harness.worker import lookup
+from autograder.harness.worker import Members, lookup
 
 if TYPE_CHECKING:
     from autograder.harness.work import Work
@@ -21,7 +21,7 @@ def raised(error: Error) -> Failure:
     if error.doubt:
         return Failure(Problem("unsure", f"This could not be judged: {error.doubt}.", error=error))
     if error.type == "NotImplementedError":
-        name = error.function if error.function.isidentifier() else error.file
+        name = error.file if error.function in ("main", "<module>") else error.function
         return Failure(Problem("unwritten", f"{name} is not written yet.", error=error))
     if error.type == "AttributeError" and not error.file:
         name = "".join(re.findall(r"attribute '(\w+)'", error.message)[-1:]) or "A name"
@@ -44,7 +44,9 @@ class Step:
 
     def __str__(self) -> str:
         shown = (v._name if isinstance(v, Remote) else show(v, 3000) for v in self.values)
-        return (f"{self.result} = " if self.result else "") + self.template.format(*shown)
+        return (f"{self.result} = " if self.result else "") + self.template.format(*shown).lstrip(
+            "."
+        )
 
 
 class Remote:
@@ -53,12 +55,12 @@ class Remote:
     _work: "Work"
     _handle: int
     _kind: str
-    _methods: list[str]
+    _methods: Members
     _name: str
     _history: list[Step]
 
-    def __init__(self, work: "Work", handle: int, kind: str, methods: list[str]) -> None:
-        if type(handle) is not int or type(kind) is not str or type(methods) is not list:
+    def __init__(self, work: "Work", handle: int, kind: str, methods: Members) -> None:
+        if type(handle) is not int or type(kind) is not str or type(methods) is not dict:
             raise ValueError("not a handle")
         name = re.sub(r"\W", "", kind[:40]).lower()
         vars(self).update(_work=work, _handle=handle, _kind=kind[:40], _methods=methods)
@@ -72,7 +74,7 @@ class Remote:
         step = self._work.step(f"{{}}.{name}", self)
         value = self._work.ask(step, "get", self, name).result()
         if isinstance(value, Remote):
-            vars(value).update(_name=f"{self._name}.{name}", _history=self._history)
+            vars(value).update(_name=f"{self._name}.{name}".lstrip("."), _history=self._history)
         return value
 
     def __setattr__(self, name: str, value: Any) -> None:
@@ -136,7 +138,13 @@ class Method:
         slots = ", ".join(["{}"] * len(args) + [f"{key}={{}}" for key in kwargs])
         template = f"{{}}.{self.name}({slots})" if self.name else f"{{}}({slots})"
         step = work.step(template, target, *args, *kwargs.values())
-        call = work.ask(step, "call", target, self.name, args, kwargs, watch)
+        if not watch and (members := target._methods.get(self.name)) is not None:
+            # A new object: there is no need to wait, as any error shows at its first use.
+            made = Remote(work, -step.number, self.name, members if type(members) is dict else {})
+            work.tell("construct", made._handle, target, self.name, args, kwargs)
+            call = Call(made, None, "", None)
+        else:
+            call = work.ask(step, "call", target, self.name, args, kwargs, watch)
         if isinstance(call.value, Remote):
             step.result = call.value._name
             call.value._history.append(step)

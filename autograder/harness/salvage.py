@@ -2,6 +2,7 @@
 
 import ast
 import re
+import time
 
 from autograder.harness.messages import Error
 
@@ -12,6 +13,7 @@ CLASS = re.compile(r"class\s+(\w+)")
 CONTINUATION = re.compile(r"\s*(#|$|[)\]}](?!\s*def\b)|(else|elif|except|finally)\b)")
 UNFINISHED = ("unterminated triple-quoted", "was never closed", "unexpected EOF")
 MAX_EXTENSIONS = 300  # unindented lines within one string or bracket
+MAX_SECONDS = 2  # for a process that no one else limits
 UNPARSABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
 
 
@@ -26,7 +28,10 @@ def salvage(source: str, file: str, thorough: bool = True) -> tuple[list[ast.stm
     errors: list[Error] = []
     owner: ast.ClassDef | None = None
     start = 0
+    deadline = time.process_time() + MAX_SECONDS
     while start < len(lines):
+        if not thorough and time.process_time() > deadline:
+            raise RecursionError("the file is too broken to be read")
         line = lines[start]
         if not line.strip() or line.lstrip().startswith("#"):
             start += 1

@@ -2,8 +2,10 @@
 
 import os
 import stat
+import sys
 from contextlib import suppress
 from functools import cached_property
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated, TypeVar
 
@@ -66,6 +68,12 @@ class Spec(msgspec.Struct, forbid_unknown_fields=True):
     @property
     def automatic(self) -> list[Item]:
         return [item for item in self.items if not item.manual]
+
+
+def require_library(module: str, package: str = "") -> None:
+    if not find_spec(module):
+        command = f"{sys.executable} -m pip install {package or module}"
+        raise UsageError(f"This needs {module}. Run: {command}")
 
 
 def is_code(name: str) -> bool:

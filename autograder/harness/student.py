@@ -15,7 +15,6 @@ from autograder.harness.spec import Handout, Item, UsageError
 from autograder.harness.statements import source_text
 from autograder.harness.work import Work
 
-MAX_EXTRA_BYTES = 2**20
 NOT_THE_STUDENTS = {"autograder", "checks", "test.py", "conftest.py", "venv", "env"}
 
 
@@ -51,7 +50,9 @@ def open_work(handout: Handout) -> Work:
         if path.name not in NOT_THE_STUDENTS | spec.data.keys() and path.name[0] != "."
     ]
     extras += [module for path in extras for module in path.glob("*.py")]
-    paths = [path for path in extras if path.is_file() and path.stat().st_size < MAX_EXTRA_BYTES]
+    paths = [
+        path for path in extras if path.is_file() and path.stat().st_size < notebook.MAX_CODE_BYTES
+    ]
     paths += [folder / name for name in spec.files]
     files = {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
     for name in filter(is_notebook, spec.files):
@@ -70,13 +71,22 @@ def check(handout: Handout, work: Work, items: list[Item]) -> bool:
     runner = Runner(Suite(handout.spec, handout.folder / "checks"), read_hints(handout.folder))
     results, skipped = runner.run(work, items)
     for error in skipped:
-        print(f"Note: {place(error, work.files)} was skipped. {error}\n")
+        print(f"Note: {place(error, work.files)} failed as the file loaded. {error}")
+        print("It was skipped, which costs nothing unless a task needs its result.\n")
     for item in items:
-        if not _is_unwritten(results[item.id]):
+        if not results[item.id].passed and not results[item.id].is_unwritten:
             print(describe_item(item.test, results[item.id], work.files))
-    print("Summary")
+    version = handout.folder / "VERSION"
+    print(
+        f"Summary, for handout version {version.read_text().strip()}"
+        if version.exists()
+        else "Summary"
+    )
     for item in items:
         print(f"  {item.test:<22}{_verdict(results[item.id])}")
+    for item in handout.spec.items if len(items) > 1 else []:
+        if item.manual:
+            print(f"  {item.test:<22}not checked here: a person marks it, in {item.file}")
     passed = sum(result.passed for result in results.values())
     print(f"{passed} of {len(items)} items pass the public checks.")
     if len(items) - passed > 1:
@@ -92,8 +102,7 @@ def place(error: Error, files: dict[str, bytes]) -> str:
 def describe(problem: Problem, files: dict[str, bytes]) -> str:
     parts = [problem.message, *(f">>> {call}" for call in problem.calls)]
     fields = {"expected": problem.expected, "actual": problem.actual}
-    if problem.difference != f"expected {problem.expected}, got {problem.actual}":
-        fields["difference"] = problem.difference
+    fields["difference"] = problem.first_difference
     parts += [f"{label + ':':<12}{value}" for label, value in fields.items() if value]
     if error := problem.error:
         lines = source_text(files.get(error.file, b"")).split("\n")
@@ -116,15 +125,11 @@ def describe_item(name: str, result: ItemResult, files: dict[str, bytes]) -> str
     return f"{name}: {failed[0][0]}\n" + indent("\n".join(lines), "  ") + "\n"
 
 
-def _is_unwritten(result: ItemResult) -> bool:
-    return all(problem.kind == "unwritten" for problem in result.problems)
-
-
 def _verdict(result: ItemResult) -> str:
     if result.passed:
         return f"passed   {len(result.outcomes)} checks"
     if result.review:
         return f"stopped  {result.review}"
-    if _is_unwritten(result):
+    if result.is_unwritten:
         return f"to do    {result.problems[0].message}"
-    return f"FAILED   {len(result.problems)} of {len(result.outcomes)} checks"
+    return f"FAILED   {len(result.problems)} of its {len(result.outcomes)} checks failed"

@@ -42,6 +42,8 @@ class Work:
     last: Step | None  # the latest request, its reply, and the error of the latest script
     reply: Reply
     cause: Error | None
+    has_output: bool  # that script wrote files, which may be wrong whatever came after
+    last_files: Files
 
     def __init__(self, spec: Spec, files: dict[str, bytes], connect: Callable[[], Channel]) -> None:
         self.spec = spec
@@ -51,18 +53,22 @@ class Work:
         self.splices: list[Splice] = []
         self.stuck: list[tuple[str, int]] = []
         self.skipped: dict[tuple[str, int], Error] = {}
-        self.numbers = count()
+        self.numbers = count(1)
         self.loading_limit = LOADING_SECONDS + 4 * spec.limits.statement_seconds
         self.reset()
 
     def module(self, name: str, files: Files | None = None) -> Any:
+        if files and files != self.last_files:
+            self._write(_encoded(files))
+            self.last_files = dict(files)
         if name not in self.modules:
-            self._write(_encoded(files or {}))
             step = self.step(f"import {name}")
             module = self._loading(step, "module", name).result()
             if not isinstance(module, Remote):
                 raise self._garbled()
-            vars(module).update(_name=name, _history=[step])
+            # In a notebook, a student retypes a call without importing anything.
+            is_plain = f"{name}.ipynb" not in self.spec.files
+            vars(module).update(_name=name * is_plain, _history=[step] * is_plain)
             self.modules[name] = module
         return self.modules[name]
 
@@ -87,7 +93,7 @@ class Work:
             run = Run(self.reply.printed, errors[0] if errors else None, made)
             self.runs[key] = run, step, self.reply
         run, self.last, self.reply = self.runs[key]
-        self.cause = run.error
+        self.cause, self.has_output = run.error, bool(run.files)
         return run
 
     def reset(self, splices: list[Splice] | None = None) -> None:
@@ -98,16 +104,20 @@ class Work:
         if splices is not None and splices != self.splices:
             # A statement may have hung in a function that is now replaced.
             self.splices, self.stuck = splices, []
+        self.last_files = {}
+        self.on_disk: dict[str, bytes] = {}
         self.modules: dict[str, Remote] = {}
         self.runs: dict[Any, tuple[Run, Step, Reply]] = {}
 
     def begin(self, item: Item) -> None:
         others = (name for other in self.spec.items if other is not item for name in other.defines)
         self.queue: list[bytes] = []
-        self.tell("begin", frozenset(others))
-        self.preamble = list(self.queue)  # what a restart within this check must repeat
+        # What a restart within this check must repeat.
+        self.preamble: list[tuple[str, Any]] = [("begin", frozenset(others))]
+        self.tell(*self.preamble[0])
         self.seconds = self.limit = item.cpu_seconds or 0
         self.loading_seconds = self.loading_limit
+        self.unsent: dict[str, bytes] = {}
         self.written: list[Step] = []
         self.last, self.reply, self.cause = None, Reply(), None
 
@@ -116,7 +126,13 @@ class Work:
         if self.cause and problem.kind in ("wrong", "unsure"):
             caused = raised(self.cause).problem
             problem.error = self.cause
-            problem = problem if caused.kind == "raised" else caused
+            if caused.kind == "raised" and problem.kind == "wrong":
+                problem.message = f"The script raised {self.cause.type}. {problem.message}"
+            problem = (
+                problem
+                if caused.kind == "raised" or (self.has_output and problem.actual)
+                else caused
+            )
         if self.reply.truncated and problem.kind == "wrong":
             problem = Problem("unsure", "It printed too much for the answer to be found.")
         if not problem.undecided and any(is_notebook(file) for file, _ in self.stuck):
@@ -153,16 +169,24 @@ class Work:
             after = codec.decode(reply.args, partial(Remote, self))
         except (msgspec.MsgspecError, ValueError, TypeError, OverflowError, RecursionError):
             raise self._garbled() from None
+        if self.unsent and not reply.error:
+            self.on_disk, self.unsent = self.on_disk | self.unsent, {}
         for error in filter(None, [reply.error, *reply.skipped[:50]]):
             self._tidy(error)
         for error in reply.skipped[:50]:
-            if len(self.skipped) < MAX_NOTES and error.type != "NotImplementedError":
+            if (
+                len(self.skipped) < MAX_NOTES
+                and error.on_import
+                and error.type != "NotImplementedError"
+            ):
                 self.skipped.setdefault((error.file, error.line), error)
         return Call(value, reply.error, reply.printed, after)
 
     def _write(self, files: dict[str, bytes]) -> None:
-        self.tell("write", files)
-        self.preamble.append(self.queue[-1])
+        self.preamble.append(("write", files))
+        if self.unsent or not files.items() <= self.on_disk.items():
+            self.tell("write", files)
+            self.unsent |= files
 
     def _loading(self, step: Step, request: str, *args: Any) -> Call:
         """Ask, and start again without any top-level statement that hangs or crashes."""
@@ -173,7 +197,9 @@ class Work:
             except Failure:
                 if len(self.stuck) == known:
                     raise
-                self.queue, self.loading_seconds = list(self.preamble), self.loading_limit
+                self.loading_seconds = self.loading_limit
+                for earlier in self.preamble:
+                    self.tell(*earlier)
 
     def _exchange(self, channel: Channel, requests: bytes) -> Reply:
         at = Progress()

@@ -26,6 +26,7 @@ from autograder.harness.messages import MAX_REPLY_BYTES, Error, Progress, Reply,
 from autograder.harness.spec import is_code
 
 OPEN = open
+Members = dict[str, Any]
 HANDLES: dict[int, Any] = {}
 
 
@@ -101,6 +102,9 @@ class Worker:
         self.after = args if watch else None
         return (getattr(target, method) if method else target)(*args, **kwargs)
 
+    def construct(self, handle: int, module: ModuleType, name: str, args: Any, kwargs: Any) -> None:
+        HANDLES[handle] = getattr(module, name)(*args, **kwargs)
+
     def run(self, script: str, files: dict[str, bytes], outputs: list[str]) -> dict[str, bytes]:
         loader = self._workspace(files, without=outputs)
         main, previous = ModuleType("__main__"), self._switch(loader)
@@ -167,16 +171,10 @@ class Worker:
         self.skipped, self.loader.skipped = [], []
         return Reply(value, error, after, skipped=skipped[:50], **self.capture.finish())
 
-    def _keep(self, value: Any) -> tuple[int, str, list[str]]:
-        """A handle, with the names that are surely callable: that saves a round trip per call."""
+    def _keep(self, value: Any) -> tuple[int, str, Members]:
         HANDLES[handle := next(self.numbers)] = value
-        members = vars(value if isinstance(value, ModuleType) else type(value))
-        methods = [
-            name
-            for name, member in members.items()
-            if isinstance(member, FunctionType | type) and name[0] != "_"
-        ]
-        return handle, text(type(value).__name__), methods
+        members = _members(value if isinstance(value, ModuleType) else type(value))
+        return handle, text(type(value).__name__), members
 
     def _is_debug(self, frame: FrameType | None) -> bool:
         while frame and frame.f_code.co_qualname not in self.muted:
@@ -189,6 +187,21 @@ class Worker:
             too_big = TooBig(f"the result is larger than {MAX_REPLY_BYTES >> 20} MB")
             data = msgspec.msgpack.encode(Reply(error=self.loader.describe(too_big)))
         self.write_reply(data)
+
+
+def _members(owner: Any) -> Members:
+    """What is surely callable, with the members of a module's own classes: it saves trips."""
+    is_module = isinstance(owner, ModuleType)
+    return {
+        name: _members(member) if is_module and _is_plain_class(member, owner) else None
+        for name, member in vars(owner).items()
+        if isinstance(member, FunctionType | type) and name[0] != "_"
+    }
+
+
+def _is_plain_class(member: Any, module: ModuleType) -> bool:
+    is_own = type(member) is type and member.__module__ == module.__name__
+    return is_own and member.__bases__ == (object,)
 
 
 def _write(folder: Path, files: dict[str, bytes]) -> None:

@@ -153,6 +153,7 @@ def _open(path: str) -> IO[bytes]:
 
 
 def _split(name: str) -> tuple[str, ...]:
+    name = name if len(name) < 1000 else f"{name[:200]}...{name[-200:]}"
     first, *rest = _clean(name).replace("\\", "/").split("/")
     return tuple([first] * (first != ".") + [part for part in rest if part not in ("", ".")])
 

@@ -9,14 +9,13 @@ from pathlib import Path, PurePosixPath
 import msgspec
 
 from autograder.course import Assignment
-from autograder.harness.notebook import notebook_text
+from autograder.harness.notebook import MAX_CODE_BYTES, notebook_text
 from autograder.harness.spec import Spec, UsageError
 from autograder.intake import archives
 from autograder.intake.archives import UNREADABLE, Entry, Unpacker
 from autograder.intake.layouts import Sender, deliveries
-from autograder.storage import Shelf, Stored, decode_text
+from autograder.storage import Shelf, Stored, decode_text, digest
 
-MAX_FILE_BYTES = 2**20
 MAX_NOTEBOOK_BYTES = 2**28
 MAX_FILES = 100
 MAX_ARCHIVES = 20
@@ -33,6 +32,11 @@ class Attempt(msgspec.Struct, omit_defaults=True):
     files: dict[str, str] = {}  # by path; of a notebook, only the code
     others: list[str] = []  # a few of the files that were left
     problems: list[str] = []  # what could not be read
+
+    @property
+    def version(self) -> str:
+        """The same for the same work, wherever it lay and whoever sent it."""
+        return digest(sorted(self.files.values()) or self.problems + self.others)[:10]
 
 
 class History(Stored, kw_only=True):
@@ -67,15 +71,15 @@ def _list(source: Path, spec: Spec, out: Path, stack: ExitStack) -> list[Entry]:
         own = out.resolve().relative_to(source.resolve()).parts if inside else None
         if own == ():
             raise UsageError("--out must not be the folder of submissions.")
-        return list(archives.list_folder(source, lambda p: p == own or _is_clutter(p, spec, 1)))
+        return list(archives.list_folder(source, lambda p: p == own or is_clutter(p, spec, 1)))
     try:
         entries = archives.list_zip(stack.enter_context(source.open("rb")))
     except UNREADABLE as error:
         raise UsageError(f"{source} is neither a folder nor a readable zip: {error}") from None
-    return [entry for entry in entries if not _is_clutter(entry.parts, spec, 1)]
+    return [entry for entry in entries if not is_clutter(entry.parts, spec, 1)]
 
 
-def _is_clutter(parts: tuple[str, ...], spec: Spec, start: int = 0) -> bool:
+def is_clutter(parts: tuple[str, ...], spec: Spec, start: int = 0) -> bool:
     """Names before `start` may be students', who can be called anything."""
     return any(
         part.startswith(".") and part != ".."
@@ -168,7 +172,7 @@ def _unpacked(
                 found.append(entry)
                 continue
             opened += 1
-            kept = (member for member in members if not _is_clutter(member.parts, spec))
+            kept = (member for member in members if not is_clutter(member.parts, spec))
             inner += [member._replace(parts=entry.parts + member.parts) for member in kept]
         entries = inner
     if opened >= MAX_ARCHIVES:
@@ -178,14 +182,12 @@ def _unpacked(
 
 def _read(entry: Entry, attempt: Attempt) -> None:
     is_notebook = ".ipynb" in entry.parts[-1].lower() and not entry.path.lower().endswith(".py")
-    limit = MAX_NOTEBOOK_BYTES if is_notebook else MAX_FILE_BYTES
+    limit = MAX_NOTEBOOK_BYTES if is_notebook else MAX_CODE_BYTES
     try:
         if entry.size > limit:
             raise ValueError(f"it is larger than {limit >> 20} MB")
         text = decode_text(entry.read(entry.size + 1))
         text = notebook_text(text) if is_notebook else text
-        if len(text) > MAX_FILE_BYTES:
-            raise ValueError(f"its code is larger than {MAX_FILE_BYTES >> 20} MB")
     except UNREADABLE as error:
         if CODE.search(entry.path):
             attempt.problems.append(f"{entry.path[:200]} could not be read: {error}")

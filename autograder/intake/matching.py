@@ -7,12 +7,12 @@ from pathlib import PurePosixPath
 import msgspec
 
 from autograder.course import Assignment
-from autograder.harness.notebook import exported_text, is_notebook, notebook_text
+from autograder.harness.notebook import exported_text, is_notebook
 from autograder.harness.spec import is_code
 from autograder.intake.attempts import Attempt
 
 # What browsers, file managers and Canvas add to a name that is taken.
-COPY_MARK = re.compile(r"(?i)^copy of |( ?\(\d+\)|-\d+|-[0-9a-f-]{36}|( -)? copy( \d+)?)+$")
+COPY_MARK = re.compile(r"(?i)^copy of |( ?\(\d+\)|-\d+|-[0-9a-f-]{36}|( -)? copy( \d+)?){1,4}$")
 NOT_WORK = {"test.py", "conftest.py", "setup.py", "__init__.py", "readme.md"}
 
 
@@ -26,10 +26,7 @@ class Submission(msgspec.Struct):
 class Matcher:
     def __init__(self, assignment: Assignment) -> None:
         self.spec = assignment.spec
-        self.stubs = {}
-        for name in self.spec.files:
-            text = (assignment.folder / name).read_text("utf-8")
-            self.stubs[name] = notebook_text(text) if is_notebook(name) else text
+        self.stubs = {name: assignment.stub(name) for name in self.spec.files}
         self.handout = NOT_WORK | {PurePosixPath(name).name.lower() for name in self.spec.given}
 
     def match(self, attempt: Attempt, chosen: Collection[str] = ()) -> Submission:

@@ -12,8 +12,7 @@ from autograder.judge.outline import IMPORTS, Outline, free_names, parse
 
 def banned_use(item: Item, spec: Spec, sources: dict[str, str]) -> str:
     """Where the item uses a library that it bans, or nothing."""
-    tails = {library.rpartition(".")[2] for library in item.banned}
-    if not any(_mentions(source, tail) for source in sources.values() for tail in tails):
+    if not any(_mentions(source, name) for source in sources.values() for name in item.banned):
         return ""
     pending, seen = [item.file], {item.file, *spec.files, *spec.given}
     while pending:
@@ -35,9 +34,13 @@ def banned_use(item: Item, spec: Spec, sources: dict[str, str]) -> str:
 
 
 @lru_cache(maxsize=64)
-def _mentions(source: str, word: str) -> bool:
+def _mentions(source: str, library: str) -> bool:
     """Most submissions never name the library, and need not be parsed."""
-    return re.search(rf"{word}\b(?<!\w{word})", source) is not None
+    package, _, member = library.rpartition(".")
+    if not package or package.partition(".")[0] not in source:
+        return library in source
+    named = rf"\.{member}\b|import(?:[^\n(]{{0,200}}|\s*\([^)]{{0,999}})(?:\b{member}\b|\*)"
+    return re.search(named, source) is not None
 
 
 @lru_cache(maxsize=4)

@@ -5,8 +5,10 @@ import os
 import random
 import sys
 import tempfile
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from difflib import get_close_matches
 from functools import cache, partial
 from pathlib import Path
 from types import ModuleType
@@ -15,14 +17,15 @@ from autograder.course import Assignment, Course
 from autograder.harness.checks import Suite
 from autograder.harness.inert import silence
 from autograder.harness.items import ItemResult, Runner, read_hints
-from autograder.harness.local import LocalChannel
+from autograder.harness.local import LocalChannel, cannot_start
 from autograder.harness.messages import Channel, Error
-from autograder.harness.spec import Item, dataset_folder, is_code
+from autograder.harness.spec import Item, UsageError, dataset_folder, is_code
 from autograder.harness.statements import source_text
 from autograder.harness.work import Work
 from autograder.judge.banned import banned_use
 from autograder.judge.splices import splices_for
 
+_importing = threading.Lock()  # a Dask worker may have several threads
 Graded = tuple[dict[str, ItemResult], list[Error]]
 
 
@@ -35,23 +38,27 @@ class Settings:
     seed: str
     sandbox: bool = True
     secrets: tuple[Path, ...] = ()  # to keep from student code, beside the course's own
+    waived: tuple[str, ...] = ()
+    user: int | None = None  # whom root lets run student code, if Landlock is missing
     max_abi: int = 99
 
 
 class Judge:
     def __init__(self, settings: Settings) -> None:
+        self.settings = settings
         self.assignment = assignment = Course(settings.course).assignment(settings.id)
         self.spec = spec = assignment.spec
         self.connect: Callable[[], Channel] = partial(LocalChannel, assignment)
         self.parent = None
         self.proven = False  # that right work passes on this machine
-        self.scratch = tempfile.TemporaryDirectory(prefix="judge-")
         if settings.sandbox:
             from autograder.sandbox.channel import WarmParent
 
             secrets = [*assignment.course.secrets(), *settings.secrets]
-            self.parent = WarmParent(assignment, secrets, settings.max_abi)
+            self.parent = WarmParent(assignment, secrets, settings.user, settings.max_abi)
             self.connect = self.parent.connect
+        # The warm parent clears its folder away even if this process is killed.
+        self.scratch = tempfile.TemporaryDirectory(dir=self.parent.home if self.parent else None)
         suite = Suite(
             spec,
             assignment.folder / "checks",
@@ -63,7 +70,8 @@ class Judge:
         )
         reference = assignment.reference()
         splices = {i.id: splices_for(i, spec, reference[i.file]) for i in spec.automatic}
-        self.runner = Runner(suite, read_hints(assignment.folder), lambda item: splices[item.id])
+        hints, waived = read_hints(assignment.folder), _waived(suite, settings.waived)
+        self.runner = Runner(suite, hints, lambda item: splices[item.id], waived)
 
     def grade_student(self, files: dict[str, bytes]) -> Graded:
         """Missing data or a broken library must show as the machine's fault, not as a zero."""
@@ -115,22 +123,38 @@ class Judge:
         try:
             return banned_use(item, self.spec, sources)
         except RecursionError:
-            return "The code is nested too deep to be searched for banned libraries."
+            return (
+                "The code is too broken or too deeply nested to be searched for banned libraries."
+            )
+
+
+def _waived(suite: Suite, names: tuple[str, ...]) -> Iterator[str]:
+    """A name without brackets stands for all the cases of a parametrised check."""
+    ids = [check.id for checks in suite.checks.values() for check in checks]
+    for name in names:
+        if not (found := [id for id in ids if name in (id, id.partition("[")[0])]):
+            near = ", ".join(get_close_matches(name, ids, cutoff=0))
+            raise UsageError(f"policy.toml waives {name}, which is no check. Nearest: {near}")
+        yield from found
 
 
 def import_reference(assignment: Assignment, name: str) -> ModuleType:
     """A module of the reference, under the conditions that student code has."""
-    os.environ.update(assignment.environment())
-    exec(assignment.spec.warm_up, {})
-    silence("autograder.harness.live")
     folders = [str(assignment.solution), str(assignment.folder)]
-    sys.path[:0] = folders
-    before = set(sys.modules)
-    try:
-        return importlib.import_module(name)
-    finally:
-        del sys.path[: len(folders)]
-        # Another assignment may have a module of the same name.
-        for loaded in set(sys.modules) - before:
-            if str(getattr(sys.modules[loaded], "__file__", "")).startswith(tuple(folders)):
-                del sys.modules[loaded]
+    with _importing:
+        os.environ.update(assignment.environment())
+        try:
+            exec(assignment.spec.warm_up, {})
+        except ImportError as error:
+            raise cannot_start(assignment, f"{type(error).__name__}: {error}") from None
+        silence("autograder.harness.live")
+        sys.path[:0] = folders
+        before = set(sys.modules)
+        try:
+            return importlib.import_module(name)
+        finally:
+            del sys.path[: len(folders)]
+            # Another assignment may have a module of the same name.
+            for loaded in set(sys.modules) - before:
+                if str(getattr(sys.modules[loaded], "__file__", "")).startswith(tuple(folders)):
+                    del sys.modules[loaded]

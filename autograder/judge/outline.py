@@ -4,6 +4,7 @@ import ast
 import warnings
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
+from functools import lru_cache
 
 from autograder.harness.salvage import UNPARSABLE, salvage
 
@@ -64,18 +65,23 @@ class Outline:
                 self.owner[member] = owner.name
 
 
-def free_names(node: ast.AST) -> set[str]:
-    """The global names that a piece of code reads."""
+@lru_cache(maxsize=1024)
+def free_names(statement: ast.stmt) -> frozenset[str]:
+    """The global names that a statement reads."""
+    return frozenset(_free_names(statement))
+
+
+def _free_names(node: ast.AST) -> set[str]:
     if isinstance(node, ast.Name):
         return {node.id} if isinstance(node.ctx, ast.Load) else set()
-    names: set[str] = set().union(*map(free_names, ast.iter_child_nodes(node)))
+    names: set[str] = set().union(*map(_free_names, ast.iter_child_nodes(node)))
     if isinstance(node, SCOPES):
         inner = list(ast.walk(node))
         local = {n.arg for n in inner if isinstance(n, ast.arg)}
         local |= {n.id for n in inner if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)}
         names -= local - {name for n in inner if isinstance(n, ast.Global) for name in n.names}
     if isinstance(node, FUNCTIONS):
-        names = names.union(*map(free_names, node.args.defaults))
+        names = names.union(*map(_free_names, node.args.defaults))
     return names
 
 

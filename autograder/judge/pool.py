@@ -18,7 +18,7 @@ from autograder.harness.spec import UsageError
 from autograder.judge.judge import Judge, Settings
 
 ATTEMPTS = 3
-_judges: dict[Settings, Judge] = {}
+_judges: dict[int, Judge] = {}
 
 
 @dataclass(eq=False)
@@ -90,7 +90,7 @@ class Pool:
             context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
             self.executor = ProcessPoolExecutor(self.size, context, _follow_parent)
         try:
-            return self.executor.submit(_judge, job.settings, job.function, job.args)
+            return self.executor.submit(run_job, job.settings, job.function, job.args)
         except BrokenExecutor:
             self._discard()
             return self._submit(job)
@@ -101,20 +101,23 @@ class Pool:
         self.executor = None
 
 
-def _judge(settings: Settings, function: Callable[..., Any], args: tuple[Any, ...]) -> Any:
-    if settings not in _judges:
-        _close_judges()
-        _judges[settings] = Judge(settings)
+def run_job(settings: Settings, function: Callable[..., Any], args: tuple[Any, ...]) -> Any:
+    """In a worker, which keeps its judge from one job to the next."""
+    thread = threading.get_ident()
+    if thread not in _judges or _judges[thread].settings != settings:
+        close_judges()
+        _judges[thread] = Judge(settings)
     try:
-        return function(_judges[settings], *args)
+        return function(_judges[thread], *args)
     except Exception:
-        _close_judges()
+        close_judges()
         raise
 
 
-def _close_judges() -> None:
-    while _judges:
-        _judges.popitem()[1].close()
+def close_judges(every_thread: bool = False) -> None:
+    for thread in list(_judges) if every_thread else [threading.get_ident()]:
+        if judge := _judges.pop(thread, None):
+            judge.close()
 
 
 def _follow_parent() -> None:
@@ -126,5 +129,5 @@ def _follow_parent() -> None:
             os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    Finalize(None, _close_judges, exitpriority=0)
+    Finalize(None, close_judges, exitpriority=0)
     threading.Thread(target=watch, daemon=True).start()

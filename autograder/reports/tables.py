@@ -14,14 +14,17 @@ Cell = str | float | None
 
 def cell(value: Cell) -> str:
     if isinstance(value, str):
-        return "'" + value if value.lstrip().startswith(("=", "+", "-", "@")) else value
+        is_formula = value.lstrip().startswith(("=", "+", "-", "@")) and value != "-"
+        return "'" + value if is_formula else value
     return "" if value is None else f"{value:g}"
 
 
-def write_csv(path: Path, rows: Iterable[Iterable[Cell]]) -> None:
+def write_csv(path: Path, rows: Iterable[Iterable[Cell]], for_spreadsheet: bool = False) -> None:
+    """Excel reads UTF-8 only after a byte order mark."""
     text = io.StringIO()
     csv.writer(text).writerows(map(cell, row) for row in rows)
-    write_atomically(path, text.getvalue().encode())
+    path.parent.mkdir(parents=True, exist_ok=True)
+    write_atomically(path, text.getvalue().encode("utf-8-sig" if for_spreadsheet else "utf-8"))
 
 
 def write_grades(path: Path, grades: list[Grade], spec: Spec) -> None:
@@ -30,4 +33,4 @@ def write_grades(path: Path, grades: list[Grade], spec: Spec) -> None:
         [g.student, g.status, g.auto, g.total, spec.points, *g.points.values(), g.reason]
         for g in grades
     ]
-    write_csv(path, [header, *rows])
+    write_csv(path, [header, *rows], for_spreadsheet=not all(g.student.isascii() for g in grades))

@@ -1,10 +1,12 @@
 """Confines student code. The modules in this package need Linux."""
 
 import sys
+from functools import cache
 
 from autograder.harness.spec import UsageError
 
 
+@cache
 def require_sandbox() -> None:
     try:
         if sys.platform != "linux":

@@ -19,6 +19,7 @@ from autograder.harness.spec import Handout
 
 TICK = 0.05
 MAX_THREADS = 128
+MIN_FREE_BYTES = 2**23  # below this, a failed write may not be the student's fault
 MAX_FILES = 10_000
 BOOT = """
 import sys
@@ -34,12 +35,21 @@ class SandboxFault(OSError):
 
 
 class WarmParent:
-    def __init__(self, handout: Handout, secrets: list[Path], max_abi: int = 99) -> None:
+    def __init__(
+        self, handout: Handout, secrets: list[Path], user: int | None, max_abi: int
+    ) -> None:
         self.handout = handout
         self.home = tempfile.mkdtemp(prefix="autograder-")
         self.socket, theirs = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
         kit = Path(__file__).resolve().parents[2]
         inherited = {k: v for k, v in os.environ.items() if k in ("HOME", "LD_LIBRARY_PATH")}
+        environment = handout.environment()
+        if user:  # who may be unable to enter the course
+            os.chmod(self.home, 0o711)
+            for variable in handout.spec.environment:
+                environment[variable] = shutil.copytree(
+                    environment[variable], f"{self.home}/{variable}"
+                )
         with theirs:
             self.process = subprocess.Popen(
                 [sys.executable, "-P", "-c", BOOT, str(kit), str(theirs.fileno())],
@@ -47,14 +57,14 @@ class WarmParent:
                 stdout=subprocess.DEVNULL,
                 stderr=(log := tempfile.TemporaryFile()),  # noqa: SIM115
                 pass_fds=[theirs.fileno()],
-                env={"PATH": os.defpath} | inherited | handout.environment(),
+                env={"PATH": os.defpath} | inherited | environment,
                 cwd="/",
                 start_new_session=True,  # Ctrl-C must not look like a student's crash
             )
         self.log = log
-        data = [handout.path(name) for name in handout.spec.environment.values()]
+        data = [Path(environment[variable]) for variable in handout.spec.environment]
         secrets = [path.resolve() for path in (*secrets, Path(self.home).parent)]
-        settings = (data, secrets, handout.spec.limits, max_abi)
+        settings = (data, secrets, handout.spec.limits, user, max_abi)
         self.socket.send(pickle.dumps((handout.spec.warm_up, self.home, settings)))
 
     def connect(self) -> "SandboxChannel":
@@ -140,6 +150,8 @@ class SandboxChannel:
             except (OSError, RecursionError):  # folders without permissions, or nested very deep
                 subprocess.run(["chmod", "-Rf", "u+rwx", self.scratch], check=False)
                 subprocess.run(["rm", "-rf", self.scratch], check=False)
+        if shutil.disk_usage(self.parent.home).free < MIN_FREE_BYTES:
+            raise SandboxFault(f"the disk of {tempfile.gettempdir()} is full")
 
     def _take(self) -> bytes | None:
         if len(self.incoming) < HEADER.size:

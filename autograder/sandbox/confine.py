@@ -39,8 +39,16 @@ libc.prctl.argtypes = [ctypes.c_int] + [ctypes.c_ulong] * 4
 class Confinement:
     """Everything that can be prepared once, in the warm parent."""
 
-    def __init__(self, data: list[Path], secrets: list[Path], limits: Limits, max_abi: int) -> None:
-        abi = min(landlock.get_abi_version(), max_abi)
+    def __init__(
+        self, data: list[Path], secrets: list[Path], limits: Limits, user: int | None, max_abi: int
+    ) -> None:
+        self.user, self.parent = user, os.getpid()
+        try:
+            self.abi = abi = min(landlock.get_abi_version(), max_abi)
+        except landlock.LandlockError:
+            if not user:
+                raise
+            self.abi = abi = 0  # file permissions must do
         rights = 13 + (abi >= 2) + (abi >= 3)  # ABI 2 added REFER, and ABI 3 TRUNCATE
         self.handled = (1 << rights) - 1
         self.ruleset = landlock.RulesetAttr(self.handled, 0, 3 if abi >= 6 else 0)
@@ -59,16 +67,21 @@ class Confinement:
         }
 
     def enter(self, scratch: str, keep: Iterable[int]) -> None:
-        parent = os.getppid()
+        if self.user and not self.abi:
+            os.chown(scratch, self.user, self.user)
+            os.setgroups([])
+            os.setgid(self.user)
+            os.setuid(self.user)
         _checked(libc.prctl(PR_SET_PDEATHSIG, signal.SIGKILL, 0, 0, 0))
-        if os.getppid() != parent:
+        if os.getppid() != self.parent:
             raise OSError("the warm parent is gone")
         _checked(libc.prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0))
-        # A ruleset of its own: a shared one would open this scratch folder to later forks.
-        ruleset = landlock.create_ruleset(self.ruleset)
-        for rule in (*self.rules, self._rule(scratch, SCRATCH)):
-            landlock.add_rule(ruleset, rule)
-        landlock.restrict_self(ruleset, None)
+        if self.abi:
+            # A ruleset of its own: a shared one would open this scratch folder to later forks.
+            ruleset = landlock.create_ruleset(self.ruleset)
+            for rule in (*self.rules, self._rule(scratch, SCRATCH)):
+                landlock.add_rule(ruleset, rule)
+            landlock.restrict_self(ruleset, None)
         low = 3
         for descriptor in (*sorted(keep), 2**20):
             os.closerange(low, descriptor)

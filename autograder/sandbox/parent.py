@@ -34,6 +34,7 @@ def serve(descriptor: str) -> None:
             os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
         gc.collect()
         gc.freeze()  # or each fork's collector would touch, and so copy, every page
+        gc.set_threshold(20_000)
         judge.send(b"ready")
         while True:
             scratch, pipes, _, _ = socket.recv_fds(judge, 4096, 3)

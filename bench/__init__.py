@@ -1,0 +1,1 @@
+"""Times the kit beside its peers. See course_docs/benchmarks.md."""

@@ -1,0 +1,42 @@
+"""Students' text is also read where no limit applies. A pattern that backtracks would take hours."""
+
+import json
+from contextlib import suppress
+
+import pytest
+from support import TOY
+
+from autograder.course import Course
+from autograder.harness.notebook import exported_text, notebook_text
+from autograder.intake.attempts import Attempt
+from autograder.intake.layouts import Sender
+from autograder.intake.matching import Matcher
+from autograder.judge.banned import banned_use
+from autograder.policy.marks import text_to_mark
+from autograder.reports.similarity import Similarity
+from autograder.results import Result
+
+SHAPES = {
+    "escapes": '"' + '\\"' * 400_000,
+    "imports": "import " * 100_000,
+    "spaces": " " * 900_000 + "x",
+    "quotes": "'''\"\"\"" * 99_999,
+    "brackets": "(\n" * 400_000,
+    "sum": "x = " + "1+" * 400_000 + "1",
+}
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_it_is_read_to_the_end(shape):
+    words, text = Course(TOY).assignment("words"), f"# Why\n!collections\n{SHAPES[shape]}\n"
+    sources, item = {"words.py": text}, words.spec.items[1]
+    assert "pass  # !collections" in exported_text(text)
+    assert "pass  # !collections" in notebook_text(json.dumps({"cells": [{"source": text}]}))
+    assert Matcher(words).match(Attempt(Sender(""), "", sources | {"b.py": text})).files
+    result = Result(student="", key="", attempt="", sender=Sender(""), sources=sources)
+    assert text_to_mark(item, result, words).startswith("Why")
+    similarity = Similarity({}, {})
+    similarity.add("one", sources)
+    assert similarity.pairs() == []
+    with suppress(RecursionError):  # the judge turns this into a review
+        assert not banned_use(item, words.spec, {"words.py": text + "# collections.Counter"})
