@@ -1,0 +1,86 @@
+"""The kit's checks as a peer runs them: the same calls, in the student's own process.
+
+The reference's answers were recorded beforehand, so a peer pays neither for them nor for pytest.
+A `slice` in the recording stands for the object with that number.
+"""
+
+import contextlib
+import importlib
+import io
+import math
+import pickle
+import random
+import sys
+from pathlib import Path
+from typing import Any
+
+CHECKS: list[tuple[str, list[Any]]] = pickle.loads(Path("checks.pickle").read_bytes())
+objects: dict[int, Any] = {}
+
+
+def run_item(item: str) -> None:
+    for owner, steps in CHECKS:
+        if owner == item:
+            run(steps)
+
+
+def run(steps: list[Any]) -> None:
+    random.seed(0)
+    if "numpy.random" in sys.modules:
+        sys.modules["numpy.random"].seed(0)
+    for requests, expected, error, text in steps:
+        value = raised = None
+        with contextlib.redirect_stdout(io.StringIO()) as printed:
+            try:
+                for name, args in requests:
+                    value = perform(name, *map(resolve, args))
+            except Exception as exception:
+                value, raised = None, type(exception).__name__
+        assert raised == error and close(value, expected)
+        assert not text or printed.getvalue().split() == text.split()
+
+
+def resolve(value: Any) -> Any:
+    if isinstance(value, slice):
+        return objects[value.stop]
+    if type(value) is tuple:
+        return tuple(map(resolve, value))
+    return pickle.loads(pickle.dumps(value)) if type(value) in (dict, list) else value
+
+
+def perform(request: str, *args: Any) -> Any:
+    match request, args:
+        case "module", (name,):
+            return importlib.import_module(name if Path(f"{name}.py").exists() else "__main__")
+        case "write", (files,):
+            for name, data in files.items():
+                if not Path(name).exists() or Path(name).read_bytes() != data:
+                    Path(name).write_bytes(data)
+        case "construct", (number, module, name, positional, named):
+            objects[number] = getattr(module, name)(*positional, **named)
+        case "call", (target, method, positional, named, _):
+            return (getattr(target, method) if method else target)(*positional, **named)
+        case "get", (target, name):
+            return getattr(target, name)
+        case "set", (target, name, value):
+            setattr(target, name, value)
+    return None
+
+
+def close(actual: Any, expected: Any) -> bool:
+    if isinstance(expected, slice):
+        objects[expected.stop] = actual
+        return True
+    if hasattr(expected, "shape") and expected.ndim:
+        numpy = sys.modules["numpy"]
+        return bool(numpy.shape(actual) == expected.shape and numpy.allclose(actual, expected))
+    if isinstance(expected, dict):
+        return set(actual) == set(expected) and all(
+            close(actual[k], v) for k, v in expected.items()
+        )
+    if isinstance(expected, list | tuple):
+        actual = list(actual)
+        return len(actual) == len(expected) and all(map(close, actual, expected))
+    if isinstance(expected, float):
+        return math.isclose(actual, expected, rel_tol=1e-6, abs_tol=1e-12)
+    return bool(actual == expected)
