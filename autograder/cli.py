@@ -44,7 +44,12 @@ def parser() -> argparse.ArgumentParser:
     add("--sample", action="store_true", help="allow the synthetic sample data")
 
     add = command("grade", "grade a class and write its feedback", "id", "out", "jobs")
-    add("submissions", type=Path, nargs="?", help="an LMS's zip or a folder; default: as before")
+    add(
+        "submissions",
+        type=Path,
+        nargs="?",
+        help="an LMS's zip, or a folder with a subfolder per student; default: those graded before",
+    )
     add("--times", type=Path, metavar="CSV", help="Moodle's worksheet, or student and time")
     add("--student", metavar="NAME", help="regrade one student and show their failures")
     add("--scheduler", metavar="ADDRESS", help="grade on this Dask cluster")

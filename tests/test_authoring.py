@@ -41,7 +41,7 @@ def test_a_sound_rubric_passes(roomy, capsys):
         (MISTAKES, "return tuple(", "return set(", "tuples loses on split"),
         (PUBLIC, '"The end."', '"the end."', "Public checks miss too many: keeps-case"),
         (REFERENCE, "return max(", "words = words[:99]\n        return max(", "survives: words.py: words = words[:99] => pass"),
-        (REFERENCE, "    ### END SOLUTION\n", "", "words.py, line 23: this BEGIN SOLUTION has no partner"),
+        (REFERENCE, "    ### END SOLUTION\n", "", "words.py, line 12: this BEGIN SOLUTION has no partner"),
         (MISTAKES, '"text.lower()"', '"text.upper()"', "keeps-case: 'text.upper()' occurs 0 times"),
         (RUBRIC, "points = 10", "pionts = 10", "assignment.toml: Object contains unknown field `pionts`"),
         (RUBRIC, '["split"]', '["splat"]', "does not define splat"),
@@ -80,3 +80,12 @@ def test_a_second_release_updates_everything_but_the_students_files(course, tmp_
     assert "Counts are added" in (home / "checks/test_public.py").read_text()
     assert (home / "words.py").read_bytes() == submission()["words.py"]
     assert "Tallies" in (home / "words.py.new").read_text()
+
+
+@pytest.mark.parametrize("command", ["release", "sync", "verify"])
+def test_a_check_that_does_not_load_is_named(course, tmp_path, monkeypatch, capsys, command):
+    monkeypatch.chdir(tmp_path)
+    edit(course, PUBLIC, "def test_count(work):", "def test_count(work)")
+    assert run(course, command, "words") == 2
+    message = capsys.readouterr().err
+    assert "test_public.py does not load" in message and "SyntaxError" in message

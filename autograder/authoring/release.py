@@ -10,6 +10,7 @@ from autograder import harness
 from autograder.authoring.sync import generated
 from autograder.course import Assignment, files_in
 from autograder.data import manifest
+from autograder.harness.checks import Suite
 from autograder.harness.spec import UsageError
 from autograder.storage import digest, write_atomically
 
@@ -35,6 +36,7 @@ def release(assignment: Assignment, out: Path, allow_samples: bool) -> Iterator[
             f"Only synthetic samples are here. Run `autograder data {' '.join(samples)}` first, "
             "or pass --sample to hand out the samples."
         )
+    Suite(assignment.spec, assignment.folder / "checks")  # refuses checks that do not load
     id, folder = assignment.id, out / assignment.id
     if folder.exists() and not (folder / "autograder" / "harness").is_dir():
         raise UsageError(f"{folder} exists and is not an earlier release. Choose another --out.")

@@ -23,6 +23,8 @@ def regions(source: str, file: str, spec: Spec) -> list[Region]:
     markers = [(number, match[1]) for number, line in lines if (match := MARKER.match(line))]
     for index, (number, word) in enumerate(markers):
         if word != ("BEGIN", "END")[index % 2] or index == len(markers) - 1 and word == "BEGIN":
+            if word == "BEGIN" and index % 2:
+                number = markers[index - 1][0]
             raise UsageError(f"{file}, line {number}: this {word} SOLUTION has no partner.")
     spans = [(begin, end) for (begin, _), (end, _) in zip(markers[::2], markers[1::2], strict=True)]
     if not is_code(file):

@@ -126,6 +126,9 @@ def _load(path: Path, package: ModuleType) -> ModuleType:
         spec.loader.exec_module(module)
     except ModuleNotFoundError as error:
         raise UsageError(f"{path}: {error}. Run pip install -r on its requirements.txt.") from None
+    except Exception as error:
+        cause = "".join(traceback.format_exception(error, limit=-1)[1:])
+        raise UsageError(f"{path} does not load:\n{cause}") from None
     return module
 
 

@@ -15,7 +15,7 @@ def splices_for(item: Item, spec: Spec, reference: str) -> list[Splice]:
     for name in item.defines:
         if name not in outline.about:
             raise UsageError(
-                f"The reference's {item.file} does not define {name} (item {item.id})."
+                f"assignment.toml, item {item.id}: the reference does not define {name}."
             )
         nodes = outline.reach(name, stop=theirs, members=False)
         source = "\n".join(["from __future__ import annotations", *map(ast.unparse, nodes)])
