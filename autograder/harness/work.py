@@ -173,12 +173,11 @@ class Work:
             self.on_disk, self.unsent = self.on_disk | self.unsent, {}
         for error in filter(None, [reply.error, *reply.skipped[:50]]):
             self._tidy(error)
+        quiet = {"NotImplementedError"}
         for error in reply.skipped[:50]:
-            if (
-                len(self.skipped) < MAX_NOTES
-                and error.on_import
-                and error.type != "NotImplementedError"
-            ):
+            if error.type == "NotImplementedError":
+                quiet.add("NameError")  # later cells of an unfinished notebook miss its names
+            if len(self.skipped) < MAX_NOTES and error.on_import and error.type not in quiet:
                 self.skipped.setdefault((error.file, error.line), error)
         return Call(value, reply.error, reply.printed, after)
 
