@@ -31,8 +31,8 @@ def leave_out(whole: Assignment, items: list[str]) -> Assignment:
     for path in whole.course.root.glob("*/*/checks/test_*.py"):
         parts = re.split(r"\n\n\n(?=@|def )", path.read_text("utf-8"))
         kept = [part for part in parts if not re.search(rf'item\("({ids})"\)', part)]
-        # The first part may tag the whole file.
-        path.write_text("\n\n\n".join(kept) if parts[0] in kept else "", "utf-8")
+        has_checks = parts[0] in kept and any("def test_" in part for part in kept)
+        path.write_text("\n\n\n".join(kept) if has_checks else "", "utf-8")
     rubric, mistakes = whole.folder / "assignment.toml", whole.solution / "mistakes.toml"
     for path, key in ((rubric, "id"), (mistakes, "item")):
         tables = re.split(r"(?m)^(?=\[\[\w+\]\])", path.read_text("utf-8"))
