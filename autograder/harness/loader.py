@@ -14,10 +14,17 @@ from msgspec.structs import replace
 
 from autograder.harness.codec import text
 from autograder.harness.inert import Inert
-from autograder.harness.messages import Error, Progress, Splice
+from autograder.harness.messages import WHOLE_FILE, Error, Progress, Splice
 from autograder.harness.notebook import is_notebook
 from autograder.harness.splicer import Splicer
-from autograder.harness.statements import SKIP_HOOK, Statement, names_in, source_text, statements
+from autograder.harness.statements import (
+    SKIP_HOOK,
+    Statement,
+    compile_code,
+    names_in,
+    source_text,
+    statements,
+)
 
 NO_SPACE = (errno.ENOSPC, errno.EFBIG)
 
@@ -68,10 +75,13 @@ class Loader:
     def exec_module(self, module: ModuleType) -> None:
         assert module.__spec__ and module.__spec__.origin
         self.modules[module.__name__] = module
-        if is_notebook(module.__spec__.origin):
+        module.__file__ = str(self.folder / (file := module.__spec__.origin))
+        if is_notebook(file):
             sys.modules["__main__"] = module
             vars(module).update(__name__="__main__", display=Inert(), get_ipython=Inert())
-        self.execute(module.__spec__.origin, vars(module))
+        elif self._loads_whole(file, vars(module)):
+            return
+        self.execute(file, vars(module))
 
     def execute(self, file: str, namespace: dict[str, Any], as_script: bool = False) -> None:
         namespace["__file__"] = str(self.folder / file)
@@ -141,6 +151,22 @@ class Loader:
 
     def own_file(self, frame: FrameType) -> str:
         return frame.f_code.co_filename if frame.f_code.co_filename in self.files else ""
+
+    def _loads_whole(self, file: str, namespace: dict[str, Any]) -> bool:
+        """Most files need no forgiving, and load in half the time without it."""
+        if self.splices or (file, WHOLE_FILE) in self.stuck:
+            return False
+        blank = dict(namespace)
+        self._enter(Progress(file, WHOLE_FILE))
+        try:
+            exec(compile_code(source_text(self.files.get(file, b"")), file), namespace)
+            return True
+        except BaseException:
+            namespace.clear()
+            namespace.update(blank)
+            return False
+        finally:
+            self._leave()
 
     def _blame(self, statement: Statement, namespace: dict[str, Any], error: Error) -> None:
         """Whatever later misses a name that this statement would have bound gets its error."""

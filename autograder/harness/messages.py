@@ -10,6 +10,7 @@ from typing import Any, Protocol
 import msgspec
 
 HEADER = struct.Struct("!I")
+WHOLE_FILE = -1  # in place of a statement's line
 MAX_REPLY_BYTES = 8 * 2**20
 
 

@@ -35,6 +35,12 @@ def statements(source: str, file: str) -> tuple[list[Statement], list[Error]]:
         return _compile_all(body, file), errors
 
 
+@lru_cache(maxsize=16)
+def compile_code(source: str | ast.Module, file: str) -> CodeType:
+    # Annotations are not evaluated: a forgotten `from typing import List` costs nothing.
+    return compile(source, file, "exec", __future__.annotations.compiler_flag, dont_inherit=True)
+
+
 def names_in(code: CodeType, operation: str = "") -> set[str]:
     """The names that the code mentions anywhere, or those to which it applies one operation."""
     if operation:
@@ -56,9 +62,7 @@ def _separate(node: ast.stmt) -> list[ast.stmt]:
 
 
 def _compile(node: ast.stmt, file: str) -> Statement:
-    # Annotations are not evaluated: a forgotten `from typing import List` costs nothing.
-    flags = __future__.annotations.compiler_flag
-    code = compile(ast.Module([node], []), file, "exec", flags, dont_inherit=True)
+    code = compile_code(ast.Module([node], []), file)
     is_import = isinstance(node, ast.Import | ast.ImportFrom)
     return Statement(node.lineno, code, is_import, _is_inert(node))
 

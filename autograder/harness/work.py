@@ -13,6 +13,7 @@ import msgspec
 from autograder.harness import codec
 from autograder.harness.compare import Failure, Problem, clip, fingerprint
 from autograder.harness.messages import (
+    WHOLE_FILE,
     Channel,
     Error,
     Progress,
@@ -229,7 +230,8 @@ class Work:
                 break
         if at.file in self.files and len(self.stuck) < MAX_STUCK:
             self.stuck.append(place := (at.file, at.line))
-            self.skipped[place] = Error(error.type, cause, [], *place)
+            if at.line != WHOLE_FILE:
+                self.skipped[place] = Error(error.type, cause, [], *place)
         if not stop.limit:
             return Failure(Problem("crash", f"{cause}.", error=error))
         limit = f"time ({self.limit:g} s a check)" if stop.limit == "time" else stop.limit

@@ -99,7 +99,7 @@ class Similarity:
     def _runs_of(self, sources: dict[str, str], whole: bool = False) -> set[int]:
         runs: set[int] = set()
         for name in filter(is_code, sources):
-            own = (line for _, line in self._own_lines(sources[name]))
+            own = [line for _, line in self._own_lines(sources[name])]
             runs.update(_runs(self._tokens("\n".join(code_lines(sources[name]) if whole else own))))
         return runs - self.given_runs
 
