@@ -52,6 +52,7 @@ def out(tmp_path_factory):
         "broken": submission(split="return ['کتاب', 'نو']", longest="return (words"),
         "looping": submission(count="while True: pass"),
         "right": submission(),
+        "script": submission(report="print('different 9')"),
     }
     write(folder / "out/marking", {"a.csv": f"student,item,points,comment\ntwin,,,{INJECTION}\n"})
     grade(Course(TOY), write_class(folder / "in", work), folder / "out")
@@ -75,6 +76,10 @@ def test_a_syntax_error_comes_first_with_its_line_marked(visit, out):
     assert first < second  # a list of Persian words keeps its order
 
 
+def test_a_failed_script_shows_what_it_was_given(visit, out):
+    assert "input.txt\nA a b" in visit(out / "feedback/script.html").inner_text("section")
+
+
 def test_users_text_stays_text(visit, out):
     assert visit(out / "feedback/twin.html").inner_text("body").count(INJECTION) >= 3
     page = visit(out / "index.html")
@@ -88,9 +93,9 @@ def test_the_class_page_sorts_searches_and_groups(visit, out):
     assert "2 students in longest" in page.inner_text("body")
     totals = page.locator("#class tbody tr:visible td:nth-child(4)")
     page.get_by_role("button", name="total").click()
-    assert totals.all_inner_texts() == ["20", "30", "30", "35", "40", ""]
+    assert totals.all_inner_texts() == ["20", "30", "30", "30", "35", "40", ""]
     page.get_by_role("button", name="total").click()
-    assert totals.all_inner_texts() == ["40", "35", "30", "30", "20", ""]
+    assert totals.all_inner_texts() == ["40", "35", "30", "30", "30", "20", ""]
     page.fill("#search", "one graded")
     assert totals.all_inner_texts() == ["35", "30"]  # Öne, and "onerror"
 

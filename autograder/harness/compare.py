@@ -20,6 +20,7 @@ class Problem(msgspec.Struct, omit_defaults=True):
     kind: Kind
     message: str
     calls: list[str] = []
+    inputs: dict[str, str] = {}  # the beginnings of some files that a script was given
     expected: str = ""
     actual: str = ""
     difference: str = ""
@@ -84,7 +85,7 @@ def clip(text: str, limit: int = MAX_SHOWN) -> str:
 
 
 def show(value: Any, limit: int = MAX_SHOWN) -> str:
-    return clip(repr(value), limit)
+    return clip(repr(_plain(value)), limit)
 
 
 def fingerprint(value: Any) -> str:

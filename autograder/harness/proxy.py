@@ -1,7 +1,7 @@
 """Stand-ins for objects that live in the student's process."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -41,12 +41,21 @@ class Step:
     values: tuple[Any, ...] = ()
     needs: tuple["Step", ...] = ()
     result: str = ""
+    inputs: Mapping[str, str | bytes] | None = None
 
     def __str__(self) -> str:
-        shown = (v._name if isinstance(v, Remote) else show(v, 3000) for v in self.values)
+        shown = map(_as_typed, self.values)
         return (f"{self.result} = " if self.result else "") + self.template.format(*shown).lstrip(
             "."
         )
+
+
+def _as_typed(value: Any) -> str:
+    if isinstance(value, Remote):
+        return value._name
+    return (
+        f"np.array({show(value, 3000)})" if type(value).__name__ == "ndarray" else show(value, 3000)
+    )
 
 
 class Remote:

@@ -6,7 +6,7 @@ from pathlib import Path
 from textwrap import indent
 
 from autograder.harness import notebook
-from autograder.harness.compare import Problem
+from autograder.harness.compare import Problem, clip
 from autograder.harness.items import ItemResult, Runner, read_hints
 from autograder.harness.local import LocalChannel
 from autograder.harness.messages import Channel, Error
@@ -101,6 +101,8 @@ def place(error: Error, files: dict[str, bytes]) -> str:
 
 def describe(problem: Problem, files: dict[str, bytes]) -> str:
     parts = [problem.message, *(f">>> {call}" for call in problem.calls)]
+    for name, text in problem.inputs.items():
+        parts += [f"{name} was:", indent(clip(text.strip("\n"), 200), "    ")]
     fields = {"expected": problem.expected, "actual": problem.actual}
     fields["difference"] = problem.first_difference
     parts += [f"{label + ':':<12}{value}" for label, value in fields.items() if value]

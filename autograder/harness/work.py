@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import partial
-from itertools import count
+from itertools import count, islice
 from typing import Any
 
 import msgspec
@@ -25,9 +25,11 @@ from autograder.harness.messages import (
 from autograder.harness.notebook import is_notebook
 from autograder.harness.proxy import Call, Remote, Step, raised
 from autograder.harness.spec import Item, Spec
+from autograder.harness.statements import source_text
 
 LOADING_SECONDS = 60  # for imports, on top of what top-level statements may take
 MAX_STUCK = 8
+MAX_INPUTS = 4
 MAX_NOTES = 20
 Files = Mapping[str, str | bytes]
 
@@ -84,6 +86,7 @@ class Work:
         key = (script, *files.items(), *outputs)
         if key not in self.runs:
             step = self.step(f"python {script}")
+            step.inputs = files
             try:
                 made = self._loading(step, "run", script, _encoded(files), outputs).result()
                 made = msgspec.convert(made, dict[str, bytes])
@@ -145,6 +148,12 @@ class Work:
                 steps.add(step)
                 pending += step.needs
         problem.calls = [str(step) for step in sorted(steps, key=lambda s: s.number)][-12:]
+        if any("np.array(" in call for call in problem.calls):
+            problem.calls.insert(0, "import numpy as np")
+        if self.last and (inputs := self.last.inputs):
+            shown = _encoded(dict(islice(inputs.items(), MAX_INPUTS)))
+            problem.inputs = {n: clip(source_text(data), 700) for n, data in shown.items()}
+            problem.calls[-1] += f"  # on the check's own {len(inputs)} files" * (len(inputs) > 1)
         problem.chatter = self.reply.chatter[-600:]
         return problem
 

@@ -52,8 +52,9 @@ def excerpt(item: Item, problem: Problem, sources: dict[str, str]) -> Excerpt | 
     error = problem.error
     file, line = (error.file, error.line) if error and error.file in sources else (item.file, 0)
     lines = sources.get(file, "").split("\n")
-    calls = " ".join(problem.calls[-1:])
-    names = sorted((n.rpartition(".")[2] for n in item.defines), key=lambda n: n not in calls)
+    words = re.findall(r"\w+", " ".join(problem.calls))
+    latest = {word: position for position, word in enumerate(words)}
+    names = sorted((n.rpartition(".")[2] for n in item.defines), key=lambda n: -latest.get(n, -1))
     anchor = line if 0 < line <= len(lines) else _definition(lines, names)
     if not anchor:
         return None

@@ -47,7 +47,7 @@ class Overview:
 
     @property
     def automatic_points(self) -> float:
-        return sum(item.points for item in self.spec.automatic if not item.bonus)
+        return sum(item.points for item in self.spec.automatic)
 
     def scores(self) -> list[float]:
         """Automatic subtotals, of those students for whom every part of it is known."""
