@@ -157,6 +157,7 @@ def test_a_script_survives_a_statement_that_only_works_at_home(judge):
     [
         ("import not_installed", "not_installed.longest(words)"),
         ("from not_installed import *", "longest_of(words)"),
+        ("", "open('/Users/me/Desktop/words.txt')"),
         ("TABLE = [time.sleep(99)]", "TABLE"),
         ("", "import multiprocessing; multiprocessing.Pool(2); 1 / 0"),
     ],
@@ -164,6 +165,14 @@ def test_a_script_survives_a_statement_that_only_works_at_home(judge):
 def test_what_may_be_right_elsewhere_goes_to_review(judge, top, body):
     results, _ = judge.grade(submission(top=top, longest=body))
     assert shares(results) == all_right(longest=None)
+
+
+@pytest.mark.parametrize("top", ["def helper(): return 1 / 0", "def helper(): return (", ""])
+def test_a_fault_outside_every_item_is_charged_once(judge, top):
+    count, longest = (f"helper()\n{RIGHT[name]}" for name in ("count", "longest"))
+    results, _ = judge.grade(submission(top=top, count=count, longest=longest))
+    assert shares(results) == all_right(count=0, longest=None)
+    assert results["longest"].review.endswith("as count.")
 
 
 def test_own_modules_are_importable(judge):

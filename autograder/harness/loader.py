@@ -1,6 +1,7 @@
 """Loads student files forgivingly: a top-level statement that fails is noted and skipped."""
 
 import errno
+import re
 import sys
 import traceback
 from collections.abc import Callable, Collection
@@ -26,6 +27,7 @@ from autograder.harness.statements import (
     statements,
 )
 
+OWN_MACHINE = re.compile(r"/(Users|home|content|mnt|Volumes)/|\b[A-Za-z]:[\\/]")
 NO_SPACE = (errno.ENOSPC, errno.EFBIG)
 
 
@@ -141,6 +143,8 @@ class Loader:
             error.doubt = "it ran out of memory"
         elif isinstance(exception, OSError) and exception.errno in NO_SPACE:
             error.doubt = "it ran out of disk space"
+        elif isinstance(exception, FileNotFoundError) and OWN_MACHINE.search(error.message):
+            error.doubt = "it needs a path that exists only on its author's machine"
         elif isinstance(exception, NameError | AttributeError | ImportError):
             if isinstance(getattr(exception, "obj", sys), ModuleType):
                 name = getattr(exception, "name_from", None) or exception.name

@@ -164,7 +164,8 @@ def _folders(entries: list[Entry], spec: Spec, is_zip: bool) -> Iterator[tuple[S
     is_wrapped = len({entry.parts[0] for entry in entries}) == 1
     if is_zip and is_wrapped and not any(e.path.partition("/")[2] in spec.files for e in entries):
         entries = [_within(entry, 1) for entry in entries if len(entry.parts) > 1]
-    if any(entry.path in spec.files and is_code(entry.path) for entry in entries):
+    depths = {len(e.parts) for e in entries if e.parts[-1] in spec.files and is_code(e.path)}
+    if depths == {1}:
         raise UsageError("This is one student's work. Put it in a subfolder named after them.")
     for entry in entries:
         if len(entry.parts) > 1 or not entry.open or ARCHIVE_SUFFIX.search(entry.path):

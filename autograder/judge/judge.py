@@ -9,7 +9,7 @@ import threading
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from difflib import get_close_matches
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from pathlib import Path
 from types import ModuleType
 
@@ -19,7 +19,7 @@ from autograder.harness.inert import silence
 from autograder.harness.items import ItemResult, Runner, read_hints
 from autograder.harness.local import LocalChannel, cannot_start
 from autograder.harness.messages import Channel, Error
-from autograder.harness.spec import Item, UsageError, dataset_folder, is_code
+from autograder.harness.spec import Item, Spec, UsageError, dataset_folder, is_code
 from autograder.harness.statements import source_text
 from autograder.harness.work import Work
 from autograder.judge.banned import banned_use
@@ -50,7 +50,6 @@ class Judge:
         self.spec = spec = assignment.spec
         self.connect: Callable[[], Channel] = partial(LocalChannel, assignment)
         self.parent = None
-        self.proven = False  # that right work passes on this machine
         if settings.sandbox:
             from autograder.sandbox.channel import WarmParent
 
@@ -76,14 +75,19 @@ class Judge:
     def grade_student(self, files: dict[str, bytes]) -> Graded:
         """Missing data or a broken library must show as the machine's fault, not as a zero."""
         graded = self.grade(files)
-        if not self.proven and not all(result.passed for result in graded[0].values()):
-            reference = {n: s.encode() for n, s in self.assignment.reference().items()}
-            for id, result in self.grade(reference)[0].items():
-                if not result.passed:
-                    cause = next((p.error or p.message for p in result.problems), result.review)
-                    raise RuntimeError(f"The reference itself fails {id} here: {cause}")
-        self.proven = True
+        if not all(result.passed for result in graded[0].values()) and self.unfitness:
+            raise RuntimeError(self.unfitness)
         return graded
+
+    @cached_property
+    def unfitness(self) -> str:
+        """Why right work does not pass on this machine, if it does not."""
+        reference = {name: text.encode() for name, text in self.assignment.reference().items()}
+        for id, result in self.grade(reference)[0].items():
+            if not result.passed:
+                cause = next((p.error or p.message for p in result.problems), result.review)
+                return f"The reference itself fails {id} here: {cause}"
+        return ""
 
     def grade(self, files: dict[str, bytes], only: tuple[str, ...] = ()) -> Graded:
         items = [item for item in self.spec.automatic if item.id in only or not only]
@@ -91,6 +95,7 @@ class Judge:
         sources = {name: source_text(data) for name, data in files.items() if is_code(name)}
         for item in items:
             results[item.id].review = self._banned(item, sources) or results[item.id].review
+        _doubt_shared_faults(results, self.spec)
         return results, skipped
 
     def loses(self, files: dict[str, bytes], only: tuple[str, ...]) -> bool:
@@ -126,6 +131,21 @@ class Judge:
             return (
                 "The code is too broken or too deeply nested to be searched for banned libraries."
             )
+
+
+def _doubt_shared_faults(results: dict[str, ItemResult], spec: Spec) -> None:
+    """A fault in a helper, in given code or in an import belongs to no item, so splicing cannot
+    mend it. It costs the first item that meets it, and a person decides about the others."""
+    spliced = {name.rpartition(".")[2] for item in spec.items for name in item.defines}
+    first: dict[object, str] = {}
+    for id, result in results.items():
+        raised = [] if result.tainted else [p.error for p in result.problems if p.kind == "raised"]
+        for error in filter(None, raised):
+            is_import = error.type == "NameError"
+            if is_import or error.file and error.function not in spliced:
+                fault = error.message if is_import else (error.file, error.line)
+                if first.setdefault(fault, id) != id and not result.review:
+                    result.review = f"It meets the same {error.type} as {first[fault]}."
 
 
 def _waived(suite: Suite, names: tuple[str, ...]) -> Iterator[str]:

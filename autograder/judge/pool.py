@@ -109,7 +109,7 @@ def run_job(settings: Settings, function: Callable[..., Any], args: tuple[Any, .
         _judges[thread] = Judge(settings)
     try:
         return function(_judges[thread], *args)
-    except Exception:
+    except OSError:  # its sandboxes may be beyond repair
         close_judges()
         raise
 

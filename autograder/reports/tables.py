@@ -33,4 +33,4 @@ def write_grades(path: Path, grades: list[Grade], spec: Spec) -> None:
         [g.student, g.status, g.auto, g.total, spec.points, *g.points.values(), g.reason]
         for g in grades
     ]
-    write_csv(path, [header, *rows], for_spreadsheet=not all(g.student.isascii() for g in grades))
+    write_csv(path, [header, *rows])
