@@ -11,6 +11,7 @@ from typing import Any
 MAX_DEPTH = 40
 MAX_LENGTH = 1_000_000
 PLAIN = {type(None), bool, float, bytes}
+SCALARS = PLAIN | {str, int}
 LISTLIKE = (Iterator, MappingView, range, deque, UserList)
 DTYPES = {"b": "bool", "i": "int64", "u": "int64", "f": "float64"}
 
@@ -26,7 +27,7 @@ def text(value: str) -> str:
 
 def encode(value: Any, keep: Callable[[Any], Any], depth: int = 0) -> Any:
     kind = type(value)
-    if kind in PLAIN or (kind is str and value.isascii()):
+    if kind in PLAIN or (kind is str and value.isprintable()):
         return value
     if kind is int:
         return value if -(2**63) <= value < 2**63 else ["int", hex(value)]
@@ -35,7 +36,9 @@ def encode(value: Any, keep: Callable[[Any], Any], depth: int = 0) -> Any:
 
     def each(items: Any) -> list[Any]:
         encoded = [
-            item if type(item) is str and item.isascii() else encode(item, keep, depth + 1)
+            item
+            if type(item) is float or type(item) is str and item.isprintable()
+            else encode(item, keep, depth + 1)
             for item in islice(items, MAX_LENGTH + 1)
         ]
         if len(encoded) > MAX_LENGTH:
@@ -70,7 +73,7 @@ def encode(value: Any, keep: Callable[[Any], Any], depth: int = 0) -> Any:
 def decode(data: Any, handle: Callable[..., Any], depth: int = 0) -> Any:
     """Raises ValueError or TypeError for anything that `encode` would not have written."""
     if type(data) is not list:
-        if type(data) in PLAIN or type(data) in (str, int):
+        if type(data) in SCALARS:
             return data
         raise ValueError("not an encoded value")
     if depth > MAX_DEPTH:
@@ -78,7 +81,7 @@ def decode(data: Any, handle: Callable[..., Any], depth: int = 0) -> Any:
     tag, payload = data
 
     def each(items: Any) -> list[Any]:
-        return [i if type(i) is str else decode(i, handle, depth + 1) for i in items]
+        return [i if type(i) in SCALARS else decode(i, handle, depth + 1) for i in items]
 
     match tag:
         case "list":

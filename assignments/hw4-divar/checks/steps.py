@@ -1,6 +1,6 @@
 """Finds out which steps a preprocessing function takes, from what it does to short texts."""
 
-from functools import cache
+from functools import cache, lru_cache
 
 from autograder.harness import require
 
@@ -17,6 +17,7 @@ def surviving(notebook, words):
     return [w for w in words if any(t[:3] == w[:3] and len(t) <= len(w) + 1 for t in found)]
 
 
+@lru_cache(maxsize=4)  # each level asks the same of the same notebook
 def probes(notebook, first, last):
     """For each step, whether each part of it is done. `first` and `last` are content words."""
 
