@@ -23,9 +23,9 @@ def raised(error: Error) -> Failure:
     if error.type == "NotImplementedError":
         name = error.file if error.function in ("main", "<module>") else error.function
         return Failure(Problem("unwritten", f"{name} is not written yet.", error=error))
-    if error.type == "AttributeError" and not error.file:
-        name = "".join(re.findall(r"attribute '(\w+)'", error.message)[-1:]) or "A name"
-        error.function = name
+    absent = re.search(r"has no attribute '(\w+)'", error.message)
+    if absent and error.type == "AttributeError" and not error.file:
+        error.function = name = absent[1]
         return Missing(Problem("unwritten", f"{name} is not defined yet.", error=error))
     problem = Problem("raised", f"It raised {error.type}.", error=error)
     problem.fingerprint = fingerprint(error.type)
@@ -161,6 +161,8 @@ class Method:
         is_effect = call.value is None or isinstance(call.value, Remote)
         if is_effect and not call.error and not call.printed and target._kind != "module":
             target._history.append(step)
+        for argument in (arg for arg in args if isinstance(arg, Remote)):
+            argument._history.append(step)  # the call may have changed it
         return call
 
 

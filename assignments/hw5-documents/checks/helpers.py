@@ -8,13 +8,11 @@ import numpy as np
 
 from autograder.harness import Remote, expect, require
 
-STAND_INS = Path(__file__).with_name("stand_ins.py").read_text("utf-8")
 SCORES = ("precision", "recall", "f1-score", "support")
 
 
 def stand_ins(work: Any) -> Any:
-    work.write("stand_ins.py", STAND_INS)
-    return work.module("stand_ins")
+    return work.module("checks.stand_ins")
 
 
 def listed(value: Any, what: str) -> list[Any]:
