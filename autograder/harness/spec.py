@@ -70,9 +70,9 @@ class Spec(msgspec.Struct, forbid_unknown_fields=True):
         return [item for item in self.items if not item.manual]
 
 
-def require_library(module: str, package: str = "") -> None:
+def require_library(module: str) -> None:
     if not find_spec(module):
-        command = f"{sys.executable} -m pip install {package or module}"
+        command = f"{sys.executable} -m pip install {module}"
         raise UsageError(f"This needs {module}. Run: {command}")
 
 

@@ -13,12 +13,12 @@ SCOPES = (*FUNCTIONS, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 IMPORTS = (ast.Import, ast.ImportFrom)
 
 
-def parse(source: str, file: str = "") -> list[ast.stmt]:
+def parse(source: str) -> list[ast.stmt]:
     with warnings.catch_warnings(action="ignore"):
         try:
             return ast.parse(source).body
         except UNPARSABLE:
-            return salvage(source, file, thorough=False)[0]
+            return salvage(source, "", thorough=False)[0]
 
 
 class Outline:

@@ -20,13 +20,13 @@ def write_sheets(
     """Share out, student by student, whatever needs a mark and is on no sheet yet."""
     marks = read_marks(out, assignment, [grade.student for grade in grades])
     listed = {(g.work, m.item, m.version) for g in grades for m in marks[g.student]}
+    maxima = {item.id: item.points for item in assignment.spec.items}
+    manual = {item.id: item for item in assignment.spec.items if item.manual}
     wanted: list[list[list[Cell]]] = []
     for grade in grades:
         if not grade.handed or grade.total is not None or grade.handed.error:
             continue
         result, rows = results(out).load(grade.work), []
-        maxima = {item.id: item.points for item in assignment.spec.items}
-        manual = {item.id: item for item in assignment.spec.items if item.manual}
         for id, points in (maxima | {TOTAL: assignment.spec.points}).items():
             version = grade.handed.versions[id]
             is_open = id in grade.doubts or id in manual and grade.points[id] is None
@@ -40,7 +40,6 @@ def write_sheets(
     written = {}
     for turn, marker in enumerate(markers):
         if share := [row for rows in wanted[turn :: len(markers)] for row in rows]:
-            (out / "marking").mkdir(exist_ok=True)
             names = (file_name(marker) + f"-{n}" * (n > 1) for n in count(1))
             path = next(p for name in names if not (p := out / "marking" / f"{name}.csv").exists())
             write_csv(path, [HEADER, *share], for_spreadsheet=True)
