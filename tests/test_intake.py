@@ -160,6 +160,13 @@ def test_each_layout_is_recognised(tmp_path, layout):
         assert first.time == datetime(2027, 3, 3, 14, 5, 9, 123456, UTC)
 
 
+@pytest.mark.parametrize("folder", ["words", "notes"])
+def test_a_students_own_timestamp_does_not_make_a_class_nbgraders(tmp_path, folder):
+    files = {prefix + name: data for prefix in ("one/", "two/") for name, data in WORK.items()}
+    attempts = take(tmp_path, files | {f"one/{folder}/timestamp.txt": "2027-03-03 14:05:09 UTC"})
+    assert {student: a.files for student, a in attempts.items()} == {"one": TEXTS, "two": TEXTS}
+
+
 def test_a_folder_of_zips(tmp_path):
     source = write(tmp_path / "in", {"one.zip": zipped(WORK), "two.tar.gz": tarred(WORK)})
     take_in(source, WORDS, tmp_path / "out")

@@ -132,6 +132,11 @@ def _nbgrader(entries: list[Entry], id: str) -> Iterator[tuple[Sender, Entry]]:
     stamps = {e.parts[:2]: e for e in entries if e.parts[2:] == ("timestamp.txt",) and e.open}
     if not stamps and not any(e.parts[1:2] == (id,) for e in handed_in):
         return
+    assignments = {id} | {assignment for _, assignment in stamps}
+    filed = {e.parts[0] for e in entries if assignments.intersection(e.parts[1:2])}
+    coders = {e.parts[0] for e in entries if len(e.parts) > 1 and is_code(e.path)}
+    if not handed_in and coders - filed:
+        return  # one student's own timestamp.txt must not hide the work of the others
     if not any(entry.parts[1:2] == (id,) for entry in entries):
         found = ", ".join(sorted({assignment for _, assignment in stamps}))
         raise UsageError(f"This is nbgrader's layout, but with no folder named {id}: only {found}.")
