@@ -1,20 +1,16 @@
 """The feedback pages and the class page."""
 
-from typing import Any
-from urllib.parse import quote
-
 import jinja2
 
 from autograder.course import Assignment
-from autograder.files import file_name, write_if_changed
+from autograder.files import write_if_changed
 from autograder.harness.checking.results import ItemResult, Outcome
-from autograder.harness.notebook import place
 from autograder.harness.spec import Item
 from autograder.policy.grades import Grade
 from autograder.reports import excerpts
 from autograder.reports.overview import Overview
+from autograder.reports.rendering import environment
 from autograder.reports.similarity import REFERENCE, Pair, Similarity
-from autograder.reports.tables import cell
 from autograder.store.folder import Store
 from autograder.store.records import Result
 
@@ -101,17 +97,7 @@ def _shared(
 
 
 def _templates(assignment: Assignment) -> jinja2.Environment:
-    templates = jinja2.Environment(
-        loader=jinja2.PackageLoader("autograder.reports"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        auto_reload=False,
-    )
-    filters: dict[str, Any] = {"number": cell, "page": lambda name: quote(file_name(name))}
-    templates.filters |= filters | {"isolate": excerpts.isolate, "against": excerpts.against}
-    templates.globals |= {"spec": assignment.spec, "id": assignment.id, "REFERENCE": REFERENCE}
-    templates.globals |= {"datasets": assignment.datasets(), "place": place}
-    templates.globals |= {"excerpt": excerpts.excerpt}
+    templates = environment()
+    templates.globals |= {"spec": assignment.spec, "id": assignment.id}
+    templates.globals |= {"datasets": assignment.datasets()}
     return templates

@@ -1,0 +1,60 @@
+"""Sets up the templates that the static pages and the marking app share."""
+
+from itertools import chain
+from typing import Any
+from urllib.parse import quote
+
+import jinja2
+
+from autograder.files import file_name
+from autograder.harness.notebook import place
+from autograder.policy.grades import Grade
+from autograder.reports import excerpts
+from autograder.reports.similarity import REFERENCE
+from autograder.reports.tables import cell
+
+
+def environment(*packages: str) -> jinja2.Environment:
+    """The shared templates, and those in the `templates` folder of each of `packages`."""
+    loaders = [jinja2.PackageLoader(name) for name in (*packages, "autograder.reports")]
+    templates = jinja2.Environment(
+        loader=jinja2.ChoiceLoader(loaders),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    filters: dict[str, Any] = {
+        "against": excerpts.against,
+        "isolate": excerpts.isolate,
+        "number": cell,
+        "page": lambda name: quote(file_name(name)),
+        "search_text": search_text,
+        "state": state,
+    }
+    templates.filters |= filters
+    templates.globals |= {"REFERENCE": REFERENCE, "place": place, "excerpt": excerpts.excerpt}
+    return templates
+
+
+def state(points: float | None, out_of: float) -> str:
+    """The CSS class for a score."""
+    if points is None:
+        return "open"
+    if points >= out_of:
+        return "full"
+    return "part" if points > 0 else "zero"
+
+
+def search_text(grade: Grade) -> str:
+    """Every name and id by which staff may look for a student, and the status, one a line."""
+    texts = [grade.student, grade.team, "excused" if grade.excused else grade.status]
+    if person := grade.person:
+        texts += [person.name, *person.ids, person.group]
+    for row in grade.participants:
+        texts += [row.name, row.number, *row.ids, row.group]
+    if grade.own:
+        sender = grade.own.sender
+        texts += [sender.name, sender.number, *chain.from_iterable(sender.members)]
+    return "\n".join(dict.fromkeys(filter(None, texts)))
