@@ -48,7 +48,9 @@ def upgraded(staff):
 
 
 def files(folder):
-    paths = (path for path in folder.rglob("*") if path.is_file() and path.name != ".lock")
+    paths = (
+        path for path in folder.rglob("*") if path.is_file() and not path.name.endswith(".lock")
+    )
     return {path.relative_to(folder): path.read_bytes() for path in paths}
 
 

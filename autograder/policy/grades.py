@@ -3,11 +3,11 @@
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import Enum, auto
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from autograder.course.roster import Person
 from autograder.intake.layouts import Sender
-from autograder.store.records import Attempt, Decisions, Participant
+from autograder.store.records import STYLE, Attempt, Decisions, Deduction, Mark, Participant
 
 Status = Literal["graded", "pending", "review", "missing", "error"]
 
@@ -49,6 +49,14 @@ class Work:
         return "v" + self.versions.get(item, self.attempt.version)
 
 
+class BeforeMarks(NamedTuple):
+    """The parts of a grade that marks can change, kept so that it can be scored again."""
+
+    doubts: dict[str | Topic, str]
+    days_late: int
+    penalty_rate: float
+
+
 @dataclass(eq=False)
 class Grade:
     """One row of the gradebook. A score that is not known is None, never 0."""
@@ -69,6 +77,10 @@ class Grade:
     penalty: float = 0
     marked: set[str] = field(default_factory=set)
     comments: list[tuple[str, str]] = field(default_factory=list)
+    deductions: list[Deduction] = field(default_factory=list)  # they are in `points` and `style`
+    style: float = 0  # what the deductions from the work as a whole add up to
+    line_comments: list[Mark] = field(default_factory=list)
+    before_marks: BeforeMarks | None = None
     doubts: dict[str | Topic, str] = field(default_factory=dict)  # for a person to look at
     notes: list[str] = field(default_factory=list)  # for staff; they hold back no grade
 
@@ -80,7 +92,22 @@ class Grade:
     @property
     def so_far(self) -> float | None:
         known = [points for points in self.points.values() if points is not None]
-        return round(sum(known), 2) if known else None
+        if not known:
+            return None
+        earned = round(sum(known) + self.style, 2)
+        return max(earned, 0) if self.style else earned
+
+    @property
+    def remarks(self) -> list[tuple[str, str]]:
+        """All that staff said to the student, by item, for systems that take only text."""
+        deductions = [
+            (each.item, f"Style: {each.text}" if each.item == STYLE else each.text)
+            for each in self.deductions
+        ]
+        on_lines = [
+            ("", f"{m.on_line.place}: {m.comment}") for m in self.line_comments if m.on_line
+        ]
+        return deductions + self.comments + on_lines
 
     @property
     def excused(self) -> bool:
@@ -106,6 +133,8 @@ class Grade:
         ]
         if self.excused:
             reasons.append("Excused.")
+        if self.style:
+            reasons.append(f"Style: {self.style:+g}.")
         texts = reasons + self.notes
         # A text may end in a command, which must not run into the next sentence.
         closed = [text if text.endswith((".", "?")) else f"{text}." for text in texts[:-1]]

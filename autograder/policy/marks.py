@@ -52,7 +52,7 @@ def changes_in_sheets(
     waiting: dict[tuple[object, ...], list[Mark]] = defaultdict(list)
     for mark in from_sheets.values():
         waiting[_content(mark, names.find(mark.student))].append(mark)
-    earlier = {(names.find(mark.student), mark.item, mark.points): mark for mark in recorded}
+    earlier = {(names.find(m.student), m.item, m.points): m for m in recorded if not m.action}
     changes = []
     for row in rows:
         if row.is_blank:
@@ -75,8 +75,18 @@ def changes_in_sheets(
     return changes + [replace(mark, withdrawn=now) for mark in gone]
 
 
-def counting(marks: list[Mark]) -> list[Mark]:
-    """Of the marks on one item, those that no later one was meant to replace."""
+def in_force(marks: list[Mark], version: str) -> list[Mark]:
+    """Of the marks on one item, those that count. Marks on the present work replace older ones."""
+    # A mark from the app says all about its item, even if it is empty. A sheet's row may only
+    # add a comment, which replaces no points.
+    deciding = [mark for mark in marks if mark.points is not None or mark.action]
+    current = [mark for mark in deciding if mark.version == version]
+    kept = _not_replaced(current or deciding)
+    comments = [mark for mark in _not_replaced(marks) if mark not in deciding]
+    return [mark for mark in marks if mark in kept or mark in comments]
+
+
+def _not_replaced(marks: list[Mark]) -> list[Mark]:
     replacing = [mark.time for mark in marks if mark.replaces]
     if not replacing:
         return marks

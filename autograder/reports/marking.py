@@ -27,7 +27,11 @@ def write_sheets(
     markers: list[str],
 ) -> dict[Path, int]:
     """Share out, student by student, whatever needs a mark and is on no sheet yet."""
-    waiting, has_marks = _on_sheets(typed, Names(grades))
+    names = Names(grades)
+    waiting, has_marks = _on_sheets(typed, names)
+    for mark in store.marks.read():
+        if mark.action and not mark.withdrawn and (marked := names.find(mark.student)):
+            has_marks.add((marked.work_name, mark.item))
     wanted: list[list[list[Cell]]] = []
     for grade in grades:
         rows: list[list[Cell]] = []

@@ -12,8 +12,8 @@ from autograder.harness.spec import UsageError
 from autograder.intake.contents import Contents
 from autograder.store import migration
 from autograder.store.json_files import Damaged, load, load_all, save
-from autograder.store.mark_log import MarkLog
-from autograder.store.records import Decisions, Download, Result, Stored
+from autograder.store.mark_log import Log
+from autograder.store.records import Decisions, Download, Mark, Result, Ruling, Stored
 
 Scores = dict[str, dict[str, float | None]]
 
@@ -32,7 +32,11 @@ class Store:
     def __init__(self, root: Path, assignment_id: str) -> None:
         self.root = root
         self.assignment_id = assignment_id
-        self.marks = MarkLog(root / "marks.jsonl")
+        log_lock = FileLock(root / ".marks.lock")
+        self.marks: Log[Mark] = Log(root / "marks.jsonl", Mark, log_lock)
+        self.rulings: Log[Ruling] = Log(root / "decisions" / "marking.jsonl", Ruling, log_lock)
+        # The app holds this for a moment while it rewrites a page, and a run waits for it.
+        self.reports_lock = FileLock(root / ".reports.lock")
         self.marking_folder = root / "marking"
         self.feedback_folder = root / "feedback"
         self.export_folder = root / "export"
@@ -63,7 +67,7 @@ class Store:
                 f"Nothing has been graded in {self.root}. Run `grade`, or name it with --out."
             )
         self.root.mkdir(parents=True, exist_ok=True)
-        with lock_folder(self.root):
+        with lock_folder(self.root), self.reports_lock:
             marker = self.root / "store.json"
             if not load(marker, Stored):
                 self._migrate()

@@ -1,41 +1,38 @@
-"""`marks.jsonl`: every mark that was ever given, one to a line. Lines are only ever added."""
+"""The logs of what markers did, one entry to a line. Lines are only ever added."""
 
 import os
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any, Generic, TypeVar
 
 import msgspec
 from filelock import FileLock
 
 from autograder.store.json_files import Damaged
-from autograder.store.records import Mark
+from autograder.store.records import Entry
+
+T = TypeVar("T", bound=Entry)
 
 
-class MarkLog:
-    """It has a lock of its own, so marks can be saved by several people and during a run."""
+class Log(Generic[T]):
+    """Its lock is not the folder's, so marks can be saved by several people and during a run."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, shape: Any, lock: FileLock) -> None:
         self.path = path
-        self.lock = FileLock(path.with_name(".marks.lock"))
+        self.lock = lock
+        self.decoder = msgspec.json.Decoder(shape)
 
-    def read(self) -> list[Mark]:
-        """All marks, withdrawn ones too. A later line with the same id updates a mark."""
-        data = self.path.read_bytes() if self.path.exists() else b""
-        marks: dict[str, Mark] = {}
-        decoder = msgspec.json.Decoder(Mark)
-        # A last line without its end was cut off by a crash, and was never reported as saved.
-        for number, line in enumerate(data.split(b"\n")[:-1], 1):
-            try:
-                mark = decoder.decode(line)
-            except msgspec.DecodeError as error:
-                message = f"{self.path}, line {number} is damaged ({error}). Restore or delete it."
-                raise Damaged(message) from None
-            marks[mark.id] = mark
-        return list(marks.values())
+    def read(self) -> list[T]:
+        """All entries, withdrawn ones too. A later line with the same id updates an entry."""
+        reader = Reader(self)
+        reader.catch_up()
+        return list(reader.entries.values())
 
-    def add(self, marks: Iterable[Mark]) -> None:
-        if not (lines := msgspec.json.Encoder().encode_lines(marks)):
+    def add(self, entries: Iterable[T]) -> None:
+        """When this returns, the entries are on the disk."""
+        if not (lines := msgspec.json.Encoder().encode_lines(entries)):
             return
+        self.path.parent.mkdir(exist_ok=True)
         with self.lock, self.path.open("a+b") as file:
             if size := file.seek(0, os.SEEK_END):
                 file.seek(size - 1)
@@ -45,3 +42,45 @@ class MarkLog:
             file.write(lines)
             file.flush()
             os.fsync(file.fileno())
+
+
+class Reader(Generic[T]):
+    """Follows a log as it grows, and reads each line only once."""
+
+    def __init__(self, log: Log[T]) -> None:
+        self.log = log
+        self.entries: dict[str, T] = {}
+        self.position = 0
+        self.lines_read = 0
+        self.last_line = b""
+
+    def was_rewritten(self) -> bool:
+        """Whether the file has been changed in another way than by adding, as git may do."""
+        return self._bytes_from(self.position - len(self.last_line), len(self.last_line)) != (
+            self.last_line
+        )
+
+    def catch_up(self) -> list[T]:
+        """Read what was added since the last call, and return it."""
+        # A last line without its end was cut off by a crash, and was never reported as saved.
+        lines = self._bytes_from(self.position).split(b"\n")[:-1]
+        added = []
+        for number, line in enumerate(lines, self.lines_read + 1):
+            try:
+                added.append(self.log.decoder.decode(line))
+            except msgspec.DecodeError as error:
+                place = f"{self.log.path}, line {number}"
+                raise Damaged(f"{place} is damaged ({error}). Restore or delete it.") from None
+        if lines:
+            self.entries |= {entry.id: entry for entry in added}
+            self.position += sum(len(line) + 1 for line in lines)
+            self.lines_read += len(lines)
+            self.last_line = lines[-1] + b"\n"
+        return added
+
+    def _bytes_from(self, position: int, size: int = -1) -> bytes:
+        if not self.log.path.exists():
+            return b""
+        with self.log.path.open("rb") as file:
+            file.seek(position)
+            return file.read(size)

@@ -11,6 +11,8 @@ from autograder.intake.layouts import Sender
 
 VERSION = 2
 TOTAL = "total"  # in place of an item's id, for a mark that sets the final score
+STYLE = "(style)"  # likewise, for deductions from the work as a whole
+DAYS_LATE = "(days late)"  # likewise, for the number of days where the kit cannot tell it
 
 
 class Stored(msgspec.Struct, kw_only=True):
@@ -117,26 +119,94 @@ class Result(Stored, kw_only=True):
         return {id: graded.share for id, graded in self.items.items() if not graded.review}
 
 
-class Mark(msgspec.Struct, kw_only=True, omit_defaults=True):
-    """Points or a comment that a person gave. Marks are withdrawn, but never deleted."""
+class Entry(msgspec.Struct, kw_only=True, omit_defaults=True):
+    """One line of a log: something that a person did. It can be withdrawn, but never deleted."""
 
     id: str
-    student: str
-    item: str  # an item's id, TOTAL, or nothing for a comment on the whole
-    points: float | None = None
-    comment: str = ""
     author: str
     time: datetime  # when the kit recorded it
+    action: str = ""  # the same for all that one step in the app saved; it is undone together
+    withdrawn: datetime | None = None
+    withdrawn_by: str = ""
+
+
+class CodeLine(msgspec.Struct, frozen=True, order=True, omit_defaults=True):
+    """A line of a file as the student handed it in."""
+
+    file: str
+    cell: int  # of a notebook, from 1; otherwise 0
+    number: int  # within the file or the cell, from 1
+    text: str
+
+    @property
+    def place(self) -> str:
+        cell = f", cell {self.cell}" if self.cell else ""
+        return f"{self.file}{cell}, line {self.number}"
+
+
+class Mark(Entry, kw_only=True):
+    """Points, deductions or a comment that a person gave."""
+
+    student: str
+    item: str  # an item's id, TOTAL, STYLE, DAYS_LATE, or nothing for a comment
+    points: float | None = None
+    full: bool = False  # in place of `points`: whatever the item is worth
+    deductions: tuple[str, ...] = ()  # their keys; they change `points`, or the automatic score
+    comment: str = ""
+    on_line: CodeLine | None = None  # what the comment is about
     version: str  # of the work that was marked
     automatic: float | None = None  # the automatic share that the marker can have seen
     replaces: bool = False  # it is meant to replace the earlier marks on this item
     sheet: str = ""
     line: int = 0
-    withdrawn: datetime | None = None
+
+    @property
+    def sets_points(self) -> bool:
+        return self.points is not None or self.full
 
     @property
     def place(self) -> str:
         return f"{self.sheet}, line {self.line}" if self.sheet else self.author
+
+
+class Deduction(Entry, kw_only=True, tag="deduction"):
+    """A reusable line of the shared rubric. A later entry with the same key changes it."""
+
+    key: str
+    item: str  # an item's id, or STYLE
+    points: float  # negative to take points away
+    comment: str
+    is_removed: bool = False
+
+    @property
+    def text(self) -> str:
+        return f"{self.points:+g}, {self.comment}" if self.points else self.comment
+
+
+class Waiver(Entry, kw_only=True, tag="waiver"):
+    """Checks that count as if `policy.toml` listed them under `waived`."""
+
+    checks: tuple[str, ...]
+
+
+class PairVerdict(Entry, kw_only=True, tag="pair"):
+    """What a person made of two similar submissions. It changes no grade."""
+
+    works: tuple[str, ...]  # the name and version of each
+    students: tuple[str, ...]
+    needs_follow_up: bool
+    comment: str = ""
+
+
+class Settlement(Entry, kw_only=True, tag="settlement"):
+    """A change of one student's `Decisions`, kept so that it can be undone."""
+
+    summary: str
+    before: Decisions
+    after: Decisions
+
+
+Ruling = Deduction | Waiver | PairVerdict | Settlement
 
 
 class SheetRow(msgspec.Struct):

@@ -14,6 +14,8 @@ from autograder.policy.deadlines import Deadlines
 from autograder.policy.gradebook import score_class
 from autograder.policy.grades import Grade, Work
 from autograder.policy.marks import Names, changes_in_sheets
+from autograder.policy.rulings import Rulings
+from autograder.policy.scoring import Scorer
 from autograder.policy.work import Task, summarise
 from autograder.reports.pages import write_pages
 from autograder.reports.tables import write_grades
@@ -31,6 +33,8 @@ class Records:
         self.store = store
         self.policy = read_policy(assignment.course)
         self.rules = self.policy.get(assignment.id, Rules())
+        self.rulings = Rulings(store.rulings.read())
+        self.rules.waived = [*dict.fromkeys(self.rules.waived + self.rulings.waived)]
         stubs = {name: assignment.stub(name) for name in assignment.spec.files}
         self.task = Task(assignment.id, assignment.spec, stubs, self.rules)
         self.roster = read_roster(assignment.course, assignment.id)
@@ -82,20 +86,32 @@ class Gradebook:
 
 def gradebook(records: Records, works: list[Work]) -> Gradebook:
     """Work out the grades. What is new on the marking sheets is recorded first."""
-    assignment, store = records.assignment, records.store
     grades = records.class_list(works)
-    typed, notes = read_marking_sheets(store.marking_folder, assignment.spec)
-    names = Names(grades)
+    typed, notes = record_sheets(records, Names(grades))
+    score(records, grades)
+    return Gradebook(grades, typed, notes + _notes(records, grades))
+
+
+def score(records: Records, grades: list[Grade]) -> None:
+    """Fill in the rows of a class list, from the deadlines and the recorded marks."""
+    assignment, store = records.assignment, records.store
+    with store.marks.lock:  # the app may have saved more while a long run went on
+        marks, rulings = store.marks.read(), Rulings(store.rulings.read())
+    scorer = Scorer(assignment.spec, rulings, records.rules.percent_per_day)
+    deadlines = Deadlines(assignment.id, records.policy, records.roster)
+    score_class(grades, marks, scorer, deadlines)
+
+
+def record_sheets(records: Records, names: Names) -> tuple[list[SheetRow], list[str]]:
+    """Record what has changed on the marking sheets. Returns their rows, and notes for staff."""
+    store = records.store
     stored = {id_key(a.student) for download in records.downloads for a in download.attempts}
     with store.marks.lock:
-        marks = {mark.id: mark for mark in store.marks.read()}
-        absent = stored | {id_key(mark.student) for mark in marks.values() if mark.sheet}
-        changes = changes_in_sheets(typed, list(marks.values()), names, absent, datetime.now(UTC))
+        typed, notes = read_marking_sheets(store.marking_folder, records.assignment.spec)
+        marks = store.marks.read()
+        absent = stored | {id_key(mark.student) for mark in marks if mark.sheet}
+        changes = changes_in_sheets(typed, marks, names, absent, datetime.now(UTC))
         store.marks.add(changes)
-    marks |= {mark.id: mark for mark in changes}
-    deadlines = Deadlines(assignment.id, records.policy, records.roster)
-    score_class(grades, list(marks.values()), assignment.spec, deadlines)
-
     if unlisted := {row.student for row in typed if not (row.is_blank or names.find(row.student))}:
         notes.append(f"Marks do not count for those no longer listed: {listed(sorted(unlisted))}.")
     lost = {mark.sheet for mark in changes if mark.withdrawn} - {row.sheet for row in typed}
@@ -104,7 +120,7 @@ def gradebook(records: Records, works: list[Work]) -> Gradebook:
             f"The marks from {listed(sorted(lost))} no longer count, as that sheet is gone or "
             f"empty. If it was lost, {store.marks.path} still has them."
         )
-    return Gradebook(grades, typed, notes + _notes(records, grades))
+    return typed, notes
 
 
 def publish(records: Records, book: Gradebook) -> None:
