@@ -152,7 +152,7 @@ class _Writer:
         parts = [f"{SUMMARY_START}{'; '.join(items)}."]
         if grade.penalty:
             parts.append(f"Lateness cost {grade.penalty:g}.")
-        parts += [comment for _, comment in grade.comments]
+        parts += [comment for _, comment in grade.remarks]
         row.cells[column] = html.escape(" ".join(parts), quote=False)
 
     def _cells(self, row: Row) -> list[str]:

@@ -146,7 +146,7 @@ class _Writer:
                 in_cells += score + (cell.extra_credit or 0)
         names = {cell.name for cell in graded.grades}
         elsewhere = sum(points or 0 for id, points in grade.points.items() if id not in names)
-        total = (in_cells + elsewhere) * (1 - grade.penalty_rate)
+        total = max(in_cells + elsewhere + grade.style, 0) * (1 - grade.penalty_rate)
         if TOTAL in grade.marked and grade.total is not None:
             total = grade.total
         # This is nbgrader's only way to make a total differ from the sum of its cells.
@@ -170,7 +170,7 @@ class _Writer:
         if grade.doubts or grade.status == "error":
             texts[first].append(grade.reason)
         defines = {item.id: item.defines for item in self.assignment.spec.items}
-        for item, text in grade.comments:
+        for item, text in grade.remarks:
             names = {name.partition(".")[0] for name in defines.get(item, [])}
             place = next((id for id, own in self.answers.items() if own & names), first)
             texts[place].append(f"{item}: {text}" if item in defines else text)

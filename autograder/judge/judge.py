@@ -214,7 +214,9 @@ def _waived(suite: Suite, names: tuple[str, ...]) -> Iterator[str]:
     for name in names:
         if not (found := [id for id in ids if name in (id, id.partition("[")[0])]):
             near = ", ".join(get_close_matches(name, ids, cutoff=0))
-            raise UsageError(f"policy.toml waives {name}, which is no check. Nearest: {near}")
+            raise UsageError(
+                f"policy.toml or the marking app waives {name}, which is no check. Nearest: {near}"
+            )
         yield from found
 
 

@@ -65,6 +65,8 @@ def failures(grade: Grade, result: Result | None, marks: list[Mark], spec: Spec)
             lines.append(f"Handed in, but not used: {', '.join(result.unused)}")
     for mark in marks:
         given = " ".join(filter(None, [mark.item, cell(mark.points), mark.comment]))
+        if mark.full or mark.deductions:
+            given += f" ({'full marks, ' if mark.full else ''}deductions: {len(mark.deductions)})"
         state = " (withdrawn)" if mark.withdrawn else ""
         lines.append(f"{mark.time:%Y-%m-%d %H:%M} UTC, {mark.author}: {given}{state}")
     return lines

@@ -11,6 +11,7 @@ from autograder.harness.spec import UsageError
 from autograder.integrations import canvas, gradescope, moodle, times
 from autograder.integrations.moodle_worksheet import read_worksheet
 from autograder.policy.grades import Work
+from autograder.policy.rulings import Rulings
 from autograder.reports.term import write_term
 from autograder.store.folder import Store, lock_folder
 from autograder.workflows.gradebook import Gradebook, Records, gradebook, publish
@@ -84,6 +85,7 @@ def to_gradescope(assignment: Assignment, store: Store, allow_samples: bool) -> 
     _check_samples(assignment, allow_samples)
     store.check_owner()
     rules = read_policy(assignment.course).get(assignment.id, Rules())
+    rules.waived += Rulings(store.rulings.read()).waived
     return Exported([f"Upload {gradescope.write_zip(assignment, rules, store.export_folder)}"])
 
 
