@@ -5,15 +5,14 @@ import re
 from collections.abc import Collection
 from typing import NamedTuple
 
-from markupsafe import Markup, escape
+from markupsafe import Markup
 
 from autograder.harness.checking.results import Problem
+from autograder.harness.frontends import direction
 from autograder.harness.notebook import CELL, is_notebook, place
 from autograder.harness.spec import Item
 
 MAX_LINES = 45
-RIGHT_TO_LEFT = "\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufeff"
-PHRASE = re.compile(rf"([{RIGHT_TO_LEFT}](?:[^'\"\n]*[{RIGHT_TO_LEFT}])?)")
 DOCSTRING = re.compile(r'\s*r?"""')
 
 
@@ -30,10 +29,7 @@ class Excerpt(NamedTuple):
 
 def isolate(text: str) -> Markup:
     """Escaped, with each right-to-left phrase kept from reordering the code around it."""
-    if text.isascii():
-        return escape(text)
-    parts = enumerate(PHRASE.split(text))
-    return Markup().join(Markup("<bdi>{}</bdi>").format(p) if n % 2 else p for n, p in parts)
+    return Markup(direction.as_html(text))
 
 
 def against(text: str, other: str) -> Markup:

@@ -6,12 +6,14 @@ from urllib.parse import quote
 
 import jinja2
 
+from autograder.course import Assignment
 from autograder.files import file_name
 from autograder.harness.notebook import place
 from autograder.policy.grades import Grade
-from autograder.reports import excerpts
+from autograder.reports import excerpts, explanations
 from autograder.reports.similarity import REFERENCE
 from autograder.reports.tables import cell
+from autograder.store.records import STYLE
 
 
 def environment(*packages: str) -> jinja2.Environment:
@@ -27,14 +29,25 @@ def environment(*packages: str) -> jinja2.Environment:
     )
     filters: dict[str, Any] = {
         "against": excerpts.against,
+        "counted": explanations.counted,
         "isolate": excerpts.isolate,
         "number": cell,
         "page": lambda name: quote(file_name(name)),
         "search_text": search_text,
+        "signed": lambda points: f"{points:+g}".replace("-", "−") if points else "0",
         "state": state,
     }
     templates.filters |= filters
     templates.globals |= {"REFERENCE": REFERENCE, "place": place, "excerpt": excerpts.excerpt}
+    templates.globals |= {"explain": explanations, "STYLE": STYLE}
+    return templates
+
+
+def assignment_environment(assignment: Assignment) -> jinja2.Environment:
+    """The shared templates, for the static pages of one assignment."""
+    templates = environment()
+    templates.globals |= {"spec": assignment.spec, "id": assignment.id}
+    templates.globals |= {"datasets": assignment.datasets()}
     return templates
 
 

@@ -17,16 +17,19 @@ class Problem(msgspec.Struct, omit_defaults=True):
     calls: list[str] = []
     inputs: dict[str, str] = {}  # the beginnings of some files that a script was given
     expected: str = ""
-    actual: str = ""
+    actual: str = ""  # what the last of the calls gives
     difference: str = ""
     error: Error | None = None
     chatter: str = ""
     fingerprint: str = ""  # equal for equal wrong answers
+    compared: str = ""  # what the check worked out and judged, if that is not `actual` itself
+    caveat: str = ""  # why `calls` may not give `actual` when a student runs them
 
     @property
     def first_difference(self) -> str:
         """The difference, unless it would only repeat the two values."""
-        is_repeat = self.difference == f"expected {self.expected}, got {self.actual}"
+        judged = self.compared or self.actual
+        is_repeat = self.difference == f"expected {self.expected}, got {judged}"
         return "" if is_repeat else self.difference
 
     @property
@@ -48,6 +51,7 @@ class Outcome(msgspec.Struct, omit_defaults=True):
     hidden: bool = False
     problem: Problem | None = None
     weight: float = 1
+    secret: bool = False  # a student may see its title and whether it passed, and nothing else
 
 
 class ItemResult(msgspec.Struct, omit_defaults=True):
@@ -79,9 +83,18 @@ class ItemResult(msgspec.Struct, omit_defaults=True):
     @property
     def share(self) -> float:
         """The part of the points earned. Hidden checks cap it, so pasted answers earn nothing."""
-        hidden = [outcome for outcome in self.outcomes if outcome.hidden and outcome.weight]
+        hidden = self.capping
         cap = 2 * _passing_share(hidden) if hidden else 1
         return min(_passing_share(self.outcomes), cap)
+
+    @property
+    def capping(self) -> list[Outcome]:
+        """The hidden checks that cap the item's share."""
+        return [outcome for outcome in self.outcomes if outcome.hidden and outcome.weight]
+
+    @property
+    def is_capped(self) -> bool:
+        return self.share < _passing_share(self.outcomes)
 
     @property
     def public_answers(self) -> dict[str, str]:

@@ -1,0 +1,55 @@
+"""Keeps Persian, Arabic or Hebrew words from reordering the code and values around them.
+
+Left alone, a screen shows `{'a': 1, 'b': 2}` backwards if a and b are such words.
+"""
+
+import html
+import re
+
+RIGHT_TO_LEFT = "\u0590-\u08ff\u200f\ufb1d-\ufdff\ufe70-\ufefe"
+# A phrase ends at a quote, a bracket, a separator of values or a gap between columns.
+WITHIN_PHRASE = r"""(?:(?![,:] |  )[^'"\[\]{}=|\t\n])"""
+PHRASE = re.compile(rf"([{RIGHT_TO_LEFT}](?:{WITHIN_PHRASE}*[{RIGHT_TO_LEFT}])?)")
+ESCAPE = re.compile(r"(\\(?:u[0-9a-f]{4}|x[0-9a-f]{2}|[nrt]))")
+OVERRIDE = re.compile("[\u202a-\u202e\u2066-\u2069]")  # invisible, and turns the rest of a line
+LEFT_TO_RIGHT_MARK = "\u200e"
+
+
+def has_right_to_left(text: str) -> bool:
+    return not text.isascii() and bool(PHRASE.search(text))
+
+
+def as_html(text: str) -> str:
+    """Escaped HTML in which each phrase stands apart. Copying it adds no invisible characters."""
+    if text.isascii():
+        return html.escape(text)
+    parts = [html.escape(part) for part in PHRASE.split(_without_overrides(text))]
+    for index in range(1, len(parts), 2):
+        phrase = ESCAPE.sub(r"<bdi dir=ltr>\1</bdi>", parts[index])
+        parts[index] = f"<bdi>{phrase}</bdi>"
+    return "".join(parts)
+
+
+def with_marks(text: str) -> str:
+    """Plain text with an invisible mark after each phrase. It is for reading, not for running."""
+    return PHRASE.sub(rf"\1{LEFT_TO_RIGHT_MARK}", _without_overrides(text))
+
+
+def is_reordered(line: str) -> bool:
+    """Whether a line needs marks: a phrase pulls the next number or phrase to its other side."""
+    after_phrases = PHRASE.split(line)[2::2]
+    is_joined = any(not re.search("[A-Za-z]", text) for text in after_phrases[:-1])
+    return is_joined or any(re.match(r"[\W_]*\d", text) for text in after_phrases)
+
+
+def with_escapes(line: str) -> str:
+    """The same line of Python, with its right-to-left letters written as escapes."""
+    return re.sub(f"[{RIGHT_TO_LEFT}]", _escape, line)
+
+
+def _without_overrides(text: str) -> str:
+    return OVERRIDE.sub(_escape, text)
+
+
+def _escape(letter: re.Match[str]) -> str:
+    return f"\\u{ord(letter[0]):04x}"

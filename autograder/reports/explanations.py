@@ -1,0 +1,100 @@
+"""Says in words how scores follow from checks, marks and deadlines, for students and staff."""
+
+from typing import NamedTuple
+
+from autograder.harness.checking.results import ItemResult, Outcome
+from autograder.harness.spec import Item
+from autograder.policy.grades import Grade
+from autograder.store.records import STYLE, TOTAL
+
+
+class Adjustment(NamedTuple):
+    """One step from the sum of the items to the total."""
+
+    reason: str
+    points: float | None  # None if it changes nothing here
+
+
+def counted(number: float, noun: str) -> str:
+    """Such as "1 day" or "2 days"."""
+    return f"{number:g} {noun}" if number == 1 else f"{number:g} {noun}s"
+
+
+def automatic_points(item: Item, graded: ItemResult) -> float:
+    return round(item.points * graded.share, 2)
+
+
+def passing(outcomes: list[Outcome], noun: str = "check") -> str:
+    """Such as "4 of 7 checks pass"."""
+    count = sum(outcome.problem is None for outcome in outcomes)
+    return f"{count} of {counted(len(outcomes), noun)} {'passes' if count == 1 else 'pass'}"
+
+
+def from_checks(item: Item, graded: ItemResult) -> str:
+    """The arithmetic that leads from an item's checks to its automatic score."""
+    if len(graded.outcomes) < 2 or graded.review:
+        return ""
+    passed, whole = _weights(graded.outcomes)
+    text = _passing_by_weight(graded.outcomes, "check")
+    plain = round(item.points * passed / whole, 2) if whole else 0
+    text += f": {passed:g}/{whole:g} of {counted(item.points, 'point')} is {plain:g}."
+    if not graded.is_capped:
+        return text
+    passed, whole = _weights(graded.capping)
+    return (
+        f"{text} But {_passing_by_weight(graded.capping, 'hidden check')}, and an item earns at "
+        "most twice the share of its hidden checks, so that code must work on other inputs too: "
+        f"2 × {passed:g}/{whole:g} of {item.points:g} is {automatic_points(item, graded):g}."
+    )
+
+
+def is_total_set(grade: Grade) -> bool:
+    """Whether staff have given a final total, after which nothing more is marked."""
+    return TOTAL in grade.marked and grade.total is not None
+
+
+def sum_of_items(grade: Grade) -> float | None:
+    known = [points for points in grade.points.values() if points is not None]
+    return round(sum(known), 2) if known else None
+
+
+def total_so_far(grade: Grade) -> float | None:
+    """The total, or as much of it as is known, with the penalty that is known."""
+    if grade.total is not None or grade.so_far is None:
+        return grade.total
+    return round(grade.so_far - grade.penalty, 2)
+
+
+def adjustments(grade: Grade) -> list[Adjustment]:
+    """Everything that makes the total differ from the sum of the items."""
+    steps = []
+    if style := [each.text for each in grade.deductions if each.item == STYLE]:
+        change = round((grade.so_far or 0) - (sum_of_items(grade) or 0), 2)
+        steps.append(Adjustment(f"Style: {'; '.join(style).rstrip('.')}", change))
+    if grade.total is not None and is_total_set(grade):
+        change = round(grade.total - (grade.so_far or 0), 2)
+        return [*steps, Adjustment("The total was set by the course staff", change)]
+    return steps + _lateness(grade)
+
+
+def _lateness(grade: Grade) -> list[Adjustment]:
+    if not grade.days_late:
+        return []
+    late = f"Handed in {counted(grade.days_late, 'day')} late"
+    if not grade.penalty_rate:
+        return [Adjustment(f"{late}. Canvas takes any penalty from this score", None)]
+    percent = round(100 * grade.penalty_rate, 2)
+    return [Adjustment(f"{late}, which costs {percent:g}% of the score", -grade.penalty)]
+
+
+def _weights(outcomes: list[Outcome]) -> tuple[float, float]:
+    """The weight of the checks that pass, and of all."""
+    passed = sum(outcome.weight for outcome in outcomes if outcome.problem is None)
+    return passed, sum(outcome.weight for outcome in outcomes)
+
+
+def _passing_by_weight(outcomes: list[Outcome], noun: str) -> str:
+    if all(outcome.weight == 1 for outcome in outcomes):
+        return passing(outcomes, noun)
+    passed, whole = _weights(outcomes)
+    return f"{passing(outcomes, noun)} (by weight, {passed:g} of {whole:g})"

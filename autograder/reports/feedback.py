@@ -1,0 +1,136 @@
+"""The page of feedback for one student."""
+
+from dataclasses import dataclass, field
+
+from autograder.course import Assignment
+from autograder.files import write_if_changed
+from autograder.harness.checking.results import ItemResult, Outcome
+from autograder.harness.spec import Item
+from autograder.policy.grades import Grade, Topic
+from autograder.reports import excerpts, explanations, privacy
+from autograder.reports.rendering import assignment_environment, state
+from autograder.store.folder import Store
+from autograder.store.records import Result
+
+MOST_BASIC_FIRST = ["crash", "raised", "overrun", "unsure", "wrong", "unwritten"]
+SYNTAX_ERRORS = ("SyntaxError", "IndentationError", "TabError")
+MANY_ITEMS = 30  # with more, the items that have full marks are folded away
+
+
+@dataclass(eq=False)
+class Row:
+    """One rubric item as the page shows it."""
+
+    item: Item
+    graded: ItemResult | None
+    points: float | None = None
+    state: str = "open"  # the CSS class of its score
+    is_marked: bool = False  # by a person
+    failed: list[Outcome] = field(default_factory=list)  # the most basic first
+    code: excerpts.Excerpt | None = None
+    alike: list["Row"] = field(default_factory=list)  # later items that meet the same error
+    card: str = ""  # the id of the item whose card explains this one
+
+    @property
+    def needs_fixing(self) -> bool:
+        if self.graded is None or self.graded.passed:
+            return False
+        if self.is_marked and self.state == "full":
+            return False
+        # Of one secret check there is nothing to say beyond its row in the table.
+        return len(self.graded.outcomes) != 1 or not self.graded.outcomes[0].secret
+
+
+class Feedback:
+    """Makes the feedback pages of one assignment. Each depends on its own student alone."""
+
+    def __init__(self, assignment: Assignment) -> None:
+        self.items = assignment.spec.items
+        self.template = assignment_environment(assignment).get_template("feedback.html")
+        self.has_test_script = (assignment.folder / "test.py").exists()
+
+    def write(self, grade: Grade, store: Store) -> Result | None:
+        """Write a student's page, and return the result that it shows."""
+        result = result_of(grade, store)
+        write_if_changed(store.feedback_page(grade.student), self.page(grade, result).encode())
+        return result
+
+    def page(self, grade: Grade, result: Result | None) -> str:
+        result = result and privacy.without_secrets(result)
+        rows = [_row(item, result) for item in self.items]
+        for row in rows:
+            row.points, row.is_marked = grade.points[row.item.id], row.item.id in grade.marked
+            row.state = state(row.points, row.item.points)
+            if not row.item.points and row.failed and not row.is_marked:
+                row.state = "zero"  # it is worth nothing, but must not look right
+        return self._render(grade.team or grade.student, grade, result, rows)
+
+    def public_page(self, name: str, result: Result) -> str:
+        """A page from the public checks alone, with no points."""
+        result = privacy.public_part(result)
+        rows = [_row(item, result) for item in self.items]
+        for row in rows:
+            if row.graded and not row.graded.review:
+                checks = len(row.graded.outcomes)
+                row.state = state(checks - len(row.failed), checks)
+        return self._render(name, None, result, rows)
+
+    def _render(
+        self, name: str, grade: Grade | None, result: Result | None, rows: list[Row]
+    ) -> str:
+        is_long = len(rows) > MANY_ITEMS
+        return self.template.render(
+            name=name,
+            grade=grade,
+            result=result,
+            rows=rows,
+            cards=_cards(rows, result.sources, is_long) if result else [],
+            is_long=is_long,
+            is_closed=bool(grade and (grade.excused or explanations.is_total_set(grade))),
+            is_time_in_doubt=bool(grade and Topic.TIME in grade.doubts),
+            has_test_script=self.has_test_script,
+        )
+
+
+def result_of(grade: Grade, store: Store) -> Result | None:
+    return store.result(grade.work.student, grade.work.attempt.id) if grade.work else None
+
+
+def _row(item: Item, result: Result | None) -> Row:
+    def rank(outcome: Outcome) -> tuple[bool, int, bool]:
+        assert outcome.problem
+        return outcome.secret, MOST_BASIC_FIRST.index(outcome.problem.kind), outcome.hidden
+
+    graded = result.items.get(item.id) if result and not item.manual else None
+    failed = [outcome for outcome in graded.outcomes if outcome.problem] if graded else []
+    return Row(item, graded, failed=sorted(failed, key=rank))
+
+
+def _cards(rows: list[Row], sources: dict[str, str], is_long: bool) -> list[Row]:
+    """The items to fix. On a long page, those that meet the same error share a card."""
+    cards: dict[object, Row] = {}
+    for row in sorted((row for row in rows if row.needs_fixing), key=_order):
+        error = _only_error(row) if is_long else None
+        first = cards.setdefault(error or row.item.id, row)
+        row.card = first.item.id
+        if first is not row:
+            first.alike.append(row)
+        elif row.failed and (problem := row.failed[0].problem) and not row.failed[0].secret:
+            row.code = excerpts.excerpt(row.item, problem, sources)
+    return list(cards.values())
+
+
+def _order(row: Row) -> tuple[bool, bool]:
+    """Syntax errors go first and unwritten items last. Rubric order stands among the rest."""
+    assert row.graded
+    errors = (problem.error for problem in row.graded.problems if problem.error)
+    return not any(error.type in SYNTAX_ERRORS for error in errors), row.graded.is_unwritten
+
+
+def _only_error(row: Row) -> tuple[object, ...] | None:
+    """The exception that ends an item's only check, and where it was raised."""
+    assert row.graded
+    if len(row.graded.outcomes) != 1 or not row.failed:
+        return None
+    error = row.graded.problems[0].error
+    return (str(error), error.file, error.line, row.graded.review) if error else None
