@@ -52,6 +52,7 @@ class Settings:
     waived: tuple[str, ...] = ()
     user: int | None = None  # whom root lets run student code, if Landlock is missing
     max_abi: int = 99
+    public_only: bool = False  # hidden checks do not run, and count as passed
 
 
 class Checks:
@@ -70,7 +71,9 @@ class Checks:
             dataset=partial(dataset_folder, settings.course),
             scratch=Path(self.scratch.name),
         )
-        waived = _waived(self.suite, settings.waived)
+        waived = set(_waived(self.suite, settings.waived))
+        if settings.public_only:
+            waived |= {c.id for checks in self.suite.checks.values() for c in checks if c.hidden}
         self.runner = Runner(self.suite, read_hints(assignment.folder), waived)
         self.reference_run: tuple[dict[str, ItemResult], dict[str, Observed]] | None = None
 
