@@ -80,11 +80,11 @@ def _checked(source: Path, assignment: Assignment, entries: list[Entry]) -> Open
     if not grouped:
         raise UsageError(f"{source} holds no submissions: expected a folder or zip per student.")
     download = OpenDownload(source, assignment.spec, grouped)
-    _refuse_other_assignment(download, assignment)
+    refuse_other_assignment(download, assignment)
     return download
 
 
-def _refuse_other_assignment(download: OpenDownload, assignment: Assignment) -> None:
+def refuse_other_assignment(download: OpenDownload, assignment: Assignment) -> None:
     """Stop if nearly all of the readable work is for something else."""
     matcher = Matcher(assignment)
     senders = [sender for sender, entries in download.entries.items() if entries]
