@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 from autograder.course.roster import Person
 from autograder.intake.layouts import Sender
+from autograder.store.pulled import Enrolled
 from autograder.store.records import STYLE, Attempt, Decisions, Deduction, Mark, Participant
 
 Status = Literal["graded", "pending", "review", "missing", "error"]
@@ -69,10 +70,14 @@ class Grade:
     is_anonymous: bool = False
     is_on_roster: bool = False
     participants: list[Participant] = field(default_factory=list)  # their rows in Moodle
+    enrolled: Enrolled | None = None  # what `pull` brought about them
     points: dict[str, float | None] = field(default_factory=dict)
     auto: float | None = None  # of the automatic items whose score is known
     total: float | None = None
-    days_late: int = 0
+    days_late: int = 0  # with those that slip days cover
+    slip_days_used: int = 0
+    slip_days_left: int | None = None  # after this assignment; None if there are none or unknown
+    penalty_taken_by: str = ""  # "Canvas" or "Moodle", if the kit leaves the penalty to it
     penalty_rate: float = 0  # the part of the score that lateness costs
     penalty: float = 0
     marked: set[str] = field(default_factory=set)
@@ -111,7 +116,7 @@ class Grade:
 
     @property
     def excused(self) -> bool:
-        return bool(self.person and self.person.excused)
+        return any(each.excused for each in (self.person, self.enrolled) if each)
 
     @property
     def status(self) -> Status:

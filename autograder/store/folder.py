@@ -13,7 +13,7 @@ from autograder.intake.contents import Contents
 from autograder.store import migration
 from autograder.store.json_files import Damaged, load, load_all, save
 from autograder.store.mark_log import Log
-from autograder.store.records import Decisions, Download, Mark, Result, Ruling, Stored
+from autograder.store.records import Decisions, Download, Mark, Pushed, Result, Ruling, Stored
 
 Scores = dict[str, dict[str, float | None]]
 
@@ -39,6 +39,8 @@ class Store:
         self.reports_lock = FileLock(root / ".reports.lock")
         self.marking_folder = root / "marking"
         self.feedback_folder = root / "feedback"
+        self.results_folder = root / "results"
+        self.pulled_folder = root / "pulled"
         self.export_folder = root / "export"
         self.class_page = root / "index.html"
         self.grades_table = root / "grades.csv"
@@ -140,10 +142,16 @@ class Store:
         save(self._result_path(result.student), result)
 
     def _result_path(self, student: str) -> Path:
-        return self.root / "results" / f"{file_name(student)}.json"
+        return self.results_folder / f"{file_name(student)}.json"
 
     def _earlier_path(self, student: str, attempt: str) -> Path:
-        return self.root / "results" / "earlier" / f"{file_name(student)}-{attempt}.json"
+        return self.results_folder / "earlier" / f"{file_name(student)}-{attempt}.json"
+
+    def for_public_checks(self) -> "Store":
+        """The same folder, with the results of the public checks alone, which are kept apart."""
+        store = Store(self.root, self.assignment_id)
+        store.results_folder = self.root / "public-results"
+        return store
 
     # Decisions
 
@@ -173,6 +181,16 @@ class Store:
 
     def save_sent(self, system: str, scores: dict[str, list[float]]) -> None:
         save(self.root / "sent" / f"{system}.json", Sent(scores=scores))
+
+    def pushed(self, url: str) -> dict[str, Pushed]:
+        """What was sent to the assignment at this address, by the LMS's id for the student."""
+        return {each.user: each for each in load_all(self._pushed_folder(url), Pushed)}
+
+    def save_pushed(self, url: str, pushed: Pushed) -> None:
+        save(self._pushed_folder(url) / f"{file_name(pushed.user)}.json", pushed)
+
+    def _pushed_folder(self, url: str) -> Path:
+        return self.root / "sent" / digest([url])[:12]
 
 
 @contextmanager

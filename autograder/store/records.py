@@ -8,6 +8,7 @@ import msgspec
 from autograder.harness.checking.results import ItemResult
 from autograder.harness.protocol.messages import Error
 from autograder.intake.layouts import Sender
+from autograder.store.pulled import Pulled
 
 VERSION = 2
 TOTAL = "total"  # in place of an item's id, for a mark that sets the final score
@@ -79,6 +80,19 @@ class Download(Stored, kw_only=True):
     attempts: list[Attempt] = []
     participants: list[Participant] = []  # the class list as it stood then
     undone: bool = False
+    pulled: Pulled | None = None  # the class list, if `pull` made this download
+
+
+class Pushed(Stored, kw_only=True):
+    """What `push` has sent to one student. It is written before sending, and again after."""
+
+    user: str
+    attempt: int = 0
+    scores: tuple[float | None, ...] = (None,)  # what the LMS may hold if nobody changed it
+    page: str = ""  # a digest of the page that arrived
+    sending: str = ""  # the same of a page that may or may not have arrived
+    graded_at: int | None = None  # Moodle's time for what the kit saved; None until it is read
+    cleared_late: datetime | None = None  # the time of the work whose late status it cleared
 
 
 class Decisions(Stored, kw_only=True):
