@@ -96,6 +96,18 @@ def test_a_solution_with_columns_gets_both_of_its_hints(tmp_path):
     assert result["items"]["evaluate"]["mistake"].split() == ["percentage", "tie-is-positive"]
 
 
+def test_a_retry_keeps_the_students_choice_of_columns(tmp_path):
+    source = (HW3.solution / "variants/columns/tweets.py").read_text("utf-8")
+    source += "\ndef cost(x, y, theta):\n    return float(y.ndim + COLUMNS)\n"
+    source += "\ndef evaluate(tweets, labels, freqs, theta):\n    return labels.ndim / 7\n"
+    students = write_class(tmp_path / "in", {"columns": {"tweets.py": source}})
+    grade(HW3.course, students, tmp_path / "out", id=HW3.id)
+    items = json.loads((tmp_path / "out/results/columns.json").read_text("utf-8"))["items"]
+    for id in "cost", "evaluate":
+        assert any("problem" in outcome for outcome in items[id]["outcomes"])
+        assert not items[id].get("tainted") and not items[id].get("review")
+
+
 def test_preparing_keeps_only_the_text_of_a_tweet(tmp_path):
     tweet = {"id": 7, "text": "tea \u2615\n:)", "user": {"location": "somewhere"}}
     (tmp_path / "english").write_text("the\n")

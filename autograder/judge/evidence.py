@@ -106,10 +106,18 @@ class Evidence:
     def _restore_given_code(self, finding: Finding) -> None:
         path = self._path(finding)
         repairs = self.paths.repairs(finding.item, path)
+        # A constant that the checks read is a setting: they follow the student's choice.
+        asked = self.runner.observed[finding.item.id].used_names
+        settings = {r.key for r in repairs if r.is_constant and r.key.name in asked}
+        finding.cleared |= settings
+        repairs = [repair for repair in repairs if repair.key not in settings]
         splices = [splice for repair in repairs for splice in repair.splices]
         cleared = {key for repair in repairs for key in self.paths.cleared_by(repair)}
         names = [repair.key.name for repair in repairs]
+        before = finding.latest, finding.splices
         if not repairs or not self._try(finding, splices, cleared, names):
+            if all(repair.is_constant for repair in repairs):  # their values were no mistake
+                finding.latest, finding.splices = before
             return
         # The slip is in no item's code. It is charged once, and a person says how much.
         keys = {repair.key for repair in repairs}

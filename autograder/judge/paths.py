@@ -18,6 +18,7 @@ class Repair:
     key: Key
     splices: list[Splice]
     change: str  # what the student has done to it, in words
+    is_constant: bool = False  # only a plain value was changed, as in `DEBUG = True`
 
 
 class Paths:
@@ -73,7 +74,8 @@ class Paths:
         ]
         for key in filter(self.reference.is_given, self.reference.stub.definitions):
             if key in needed and (change := self._change_of(key)):
-                found.append(Repair(key, self.reference.splices_of(key), change))
+                is_constant = _is_constant(self.program, key)
+                found.append(Repair(key, self.reference.splices_of(key), change, is_constant))
         return found
 
     def cleared_by(self, repair: Repair) -> set[Key]:
@@ -123,6 +125,11 @@ class Paths:
 
 def _alias(key: Key, written: str) -> Splice:
     return Splice(key.file, key.name, f"{key.name} = {written}")
+
+
+def _is_constant(program: Program, key: Key) -> bool:
+    values = [getattr(node, "value", None) for node in program.definitions.get(key, [])]
+    return bool(values) and all(isinstance(value, ast.Constant) for value in values)
 
 
 def _parameters(function: ast.FunctionDef | ast.AsyncFunctionDef) -> list[str]:
