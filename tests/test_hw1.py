@@ -324,11 +324,20 @@ def test_a_second_script_for_the_classifier_goes_to_a_person(judge):
         ("last-sentence-dropped", "present-words-only"),
         ("last-sentence-dropped", "denominator-adds-vocabulary"),
         ("test-rows-in-training-file", "smoothed-twice"),
+        ("last-sentence-dropped", "smoothed-twice"),
+        ("first-sentence-dropped", "raw-products"),
+        ("random-rows", "smoothed-twice"),
     ],
 )
 def test_a_slip_in_the_features_does_not_hide_a_wrong_model(grade, slip, model):
     result = grade(MISTAKES[slip], MISTAKES[model]).classifier
-    assert result.problems and not result.review
+    assert failed(result) == failed(grade(MISTAKES[model]).classifier) and not result.review
+    assert result.share == grade(MISTAKES[model]).classifier.share
+
+
+def test_lines_that_only_the_feature_files_lack_cost_the_classifier_nothing(grade):
+    results = grade(edit("for features, label in rows:", "for features, label in rows[1:]:"))
+    assert results.classifier.passed and not results.preprocessing.passed
 
 
 def test_a_crash_is_reviewed_and_earlier_files_are_graded(grade):

@@ -46,20 +46,24 @@ def docked(results: Results) -> list[str]:
 def pairs_across_items(
     assignment: Assignment, mistakes: list[Mistake]
 ) -> Iterator[tuple[Mistake, Mistake, dict[str, str]]]:
-    """A sample of the pairs of mistakes in different items whose edits can be made together."""
+    """A sample of the pairs of mistakes in different items whose edits can be made together.
+
+    Where one script does both items, no retry can part the mistakes, so every pair is taken.
+    """
+    scripts = {item.id: item.file for item in assignment.spec.automatic if not item.defines}
     pairs = [(a, b) for a, b in combinations(mistakes, 2) if a.item != b.item]
     random.Random(0).shuffle(pairs)
     count = 0
     for first, second in pairs:
-        if first.folder or second.folder:
+        is_one_script = first.item in scripts and scripts[first.item] == scripts.get(second.item)
+        if first.folder or second.folder or (count >= MAX_PAIRS and not is_one_script):
             continue
         try:
             sources = patched(assignment, first, second)
         except UsageError:  # both edit the same text
             continue
         yield first, second, sources
-        if (count := count + 1) == MAX_PAIRS:
-            return
+        count += 1
 
 
 def _lines_of_items(assignment: Assignment, sources: dict[str, str]) -> set[tuple[str, int]]:

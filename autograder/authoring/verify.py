@@ -179,7 +179,7 @@ class Verifier:
         self.summary = f"{len(graded)} slips, of which {reviewed} go to a person"
 
     def twice(self) -> Iterator[str]:
-        """Two separate mistakes dock two items, and seldom need a person."""
+        """Two separate mistakes dock two items, excuse no part of each other."""
         alone = self._grade({m.id: patched(self.assignment, m) for m in self.cases.mistakes})
         docking = [m for m in self.cases.mistakes if m.item in charging.docked(alone[m.id])]
         pairs = list(charging.pairs_across_items(self.assignment, docking))
@@ -190,6 +190,13 @@ class Verifier:
                 reviewed.append(label)
             elif set(docked := charging.docked(results)) != {first.item, second.item}:
                 yield f"{label} docks {' and '.join(docked) or 'nothing'}."
+            for mistake in first, second:
+                together, single = results[mistake.item], alone[mistake.id][mistake.item]
+                if together.share > single.share + 1e-9 and not together.review:
+                    yield (
+                        f"{label} keeps {together.share:.0%} of {mistake.item}, but {mistake.id} "
+                        f"alone keeps {single.share:.0%}. A further mistake must not raise a score."
+                    )
         self.summary = f"{len(pairs)} pairs, of which {len(reviewed)} go to a person"
         if len(reviewed) > len(pairs) * charging.MAX_REVIEWED_PAIRS:
             yield f"Too many pairs go to a person: {', '.join(reviewed)}."

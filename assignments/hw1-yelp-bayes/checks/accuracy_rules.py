@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from autograder.harness import require, review
 
 from .designs import Case
+from .lost_lines import Lost, lost_lines, with_spare_lines
 from .outputs import Results
 from .reports import report_on
 from .runs import Corpus, missing, run_on
@@ -32,6 +33,13 @@ class Cases(NamedTuple):
     uneven: Case  # the two files differ in size
     rules: dict[str, Case]
 
+    def making_up_for(self, lost: Lost) -> "Cases":
+        def padded(case: Case) -> Case:
+            return case._replace(corpus=with_spare_lines(case.corpus, lost))
+
+        rules = {rule: padded(case) for rule, case in self.rules.items()}
+        return Cases(padded(self.easy), padded(self.opposite), padded(self.uneven), rules)
+
 
 class Reading(NamedTuple):
     """How a program's figures are to be read, so that a slip in reporting hides no other."""
@@ -55,7 +63,8 @@ class Classifier:
     """A program that has shown that it learns from the training file. No other earns anything."""
 
     def __init__(self, work: Any, cases: Cases, from_features: FromFeatures) -> None:
-        self.work, self.cases, self.from_features = work, cases, from_features
+        self.work, self.from_features = work, from_features
+        self.cases = cases.making_up_for(lost_lines(work, cases.easy.corpus))
         self.reading = self._find_reading()
 
     def expect_file(self) -> None:
@@ -115,6 +124,13 @@ class Classifier:
         found = getattr(self._results(case), split)
         if _is_near(found, getattr(case, f"{split}_accuracy"), tolerance):
             return True
+        # Feature files that do not explain the easiest data can only agree by chance.
+        easiest = [self.cases.easy, self.cases.opposite]
+        is_explained = self._follows_from_features(case, split)
+        return is_explained and all(self._follows_from_features(c, "test") for c in easiest)
+
+    def _follows_from_features(self, case: Case, split: str) -> bool:
+        found = getattr(self._results(case), split)
         own = self.from_features(run_on(self.work, case.corpus), case.corpus, split)
         return any(_is_near(found, share, EXACT) for share in own)
 

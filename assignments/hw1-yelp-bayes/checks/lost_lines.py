@@ -1,0 +1,54 @@
+"""Makes up for a program that loses the first or the last line of a data file.
+
+That slip costs points in task 1. But one sentence less also tilts the small data sets of task 2,
+and can hide a wrong model. So such a program gets files with a spare line in that place.
+"""
+
+from typing import Any, NamedTuple
+
+from .outputs import Unreadable, read_table
+from .reports import report_on
+from .runs import FEATURE_FILES, Corpus, Labelled, run_on
+
+
+class Ends(NamedTuple):
+    """How many lines are lost at each end of a file."""
+
+    first: int = 0
+    last: int = 0
+
+
+Lost = tuple[Ends, Ends]  # of the training file and of the test file
+NOTHING: Lost = (Ends(), Ends())
+
+
+def lost_lines(work: Any, corpus: Corpus) -> Lost:
+    """The lines that reach neither the feature files nor the model."""
+    run = run_on(work, corpus)
+    lost = _without_row(run, corpus, "train"), _without_row(run, corpus, "test")
+    if lost == NOTHING:
+        return NOTHING
+    # If the labels of the spare lines change an accuracy, the model does read those lines.
+    negative, positive = (report_on(work, with_spare_lines(corpus, lost, n)) for n in (0, 1))
+    return lost if negative.results == positive.results else NOTHING
+
+
+def with_spare_lines(corpus: Corpus, lost: Lost, label: int = 0) -> Corpus:
+    def padded(sentences: Labelled, ends: Ends) -> Labelled:
+        spare = [(sentences[0][0], label)]
+        return spare * ends.first + sentences + spare * ends.last
+
+    return Corpus(*map(padded, corpus, lost))
+
+
+def _without_row(run: Any, corpus: Corpus, split: str) -> Ends:
+    try:
+        table = read_table(run.files.get(FEATURE_FILES[split], b""))
+    except Unreadable:
+        return Ends()
+    found = [row[-1] for row in table.rows if row]
+    labels = [label for _, label in getattr(corpus, split)]
+    for ends in Ends(first=1), Ends(last=1), Ends(first=1, last=1):
+        if found == labels[ends.first : len(labels) - ends.last]:
+            return ends
+    return Ends()
