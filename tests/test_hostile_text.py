@@ -7,10 +7,12 @@ from support import TOY
 
 from autograder.course import Course
 from autograder.harness.bans.reviews import UNREADABLE, ban_reviews
+from autograder.harness.frontends.direction import as_html
 from autograder.harness.notebook import exported_text, notebook_text
 from autograder.intake.contents import Contents
 from autograder.intake.matching import Matcher
 from autograder.policy.work import text_to_mark
+from autograder.reports.pairs import compare
 from autograder.reports.similarity import Similarity
 
 SHAPES = {
@@ -33,6 +35,9 @@ def test_it_is_read_to_the_end(shape):
     assert text_to_mark(item, sources, words.stub(item.file)).startswith("Why")
     similarity = Similarity({}, {})
     similarity.add("one", sources)
+    shorter = {"words.py": text[:200_000]}
+    assert compare(similarity, shorter, shorter).identical == ["words.py"]
+    assert as_html(f"ک{text}ک").startswith("<bdi>")
     assert similarity.pairs() == []
     files = {"words.py": f"{text}# collections.Counter".encode()}
     assert ban_reviews(words.spec, [item], files, []) in ({}, {item.id: UNREADABLE})

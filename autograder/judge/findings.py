@@ -89,5 +89,7 @@ class Finding:
         if own.mistake and not latest.mistake and len(own.problems) == len(latest.problems):
             # The replacements mended nothing, and only hid a known mistake.
             result.mistake, result.hint, result.tainted = own.mistake, own.hint, False
+        if result.tainted:
+            result.retried = latest.wrong_answers
         result.carried = [] if latest.review else self.carried
         return result

@@ -13,6 +13,7 @@ from autograder.harness.notebook import CELL, is_notebook, place
 from autograder.harness.spec import Item
 
 MAX_LINES = 45
+QUOTED_CODE = re.compile(r"`([^`\n]{1,200})`")
 DOCSTRING = re.compile(r'\s*r?"""')
 
 
@@ -30,6 +31,13 @@ class Excerpt(NamedTuple):
 def isolate(text: str) -> Markup:
     """Escaped, with each right-to-left phrase kept from reordering the code around it."""
     return Markup(direction.as_html(text))
+
+
+def with_code(text: str) -> Markup:
+    """A message, with what it puts between backticks set as code."""
+    parts = [isolate(part) for part in QUOTED_CODE.split(text)]
+    parts[1::2] = [Markup("<code>{}</code>").format(part) for part in parts[1::2]]
+    return Markup().join(parts)
 
 
 def against(text: str, other: str) -> Markup:
@@ -68,7 +76,7 @@ def listing(
 ) -> list[Line]:
     shown: list[Line] = []
     for before, number in zip([0, *numbers], numbers, strict=False):
-        if shown and number > before + 1:
+        if shown and any(text.strip() for text in lines[before : number - 1]):
             shown.append(Line(None, "…"))
         shown.append(Line(number - offset, lines[number - 1][:300], number in marked))
     return shown

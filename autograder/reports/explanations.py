@@ -11,13 +11,18 @@ from autograder.store.records import STYLE, TOTAL
 class Adjustment(NamedTuple):
     """One step from the sum of the items to the total."""
 
-    reason: str
+    reason: str  # a sentence for the student
+    label: str  # a few words for a table
     points: float | None  # None if it changes nothing here
 
 
 def counted(number: float, noun: str) -> str:
     """Such as "1 day" or "2 days"."""
     return f"{number:g} {noun}" if number == 1 else f"{number:g} {noun}s"
+
+
+def signed(points: float) -> str:
+    return f"{points:+g}".replace("-", "−") if points else "0"
 
 
 def automatic_points(item: Item, graded: ItemResult) -> float:
@@ -70,21 +75,33 @@ def adjustments(grade: Grade) -> list[Adjustment]:
     steps = []
     if style := [each.text for each in grade.deductions if each.item == STYLE]:
         change = round((grade.so_far or 0) - (sum_of_items(grade) or 0), 2)
-        steps.append(Adjustment(f"Style: {'; '.join(style).rstrip('.')}", change))
+        steps.append(Adjustment(f"Style: {'; '.join(style).rstrip('.')}", "style", change))
     if grade.total is not None and is_total_set(grade):
         change = round(grade.total - (grade.so_far or 0), 2)
-        return [*steps, Adjustment("The total was set by the course staff", change)]
+        return [
+            *steps,
+            Adjustment("The total was set by the course staff", "total set by staff", change),
+        ]
     return steps + _lateness(grade)
 
 
 def _lateness(grade: Grade) -> list[Adjustment]:
     if not grade.days_late:
         return []
-    late = f"Handed in {counted(grade.days_late, 'day')} late"
-    if not grade.penalty_rate:
-        return [Adjustment(f"{late}. Canvas takes any penalty from this score", None)]
-    percent = round(100 * grade.penalty_rate, 2)
-    return [Adjustment(f"{late}, which costs {percent:g}% of the score", -grade.penalty)]
+    label = f"{counted(grade.days_late, 'day')} late"
+    reason = f"Handed in {label}"
+    if grade.slip_days_used:
+        slip_days = counted(grade.slip_days_used, "slip day")
+        label, reason = f"{label}, {slip_days} used", f"{reason}, with {slip_days} used"
+    if grade.penalty_rate:
+        percent = round(100 * grade.penalty_rate, 2)
+        return [
+            Adjustment(f"{reason}, which costs {percent:g}% of the score", label, -grade.penalty)
+        ]
+    if grade.penalty_taken_by:
+        reason += f". {grade.penalty_taken_by} takes any penalty from this score"
+        return [Adjustment(reason, label, None)]
+    return [Adjustment(f"{reason}, which costs no points", label, 0)]
 
 
 def _weights(outcomes: list[Outcome]) -> tuple[float, float]:

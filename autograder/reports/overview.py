@@ -1,68 +1,100 @@
-"""What a class has in common: the numbers and groups on the class page."""
+"""The figures on the class page, and its list of what needs a person."""
 
-from collections import defaultdict
-from dataclasses import dataclass, field
+from collections import Counter
+from functools import cached_property
+from statistics import median
+from typing import NamedTuple
 
-from autograder.harness.checking.results import Outcome
 from autograder.harness.spec import Item, Spec
-from autograder.policy.grades import Grade
-from autograder.store.records import Result
+from autograder.policy.grades import Grade, Topic
+from autograder.reports import explanations
+from autograder.reports.rendering import state, status_of
+from autograder.store.records import STYLE, TOTAL
 
 BINS = 20
 
 
-@dataclass
-class Group:
-    item: str
-    example: Outcome
-    hint: str = ""
-    students: list[str] = field(default_factory=list)
+class Case(NamedTuple):
+    """One thing about one student that a person must settle."""
+
+    grade: Grade
+    reason: str
+    action: str  # empty if the reason says what to do
 
 
 class Overview:
-    def __init__(self, spec: Spec, grades: list[Grade]) -> None:
+    def __init__(self, id: str, spec: Spec, grades: list[Grade]) -> None:
+        self.id = id
         self.spec = spec
         self.grades = grades
-        self.known: dict[str, Group] = {}
-        self.unlisted: dict[tuple[str, ...], Group] = {}
+        self.automatic_points = sum(item.points for item in spec.automatic)
+        self.by_status: dict[str, list[Grade]] = {}
+        for grade in grades:
+            self.by_status.setdefault(status_of(grade), []).append(grade)
 
-    def add(self, student: str, result: Result) -> None:
-        for id, graded in result.items.items():
-            failed = [o for o in graded.outcomes if o.problem and o.problem.fingerprint]
-            if graded.mistake and failed:
-                for mistake, hint in graded.hints.items():
-                    group = self.known.setdefault(mistake, Group(id, failed[0], hint))
-                    group.students.append(student)
-            elif failed and not graded.review and not graded.tainted:
-                answers = (f"{o.id} {o.problem.fingerprint}" for o in failed if o.problem)
-                group = self.unlisted.setdefault(tuple(answers), Group(id, failed[0]))
-                group.students.append(student)
+    def cases(self) -> list[Case]:
+        again = f"Mend the cause, then run `autograder grade {self.id}` again."
+        errors = self.by_status.get("error", [])
+        cases = [Case(grade, grade.reason, again) for grade in errors]
+        for grade in self.by_status.get("review", []):
+            for topic, text in grade.doubts.items():
+                reason = f"{topic}: {text}" if isinstance(topic, str) else text
+                cases.append(Case(grade, reason, _action(grade, topic, text)))
+        return cases
 
-    def commonest(self) -> list[tuple[str, Group]]:
-        return sorted(self.known.items(), key=lambda known: -len(known[1].students))[:10]
+    def unmarked(self) -> list[tuple[Item, int]]:
+        """For each item that a person marks, how many submissions still wait."""
+        waiting = [g for status in ("pending", "review") for g in self.by_status.get(status, [])]
+        counts = (
+            (item, len({g.work_name for g in waiting if g.work and g.points[item.id] is None}))
+            for item in self.spec.items
+            if item.manual
+        )
+        return [(item, count) for item, count in counts if count]
 
-    def shared_answers(self) -> list[Group]:
-        groups = (group for group in self.unlisted.values() if len(group.students) > 1)
-        return sorted(groups, key=lambda group: -len(group.students))[:10]
+    def changes(self, grade: Grade) -> list[str]:
+        """In a few words each, what lies between a student's automatic score and their total."""
+        changes = []
+        for item in self.spec.items if grade.marked else []:
+            points = grade.points[item.id]
+            if item.id not in grade.marked or points is None:
+                continue
+            share = grade.work.shares.get(item.id) if grade.work else None
+            if share is None:
+                changes.append(f"{item.id} marked {points:g}")
+            elif (automatic := round(item.points * share, 2)) != points:
+                changes.append(f"{item.id} changed from {automatic:g} to {points:g}")
+        for step in explanations.adjustments(grade):
+            change = f" ({explanations.signed(step.points)})" if step.points else ""
+            changes.append(step.label + change)
+        return changes
 
-    @property
-    def automatic_points(self) -> float:
-        return sum(item.points for item in self.spec.automatic)
-
+    @cached_property
     def scores(self) -> list[float]:
         """Automatic subtotals, of those students for whom every part of it is known."""
         complete = (g for g in self.grades if g.work and not g.work.doubts)
-        return sorted(grade.auto for grade in complete if grade.auto is not None)
+        return [grade.auto for grade in complete if grade.auto is not None]
+
+    def median(self) -> float:
+        return round(median(self.scores), 2)
 
     def histogram(self) -> list[int]:
         counts = [0] * BINS
-        for score in self.scores():
+        for score in self.scores:
             counts[min(BINS - 1, int(BINS * score / (self.automatic_points or 1)))] += 1
         return counts
 
-    def difficulty(self, item: Item) -> dict[str, int]:
-        counts: dict[str, int] = defaultdict(int)
-        for grade in self.grades:
-            if (points := grade.points[item.id]) is not None:
-                counts["full" if points >= item.points else "part" if points else "zero"] += 1
-        return counts
+    def difficulty(self, item: Item) -> Counter[str]:
+        """How many students have full, partial and zero points for an item."""
+        known = (grade.points[item.id] for grade in self.grades)
+        return Counter(state(points, item.points) for points in known if points is not None)
+
+
+def _action(grade: Grade, topic: str | Topic, reason: str) -> str:
+    """What to do about a doubt. Those that policy raises say so themselves, the judge's do not."""
+    if topic is Topic.FILES and "autograder settle" not in reason:
+        return "Look at their files. Grade a corrected copy, or give the points yourself."
+    is_from_judge = bool(grade.work and grade.work.doubts.get(topic) == reason)
+    if isinstance(topic, str) and topic not in (TOTAL, STYLE) and is_from_judge:
+        return f"Read their code, and give the points for `{topic}`."
+    return ""

@@ -1,64 +1,97 @@
-"""The feedback pages and the class page."""
+"""Writes the feedback pages and the class page."""
+
+from dataclasses import dataclass
+from itertools import chain
 
 from autograder.course import Assignment
-from autograder.files import write_if_changed
+from autograder.files import digest, write_if_changed
 from autograder.policy.grades import Grade
-from autograder.reports import excerpts
-from autograder.reports.feedback import Feedback, result_of
+from autograder.policy.marks import Names
+from autograder.policy.rulings import Rulings
+from autograder.reports.feedback import MANY_ITEMS, Feedback, result_of
+from autograder.reports.mistakes import Mistakes
 from autograder.reports.overview import Overview
+from autograder.reports.pairs import Comparison, compare, texts_of, works_of
 from autograder.reports.rendering import assignment_environment
 from autograder.reports.similarity import REFERENCE, Pair, Similarity
 from autograder.store.folder import Store
+from autograder.store.records import PairVerdict, Result
 
 MAX_PAIRS = 20  # shown side by side; the rest are listed
+
+
+@dataclass
+class ListedPair:
+    pair: Pair
+    is_identical: bool  # in every graded file, comments included
+    verdict: PairVerdict | None
+    comparison: Comparison | None = None
+
+    @property
+    def needs_person(self) -> bool:
+        return self.verdict is None or self.verdict.needs_follow_up
+
+
+class ClassPage:
+    """Takes in one result at a time, so that a large class needs little memory."""
+
+    def __init__(self, assignment: Assignment, grades: list[Grade], store: Store) -> None:
+        self.assignment = assignment
+        self.grades = grades
+        self.store = store
+        stubs = {name: assignment.stub(name) for name in assignment.spec.files}
+        self.similarity = Similarity(stubs, assignment.reference())
+        self.mistakes = Mistakes()
+        self.counted: set[str] = set()  # partners' one piece of work is counted once
+        self.digests: dict[str, str] = {}
+
+    def add(self, grade: Grade, result: Result) -> None:
+        if grade.work_name not in self.counted:
+            self.counted.add(grade.work_name)
+            self.mistakes.add(grade.student, result)
+            self.similarity.add(grade.student, result.sources)
+            self.digests[grade.student] = digest(chain(*sorted(texts_of(result).items())))
+
+    def render(self, notes: list[str]) -> str:
+        assignment = self.assignment
+        template = assignment_environment(assignment).get_template("index.html")
+        return template.render(
+            grades=self.grades,
+            notes=notes,
+            overview=Overview(assignment.id, assignment.spec, self.grades),
+            mistakes=self.mistakes,
+            pairs=self._pairs(),
+            is_long=len(assignment.spec.items) > MANY_ITEMS,
+        )
+
+    def _pairs(self) -> list[ListedPair]:
+        """Those that need a person come first, and among them the identical ones."""
+        names, verdicts = Names(self.grades), Rulings(self.store.rulings.read()).verdicts
+        listed = []
+        for pair in self.similarity.pairs():
+            is_identical = self.digests[pair.first] == self.digests.get(pair.second)
+            listed.append(ListedPair(pair, is_identical, verdicts.get(works_of(pair, names))))
+        listed.sort(key=lambda each: (not each.needs_person, not each.is_identical))
+        for each in listed[:MAX_PAIRS]:
+            first, second = (self._texts(n, names) for n in (each.pair.first, each.pair.second))
+            each.comparison = compare(self.similarity, first, second)
+        return listed
+
+    def _texts(self, name: str, names: Names) -> dict[str, str]:
+        grade = None if name == REFERENCE else names.find(name)
+        result = grade and result_of(grade, self.store)
+        return texts_of(result) if result else self.assignment.reference()
 
 
 def write_pages(
     assignment: Assignment, grades: list[Grade], store: Store, notes: list[str]
 ) -> None:
-    """Write all the pages. It holds one result at a time, however large the class."""
-    spec, templates = assignment.spec, assignment_environment(assignment)
-    overview = Overview(spec, grades)
-    similarity = Similarity({n: assignment.stub(n) for n in spec.files}, assignment.reference())
-    feedback = Feedback(assignment)
-    pages = {store.feedback_page(grade.student): grade for grade in grades}
-    for stale in set(store.feedback_folder.glob("*.html")) - pages.keys():
+    """Write all the pages, and remove those of students who are no longer listed."""
+    current = {store.feedback_page(grade.student) for grade in grades}
+    for stale in set(store.feedback_folder.glob("*.html")) - current:
         stale.unlink()
-
-    counted: dict[str, Grade] = {}  # partners' one piece of work is counted once
+    feedback, class_page = Feedback(assignment), ClassPage(assignment, grades, store)
     for grade in grades:
-        result = feedback.write(grade, store)
-        if result and grade.work_name not in counted:
-            counted[grade.work_name] = grade
-            overview.add(grade.student, result)
-            similarity.add(grade.student, result.sources)
-    by_name = {grade.student: grade for grade in counted.values()}
-
-    def side_by_side(pair: Pair) -> list[tuple[str, list[excerpts.Excerpt]]]:
-        names = pair.first, pair.second
-        loaded = [None if name == REFERENCE else result_of(by_name[name], store) for name in names]
-        first, second = (result.sources if result else assignment.reference() for result in loaded)
-        sides = _shared(similarity, first, second), _shared(similarity, second, first)
-        return list(zip(names, sides, strict=True))
-
-    pairs = similarity.pairs()
-    index = templates.get_template("index.html").render(
-        grades=grades,
-        notes=notes,
-        overview=overview,
-        shown=[(pair, side_by_side(pair)) for pair in pairs[:MAX_PAIRS]],
-        listed=pairs[MAX_PAIRS:],
-    )
-    write_if_changed(store.class_page, index.encode())
-
-
-def _shared(
-    similarity: Similarity, sources: dict[str, str], other: dict[str, str]
-) -> list[excerpts.Excerpt]:
-    shown = []
-    for name, marked in similarity.shared_lines(sources, other).items():
-        lines = sources[name].split("\n")
-        near = sorted({n for line in marked for n in (line - 1, line, line + 1)})
-        numbers = [n for n in near if 0 < n <= len(lines) and lines[n - 1].strip()][:150]
-        shown.append(excerpts.Excerpt(name, excerpts.listing(lines, numbers, marked)))
-    return shown
+        if result := feedback.write(grade, store):
+            class_page.add(grade, result)
+    write_if_changed(store.class_page, class_page.render(notes).encode())

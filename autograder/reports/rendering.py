@@ -34,8 +34,10 @@ def environment(*packages: str) -> jinja2.Environment:
         "number": cell,
         "page": lambda name: quote(file_name(name)),
         "search_text": search_text,
-        "signed": lambda points: f"{points:+g}".replace("-", "−") if points else "0",
+        "signed": explanations.signed,
         "state": state,
+        "status": status_of,
+        "with_code": excerpts.with_code,
     }
     templates.filters |= filters
     templates.globals |= {"REFERENCE": REFERENCE, "place": place, "excerpt": excerpts.excerpt}
@@ -60,9 +62,14 @@ def state(points: float | None, out_of: float) -> str:
     return "part" if points > 0 else "zero"
 
 
+def status_of(grade: Grade) -> str:
+    """The status as pages show it. An excused student is not missing."""
+    return "excused" if grade.excused else grade.status
+
+
 def search_text(grade: Grade) -> str:
     """Every name and id by which staff may look for a student, and the status, one a line."""
-    texts = [grade.student, grade.team, "excused" if grade.excused else grade.status]
+    texts = [grade.student, grade.team, status_of(grade), "late" if grade.days_late else ""]
     if person := grade.person:
         texts += [person.name, *person.ids, person.group]
     for row in grade.participants:

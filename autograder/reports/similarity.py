@@ -42,6 +42,7 @@ def code_lines(source: str) -> list[str]:
 
 class Similarity:
     def __init__(self, stubs: dict[str, str], reference: dict[str, str]) -> None:
+        self.stubs = stubs
         lines = (line for n, source in stubs.items() if is_code(n) for line in code_lines(source))
         self.given_lines = set(map(str.strip, lines))
         self.words = _Words({word: word for word in KEPT})

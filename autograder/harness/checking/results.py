@@ -61,6 +61,7 @@ class ItemResult(msgspec.Struct, omit_defaults=True):
     hint: str = ""  # their hints, one a line
     carried: list[str] = []  # earlier items for which the reference stood in
     tainted: bool = False  # the values shown may be spoilt by an earlier item's mistake
+    retried: dict[str, str] = {}  # if so, `wrong_answers` without that mistake; for staff only
 
     @property
     def problems(self) -> list[Problem]:
@@ -78,7 +79,9 @@ class ItemResult(msgspec.Struct, omit_defaults=True):
 
     @property
     def is_unwritten(self) -> bool:
-        return {o.problem and o.problem.kind for o in self.outcomes} == {"unwritten"}
+        """If it is tainted, the stub that the checks met is an earlier item's."""
+        kinds = {outcome.problem and outcome.problem.kind for outcome in self.outcomes}
+        return kinds == {"unwritten"} and not self.tainted
 
     @property
     def share(self) -> float:
@@ -99,6 +102,20 @@ class ItemResult(msgspec.Struct, omit_defaults=True):
     @property
     def public_answers(self) -> dict[str, str]:
         return {o.id: o.problem.fingerprint for o in self.outcomes if o.problem and not o.hidden}
+
+    @property
+    def wrong_answers(self) -> dict[str, str]:
+        """The same for all who made the same mistake in this item, whatever came before it."""
+        if self.tainted and self.retried:
+            return self.retried
+        decided = {o.id: o for o in self.outcomes if o.problem and not o.problem.undecided}
+        if public := {id: text for id, text in self.public_answers.items() if id in decided}:
+            return public
+        # Hidden inputs differ between attempts, so only the ids of such checks can be compared.
+        return {
+            id: outcome.problem.fingerprint if outcome.problem and outcome.secret else ""
+            for id, outcome in decided.items()
+        }
 
 
 def _passing_share(outcomes: list[Outcome]) -> float:
