@@ -62,6 +62,7 @@ class Deadlines:
                 grade.notes.append(f"Their deadline is {due:{SHOWN}}.")
             elif not doubt:
                 grade.notes += self._about_zone(work, due, days)
+            grade.penalty_taken_by = "" if rules.kit_takes_penalty else "Canvas"
             if rules.kit_takes_penalty:
                 grade.penalty_rate = min(1, grade.days_late * rules.percent_per_day / 100)
                 if doubt:
