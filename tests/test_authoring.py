@@ -53,6 +53,14 @@ def test_an_unsound_rubric_is_named(roomy, capsys, file, old, new, complaint):
     assert complaint in "".join(capsys.readouterr())
 
 
+def test_a_docstring_example_may_import_a_given_module(roomy, capsys):
+    write(roomy.root / "assignments/words", {"phrases.py": "GREETING = 'Hi, you'\n"})
+    edit(roomy, RUBRIC, "files = [", 'given = ["phrases.py"]\nfiles = [')
+    example = ">>> import phrases\n    >>> phrases.GREETING\n    'Hi, you'\n    >>> split("
+    edit(roomy, REFERENCE, ">>> split(", example)
+    assert run(roomy, "sync", "words") == run(roomy, "verify", "words") == 0, capsys.readouterr()
+
+
 def test_work_done_in_the_course_never_reaches_a_release(course, tmp_path):
     write(course.root / "assignments/words", submission() | {"notes.py": "secret"})
     assert run(course, "release", "words", "--out", tmp_path) == 0

@@ -14,7 +14,7 @@ from typing import Any
 
 from autograder.authoring.sync import stubs
 from autograder.course import Assignment
-from autograder.judge.judge import Judge, import_reference
+from autograder.judge.judge import Judge, import_reference, importable
 
 CONSTANTS = ["None", "0", "1", "0.5", "''", "[]", "{}", "['a']"]
 # Each item gets a copy of its own, so that no two items share code.
@@ -68,7 +68,8 @@ def run_examples(judge: Judge) -> tuple[str, Answers]:
             )
             for example in examples:
                 example.globs |= vars(module)
-                runner.run(example, out=report.write)
+                with importable(assignment):
+                    runner.run(example, out=report.write)
     return report.getvalue(), answers
 
 

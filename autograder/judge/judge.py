@@ -7,6 +7,7 @@ import sys
 import tempfile
 import threading
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from functools import cache, partial
@@ -225,7 +226,6 @@ def _waived(suite: Suite, names: tuple[str, ...]) -> Iterator[str]:
 
 def import_reference(assignment: Assignment, name: str) -> ModuleType:
     """A module of the reference, under the conditions that student code has."""
-    folders = [str(assignment.solution), str(assignment.folder)]
     with _importing:
         os.environ.update(assignment.environment())
         try:
@@ -233,13 +233,21 @@ def import_reference(assignment: Assignment, name: str) -> ModuleType:
         except ImportError as error:
             raise cannot_start(assignment, f"{type(error).__name__}: {error}") from None
         silence("autograder.harness.live")
-        sys.path[:0] = folders
-        before = set(sys.modules)
-        try:
+        with importable(assignment):
             return importlib.import_module(name)
-        finally:
-            del sys.path[: len(folders)]
-            # Another assignment may have a module of the same name.
-            for loaded in set(sys.modules) - before:
-                if str(getattr(sys.modules[loaded], "__file__", "")).startswith(tuple(folders)):
-                    del sys.modules[loaded]
+
+
+@contextmanager
+def importable(assignment: Assignment) -> Iterator[None]:
+    """Let `import` find the reference and the given modules, and forget them afterwards."""
+    folders = [str(assignment.solution), str(assignment.folder)]
+    sys.path[:0] = folders
+    before = set(sys.modules)
+    try:
+        yield
+    finally:
+        del sys.path[: len(folders)]
+        # Another assignment may have a module of the same name.
+        for loaded in set(sys.modules) - before:
+            if str(getattr(sys.modules[loaded], "__file__", "")).startswith(tuple(folders)):
+                del sys.modules[loaded]
