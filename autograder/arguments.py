@@ -36,6 +36,7 @@ def parser() -> argparse.ArgumentParser:
     add = command("data", "download the real data, or take it from local copies")
     add("names", nargs="*", metavar="NAME", help="default: every data set")
     add("--from", dest="source", type=Path, metavar="DIR", help="a folder of local copies")
+    add("--own", type=Path, metavar="DIR", help="use your own folder as the data set NAME")
 
     add = command("release", "write the students' handout, as a folder and a zip", "id")
     add("--out", type=Path, default=Path("dist"), metavar="DIR", help="default: dist")

@@ -68,7 +68,7 @@ def new(course: "Course", args: Namespace) -> None:
 def data(course: "Course", args: Namespace) -> None:
     from autograder.workflows.authoring import prepare_data
 
-    prepare_data(course, args.names, args.source, say)
+    prepare_data(course, args.names, args.source, say, args.own)
 
 
 def release(course: "Course", args: Namespace) -> None:
@@ -81,8 +81,9 @@ def sync(course: "Course", args: Namespace) -> None:
     from autograder.workflows.authoring import sync
 
     for id in args.ids or course.ids():
-        changed = sync(course.assignment(id), args.jobs)
+        changed, notes = sync(course.assignment(id), args.jobs)
         say(f"{id}: {'wrote ' + ', '.join(changed) if changed else 'up to date'}")
+        say(*(f"    {note}" for note in notes))
 
 
 def verify(course: "Course", args: Namespace) -> int:

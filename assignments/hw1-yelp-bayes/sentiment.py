@@ -1,6 +1,6 @@
 """Is a restaurant review positive or negative? Run it with: python sentiment.py
 
-Only the three files that this program writes are graded. The functions are a suggestion: change,
+Only the files that this program writes are graded. The functions are a suggestion: change,
 rename or delete them as you like.
 """
 
@@ -111,9 +111,10 @@ def accuracy(rows: list[Row], model: dict[int, ClassModel]) -> float:
 
 
 def main() -> None:
-    """Write preprocessed_train.txt and preprocessed_test.txt, then train and write results.txt.
+    """Write preprocessed_train.txt and preprocessed_test.txt.
 
-    Write the two feature files first: they are graded even while the classifier is unfinished.
+    Then train, and write results.txt. The two feature files come first: they are graded even while
+    the classifier is unfinished.
 
     TODO: write this.
     """

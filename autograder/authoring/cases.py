@@ -42,24 +42,45 @@ class Cases(msgspec.Struct, forbid_unknown_fields=True):
     variants: list[Variant] = msgspec.field(name="variant", default_factory=list)
     equivalents: list[Equivalent] = msgspec.field(name="equivalent", default_factory=list)
     cancelling: list[Cancelling] = []
+    broken: list[str] = []  # not from the file: why some cases no longer fit the reference
 
 
 def read_cases(assignment: Assignment) -> Cases:
+    """The cases that can be tried. Those of dropped items are left out, and so are broken ones."""
     path = assignment.solution / "mistakes.toml"
     cases = read_toml(path, Cases) if path.exists() else Cases()
     ids = [case.id for case in (*cases.mistakes, *cases.variants)]
     if repeated := [id for id in ids if ids.count(id) > 1]:
         raise UsageError(f"{path}: the id {repeated[0]} is used twice.")
-    for mistake in cases.mistakes:
-        if mistake.item not in [item.id for item in assignment.spec.automatic]:
-            raise UsageError(
-                f"{path}: {mistake.id} names {mistake.item}, which is no automatic item."
-            )
+    dropped = [item.id for item in assignment.spec.dropped]
+    left_out = {mistake.id for mistake in cases.mistakes if mistake.item in dropped}
+    for case in (*cases.mistakes, *cases.variants):
+        if case.id not in left_out and (fault := _fault_of(case, assignment)):
+            cases.broken.append(f"{fault} It is left out until you mend or delete it.")
+            left_out.add(case.id)
+    cases.mistakes = [case for case in cases.mistakes if case.id not in left_out]
+    cases.variants = [case for case in cases.variants if case.id not in left_out]
+    cases.cancelling = [pair for pair in cases.cancelling if left_out.isdisjoint(pair.mistakes)]
     return cases
+
+
+def _fault_of(case: Variant, assignment: Assignment) -> str:
+    automatic = [item.id for item in assignment.spec.automatic]
+    if isinstance(case, Mistake) and case.item not in automatic:
+        path = assignment.solution / "mistakes.toml"
+        return f"{path}: {case.id} names {case.item}, which is no automatic item."
+    try:
+        patched(assignment, case)
+    except UsageError as error:
+        return str(error)
+    return ""
 
 
 def patched(assignment: Assignment, *cases: Variant) -> dict[str, str]:
     sources = assignment.reference()
+    # A variant may also edit a file that only dropped items ask for.
+    unset = {item.file for item in assignment.spec.dropped} - sources.keys()
+    sources |= {name: assignment.solution_of(name) for name in unset}
     for case in cases:
         where = f"{assignment.solution / 'mistakes.toml'}: {case.id}"
         if case.folder:
@@ -78,7 +99,7 @@ def patched(assignment: Assignment, *cases: Variant) -> dict[str, str]:
                     f"{where}: {old!r} occurs {count} times in the reference, not once."
                 )
             sources = {name: source.replace(old, new) for name, source in sources.items()}
-    return sources
+    return {name: source for name, source in sources.items() if name not in unset}
 
 
 def as_submission(sources: dict[str, str]) -> dict[str, bytes]:

@@ -7,7 +7,7 @@ import io
 import pickle
 import sys
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import wraps
 from pathlib import Path
 from typing import Any
@@ -70,7 +70,23 @@ def run_examples(judge: Judge) -> tuple[str, Answers]:
                 example.globs |= vars(module)
                 with importable(assignment):
                     runner.run(example, out=report.write)
-    return report.getvalue(), answers
+    return report.getvalue(), {name: _portable(calls) for name, calls in answers.items()}
+
+
+def _portable(calls: dict[str, tuple[Any, str]]) -> dict[str, tuple[Any, str]]:
+    """The answers that another process can copy. A function or an open file is not among them."""
+    found = {}
+    for key, answer in calls.items():
+        with contextlib.suppress(Exception):  # pickling can fail in any way
+            found[key] = pickle.loads(pickle.dumps(answer))
+    return found
+
+
+def _noting(values: Iterator[Any], seen: list[Any]) -> Any:
+    """A generator may never end, so only what the example takes from it is noted."""
+    for value in values:
+        seen.append(value)
+        yield value
 
 
 def _recording(function: Callable[..., Any], name: str, answers: Answers) -> Callable[..., Any]:
@@ -78,11 +94,17 @@ def _recording(function: Callable[..., Any], name: str, answers: Answers) -> Cal
     def record(*args: Any, **kwargs: Any) -> Any:
         if not sys._getframe(1).f_code.co_filename.startswith("<doctest"):
             return function(*args, **kwargs)
-        key = repr((args["." in name :], kwargs))
+        key = repr((args[1:] if "." in name else args, kwargs))
         with contextlib.redirect_stdout(io.StringIO()) as printed:
             value = function(*args, **kwargs)
         print(printed.getvalue(), end="")
-        answers.setdefault(name, {})[key] = (value, printed.getvalue())
+        answer = value
+        if inspect.isgenerator(value):
+            seen: list[Any] = []
+            answer, generator = iter(seen), value
+            value = _noting(generator, seen)
+            value.__qualname__ = generator.__qualname__  # an example may show it
+        answers.setdefault(name, {})[key] = (answer, printed.getvalue())
         return value
 
     return record

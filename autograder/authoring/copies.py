@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import msgspec
 
+from autograder.authoring.as_set import as_set
 from autograder.authoring.markers import marker_word, without_markers
 from autograder.authoring.stubs import Region, regions
 from autograder.course import Assignment, files_in
@@ -56,7 +57,7 @@ def copies(assignment: Assignment, files: dict[str, bytes]) -> Iterator[str]:
 
 def _pieces(assignment: Assignment) -> Iterator[Piece]:
     spec = assignment.spec
-    for file, source in assignment.reference().items():
+    for file, source in as_set(assignment).items():
         for region in regions(source, file, spec):
             place = f"{file.replace('.ipynb', '.py')}, line {region.begin}"
             for text in _texts(region, source):

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from autograder.authoring.as_set import as_set
 from autograder.authoring.copies import copies
 from autograder.authoring.lost_markers import UNWRITTEN, lost_markers
 from autograder.authoring.removals import nothing_removed
@@ -23,7 +24,7 @@ def leaks(
     """Every reason not to hand out these files."""
     work = {name: _as_graded(name, as_bytes(files[name])) for name in assignment.spec.files}
     found: list[str] = []
-    for name, reference in assignment.reference().items():
+    for name, reference in as_set(assignment).items():
         found += nothing_removed(name, reference, work[name], assignment.spec)
     if not found:  # otherwise these would only repeat the same faults
         found += lost_markers(assignment, work)
@@ -54,7 +55,7 @@ def _earnings(
     # A stub stops at its `raise`, which hides what the code after an early END marker can do.
     early = {
         region.item.id: f"{file.replace('.ipynb', '.py')}, line {region.end}"
-        for file, source in assignment.reference().items()
+        for file, source in as_set(assignment).items()
         for region, _ in kept_after_end(source, file, assignment.spec)
         if region.item
     }

@@ -8,6 +8,7 @@ import ast
 import re
 from collections.abc import Iterator
 
+from autograder.authoring.as_set import as_set
 from autograder.authoring.cases import read_cases
 from autograder.authoring.stubs import BLANK_ANSWER, kept_after_end, regions
 from autograder.course import Assignment
@@ -20,7 +21,7 @@ UNWRITTEN = "raise NotImplementedError"
 def lost_markers(assignment: Assignment, stubs: dict[str, str]) -> Iterator[str]:
     """`stubs` holds the text of each file in the handout; of a notebook, the code."""
     advice = f"Mark it as a solution, or run `autograder sync {assignment.id}` if students get it."
-    for file, reference in assignment.reference().items():
+    for file, reference in as_set(assignment).items():
         try:
             synced = assignment.stub(file)
         except (OSError, ValueError):

@@ -48,7 +48,10 @@ def mutants(assignment: Assignment) -> Iterator[Mutant]:
     reference, spec = assignment.reference(), assignment.spec
     seen = Counter[str]()
     for file in filter(is_code, reference):
+        has_dropped = any(item.file == file and not item.manual for item in spec.dropped)
         for region in regions(reference[file], file, spec):
+            if has_dropped and not (region.item and region.item.defines):
+                continue  # this code may serve only a dropped item, whose checks do not run
             items = [region.item] if region.item else [i for i in spec.automatic if i.file == file]
             lines = range(region.begin + 1, region.end)
             for id, line, changed in _changed(reference[file], file, lines, _changes):

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from autograder.authoring.markers import parse
+from autograder.authoring.sections import HEADING, text_cells
 from autograder.authoring.stubs import Region, regions
 from autograder.harness.notebook import is_notebook
 from autograder.harness.outline import Outline, free_names
@@ -13,7 +14,6 @@ from autograder.harness.spec import Item, Spec, is_code
 from autograder.intake.programs import Program
 
 ADVICE = "Put its solution between `### BEGIN SOLUTION` and `### END SOLUTION`."
-HEADING = re.compile(r"(#{1,6}) +(.*)")
 NUMBERED = re.compile(r"(?i)(\**)(?:q|question |task |part |exercise |problem )?\d+[a-z]?[.):]")
 QUESTION = re.compile(r"(?i)\d|\?|\bquestion\b")  # in a heading; points are digits too
 
@@ -39,7 +39,7 @@ def nothing_removed(file: str, reference: str, stub: str, spec: Spec) -> Iterato
             f"{len(answers)}. Put each model answer, or a note for markers, in one of its own."
         )
     if written and (is_notebook(file) or not is_code(file)):
-        text = _text_cells(lines) if is_notebook(file) else lines
+        text = text_cells(lines) if is_notebook(file) else lines
         yield from _open_questions(file, text, found, written)
 
 
@@ -91,16 +91,6 @@ def _may_be_answer(region: Region, reference: str, items: list[Item]) -> bool:
         return True
     # Code that a person marks, such as a plot, is code that nothing else needs.
     return not any(names & free_names(node) for node in body if node not in own)
-
-
-def _text_cells(lines: list[str]) -> list[str]:
-    """A notebook's source line for line, with its text as Markdown and its code left blank."""
-    found, is_text = [], False
-    for line in lines:
-        if line.startswith("# %%"):
-            is_text, line = "[markdown]" in line, ""
-        found.append(re.sub(r"^# ?", "", line) if is_text else "")
-    return found
 
 
 def _open_questions(

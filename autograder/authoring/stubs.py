@@ -5,6 +5,7 @@ import re
 from typing import NamedTuple
 
 from autograder.authoring.markers import parse, spans, with_standard_markers
+from autograder.authoring.sections import without_marks
 from autograder.harness.notebook import is_notebook
 from autograder.harness.outline import Outline
 from autograder.harness.spec import Item, Spec, UsageError, is_code
@@ -26,7 +27,7 @@ def regions(source: str, file: str, spec: Spec) -> list[Region]:
     if not is_code(file):
         return [Region(span.begin, span.end, is_prose=True) for span in marked]
     about = Outline(parse(source, file).body).about
-    items = [item for item in spec.automatic if item.file == file]
+    items = [item for item in spec.all_items if item.file == file and not item.manual]
     found = []
     for begin, end, is_prose, _ in marked:
         touched = [
@@ -38,6 +39,7 @@ def regions(source: str, file: str, spec: Spec) -> list[Region]:
         around = (n for _, n in touched if isinstance(n, ast.FunctionDef) and n.lineno <= begin)
         owners = [item for item in items if any(name in item.defines for name, _ in touched)]
         item = owners[0] if owners else items[0] if len(items) == 1 else None
+        item = None if item and item.dropped else item
         found.append(Region(begin, end, next(around, None), item, is_prose))
     return found
 
@@ -56,7 +58,7 @@ def kept_after_end(source: str, file: str, spec: Spec) -> list[tuple[Region, lis
 
 def with_todos(source: str, file: str, spec: Spec) -> str:
     """The reference, with the points and the test command beside each solution region."""
-    source = with_standard_markers(source, file)
+    source = without_marks(with_standard_markers(source, file))
     lines = source.split("\n")
     found = [region for region in regions(source, file, spec) if not region.is_prose]
     tasks = {r.function or r.begin: r for r in reversed(found) if r.function or is_notebook(file)}

@@ -1,10 +1,13 @@
 """The files of a handout that follow from other files."""
 
-import re
+from typing import NamedTuple
 
 import msgspec
 
+from autograder.authoring.as_set import as_set
 from autograder.authoring.cases import as_submission, patched, read_cases
+from autograder.authoring.dropped import read_dropped
+from autograder.authoring.handout import readme
 from autograder.authoring.notebooks import student_notebook
 from autograder.authoring.pairs import Results, grade_pairs, pairs_of, with_pairs
 from autograder.authoring.stubs import stub, with_todos
@@ -46,8 +49,13 @@ def pytest_configure(config):
 '''
 
 
+class Synced(NamedTuple):
+    changed: list[str]  # the names of files
+    notes: list[str]
+
+
 def stubs(assignment: Assignment) -> dict[str, str]:
-    reference = assignment.reference()
+    reference = as_set(assignment)
     try:
         return {name: stub(source, name, assignment.spec) for name, source in reference.items()}
     except UsageError as error:
@@ -56,24 +64,15 @@ def stubs(assignment: Assignment) -> dict[str, str]:
 
 def generated(assignment: Assignment) -> dict[str, str]:
     """All but the hints, which take a run to find."""
-    readme = assignment.folder / "README.md"
-    table = f"<!-- rubric -->\n{_rubric(assignment.spec)}\n<!-- /rubric -->"
-    handout, count = re.subn(
-        r"(?s)<!-- rubric -->.*?<!-- /rubric -->",
-        lambda _: table,
-        readme.read_text("utf-8") if readme.exists() else "",
-    )
-    if count != 1:
-        raise UsageError(f"{readme} needs <!-- rubric --> and <!-- /rubric -->, once each.")
     links = "".join(f"/{name}\n" for name in assignment.spec.data)
     files = stubs(assignment)
-    for name, source in assignment.reference().items():
+    for name, source in as_set(assignment).items():
         if is_notebook(name):
             files[name] = student_notebook(
                 with_todos(source, name, assignment.spec), assignment.spec
             )
     return files | {
-        "README.md": handout,
+        "README.md": readme(assignment),
         "test.py": TEST,
         "conftest.py": CONFTEST,
         "checks/__init__.py": "",
@@ -95,12 +94,12 @@ def hints_file(hints: list[Hint]) -> str:
     return msgspec.json.format(msgspec.json.encode(hints), indent=1).decode() + "\n"
 
 
-def sync(assignment: Assignment, settings: Settings, pool: Pool) -> list[str]:
-    """Write what has changed, and return those files' names."""
-    files = generated(assignment)
+def sync(assignment: Assignment, settings: Settings, pool: Pool) -> Synced:
+    """Write what has changed."""
+    files, cases = generated(assignment), read_cases(assignment)
     jobs = (
         Job(m, settings, Judge.grade, (as_submission(patched(assignment, m)), (m.item,)))
-        for m in read_cases(assignment).mistakes
+        for m in cases.mistakes
     )
     results = {}
     for mistake, answer in pool.run(jobs):
@@ -109,12 +108,31 @@ def sync(assignment: Assignment, settings: Settings, pool: Pool) -> list[str]:
         results[mistake.id] = answer[0][mistake.item]
     pairs = grade_pairs(pairs_of(assignment, results), settings, pool)
     files[HINTS] = hints_file(with_pairs(hints_of(assignment, results), pairs))
+    notes = [*read_dropped(assignment).notes(), *cases.broken, wrong_total(assignment.spec)]
+    return Synced(write(assignment, files), [note for note in notes if note])
+
+
+def write(assignment: Assignment, files: dict[str, str]) -> list[str]:
+    """Write generated files, and return the names of those that have changed."""
     changed = drifted(assignment, files)
     for name in changed:
         (assignment.folder / name).write_text(files[name], "utf-8", newline="\n")
+    for item in assignment.spec.dropped:
+        if item.file not in assignment.spec.files:
+            (assignment.folder / item.file).unlink(missing_ok=True)
     (assignment.solution / ".gitignore").write_text(files[".gitignore"], newline="\n")
     assignment.link_data_everywhere()
     return changed
+
+
+def wrong_total(spec: Spec) -> str:
+    """What is wrong with a total that is stated in assignment.toml, if anything."""
+    if abs(spec.sum_of_items - spec.points) <= 1e-9:
+        return ""
+    return (
+        f"The items add up to {spec.sum_of_items:g} points, not {spec.points:g}. Delete the first "
+        "`points` line of assignment.toml, and the total will follow the items."
+    )
 
 
 def drifted(assignment: Assignment, files: dict[str, str]) -> list[str]:
@@ -122,11 +140,3 @@ def drifted(assignment: Assignment, files: dict[str, str]) -> list[str]:
     return [
         n for n, path in paths.items() if not path.exists() or path.read_text("utf-8") != files[n]
     ]
-
-
-def _rubric(spec: Spec) -> str:
-    rows = ["| Item | Task | Points | Check it with |", "|---|---|--:|---|"]
-    for item in spec.items:
-        how = "Marked by a person" if item.manual else f"`python test.py --test {item.test}`"
-        rows.append(f"| `{item.id}` | {item.title} | {'+' * item.bonus}{item.points:g} | {how} |")
-    return "\n".join([*rows, f"| | **Total** | **{spec.points:g}** | |"])

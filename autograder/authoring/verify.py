@@ -6,11 +6,14 @@ from itertools import combinations
 from typing import Any, NamedTuple
 
 from autograder.authoring import charging, sync
+from autograder.authoring.as_set import as_set
 from autograder.authoring.cases import as_submission, patched, read_cases
 from autograder.authoring.cheats import Answers, cheats, run_examples
+from autograder.authoring.handout import as_written
 from autograder.authoring.mutants import mutants
 from autograder.authoring.pairs import PairsTest, grade_pairs, pairs_of, with_pairs
 from autograder.authoring.release import refusals
+from autograder.authoring.sections import loose_headings
 from autograder.course import Assignment
 from autograder.harness.checking.results import ItemResult
 from autograder.harness.spec import UsageError
@@ -57,10 +60,14 @@ class Verifier:
 
     def files(self) -> Iterator[str]:
         spec = self.assignment.spec
-        yield from self._drift(sync.generated(self.assignment))
-        total = sum(item.points for item in spec.items if not item.bonus)
-        if abs(total - spec.points) > 1e-9:
-            yield f"The items add up to {total:g} points, not {spec.points:g}."
+        files = sync.generated(self.assignment)
+        yield from self._drift(files)
+        yield from filter(None, [sync.wrong_total(spec), *self.cases.broken])
+        lines = as_written(files["README.md"]).split("\n")
+        self.notes = [
+            f"Note: the points in `{line}` do not follow the rubric. Add <!-- item ID --> to it."
+            for line in loose_headings(lines, spec, "README.md")
+        ]
         ((_, (failures, self.answers)),) = self._run([Job(None, self.settings, run_examples, ())])
         if failures:
             yield f"Docstring examples do not hold:\n{failures}"
@@ -136,6 +143,15 @@ class Verifier:
         for id, results in self._grade(variants).items():
             yield from _losses(id, results)
         self.summary = str(len(variants))
+        spec = self.assignment.spec
+        if any(item.defines for item in spec.dropped):
+            completed = as_submission(as_set(self.assignment))
+            ids = tuple(item.id for item in spec.automatic)
+            if dict(self._run([Job(None, self.settings, Judge.loses, (completed, ids))]))[None]:
+                yield (
+                    "Right work fails without the code of the dropped items, so a check needs it. "
+                    "Change that check, or give the item `points = 0` and do not drop it."
+                )
 
     def pairs(self) -> Iterator[str]:
         graded = grade_pairs(pairs_of(self.assignment, self.alone), self.settings, self.pool)
@@ -162,7 +178,8 @@ class Verifier:
         for id in sorted(survivors.keys() - excused, key=survivors.__getitem__):
             yield f"Line {survivors[id]} survives: {id}"
         for id in sorted(excused - {job.tag.id for job in jobs}):
-            yield f"Listed as equivalent, but there is no such mutant: {id}"
+            if not self.assignment.spec.dropped:  # otherwise it may be a dropped item's
+                yield f"Listed as equivalent, but there is no such mutant: {id}"
         equivalent = len(survivors.keys() & excused)
         self.summary = (
             f"{len(jobs) - len(survivors)} of {len(jobs)} killed, {equivalent} equivalent"

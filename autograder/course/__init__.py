@@ -35,6 +35,11 @@ class Course:
             raise UsageError(f"There is no assignment {id!r}. Choose from: {', '.join(self.ids())}")
         return Assignment(self, id)
 
+    def has_dataset(self, name: str) -> bool:
+        """Whether `datasets/` describes it. Any other data is the teacher's own."""
+        folder = self.root / "datasets" / name
+        return (folder / "dataset.toml").exists() or (folder / "sample").exists()
+
     def secrets(self) -> list[Path]:
         """What student code must not read, even if it lies among the libraries."""
         names = ("solutions", "data", "datasets", "course.seed", "out", ".git")
@@ -78,8 +83,10 @@ class Assignment(Handout):
 
     def reference(self) -> dict[str, str]:
         """The marked reference solution, by file name."""
-        paths = {name: self.solution / name.replace(".ipynb", ".py") for name in self.spec.files}
-        return {name: path.read_text("utf-8") for name, path in paths.items()}
+        return {name: self.solution_of(name) for name in self.spec.files}
+
+    def solution_of(self, name: str) -> str:
+        return (self.solution / name.replace(".ipynb", ".py")).read_text("utf-8")
 
     def link_data_everywhere(self) -> None:
         """Let the stubs and the reference be run where they lie."""
@@ -89,7 +96,18 @@ class Assignment(Handout):
     def datasets(self) -> dict[str, bool]:
         """For each data set in use, whether it is the real one."""
         names = sorted({path.partition("/")[0] for path in self.spec.data.values()})
-        return {name: (self.course.root / "data" / name).is_dir() for name in names}
+        known = (name for name in names if self.course.has_dataset(name))
+        return {name: (self.course.root / "data" / name).is_dir() for name in known}
+
+    def own_data(self) -> dict[str, Path]:
+        """The files and folders that come from no data set, by their names in the handout."""
+        known = self.datasets()
+        own = (name for name, path in self.spec.data.items() if path.partition("/")[0] not in known)
+        return {name: self.path(name) for name in own}
+
+    def own_data_files(self) -> list[Path]:
+        paths = self.own_data().values()
+        return [path for path in paths if path.is_file()] + files_in(*paths)
 
     def samples(self) -> list[str]:
         """The data sets for which only the synthetic sample is here."""
@@ -99,7 +117,8 @@ class Assignment(Handout):
         """The files that grading it elsewhere takes, by their paths within the course."""
         root = self.course.root
         folders = [self.folder, self.solution, *(dataset_folder(root, n) for n in self.datasets())]
-        return {path.relative_to(root).as_posix(): path for path in files_in(*folders)}
+        paths = files_in(*folders) + self.own_data_files()
+        return {path.relative_to(root).as_posix(): path for path in paths}
 
 
 def files_in(*folders: Path) -> list[Path]:

@@ -10,6 +10,7 @@ import tarfile
 import urllib.request
 import zipfile
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from http.client import HTTPException
 from pathlib import Path
 from typing import IO, Annotated
@@ -22,6 +23,7 @@ from autograder.course import Course
 from autograder.harness.spec import UsageError, read_toml
 
 TIMEOUT_SECONDS = 30.0  # of silence from the server, not for the whole download
+OWN_MARK = ".own"
 
 
 class Source(msgspec.Struct, forbid_unknown_fields=True):
@@ -67,6 +69,10 @@ def prepare(
         raise UsageError("\n".join(failures))
 
 
+def is_own(course: Course, name: str) -> bool:
+    return (course.root / "data" / name / OWN_MARK).exists()
+
+
 def digest(folder: Path) -> str:
     """A hash of the paths and contents of a folder's files, the same on every system."""
     files = {p.relative_to(folder).as_posix(): p for p in folder.rglob("*") if p.is_file()}
@@ -81,33 +87,46 @@ def _names(course: Course) -> list[str]:
 def _prepare_one(course: Course, name: str, source: Path | None) -> str:
     about = manifest(course, name)
     target = course.root / "data" / name
-    target.parent.mkdir(mode=0o755, exist_ok=True)
-    staging = target.with_name(f".{name}.partial")  # beside the target, so that renaming works
-    with FileLock(target.with_name(f".{name}.lock"), mode=0o644):
-        shutil.rmtree(staging, ignore_errors=True)  # left by a run that was killed
+    if is_own(course, name):
+        return f"your own data is kept. Delete {target} to go back to the kit's."
+    with staging_for(target) as staging:
         recipe = _choose(about, source)
         # An alternative replaces the default, but the default never replaces an alternative.
         accepted = [about, *about.alternatives] if recipe is about else [recipe]
         if target.is_dir() and digest(target) in [_expected(each, target) for each in accepted]:
             _protect(target)
             return "already prepared"
+        files = [
+            _find(each, source) if source else _download(each, staging / "downloads")
+            for each in recipe.sources
+        ]
+        built = _build(recipe, files, course.root / "datasets" / name / "prepare.py", staging)
+        if recipe.digest or recipe is about:
+            _verify(recipe, files, built)
+        else:
+            _verify_sources(recipe, files)
+            _receipt(recipe, target).write_text(digest(built), "utf-8")
+        put_in_place(built, target, staging)
+    return f"prepared in {target}"
+
+
+@contextmanager
+def staging_for(target: Path) -> Iterator[Path]:
+    """A folder to build a data set in. It lies beside the target, so that renaming works."""
+    target.parent.mkdir(mode=0o755, exist_ok=True)
+    staging = target.with_name(f".{target.name}.partial")
+    with FileLock(target.with_name(f".{target.name}.lock"), mode=0o644):
+        shutil.rmtree(staging, ignore_errors=True)  # left by a run that was killed
         try:
             staging.mkdir(mode=0o755)
-            files = [
-                _find(each, source) if source else _download(each, staging / "downloads")
-                for each in recipe.sources
-            ]
-            built = _build(recipe, files, course.root / "datasets" / name / "prepare.py", staging)
-            if recipe.digest or recipe is about:
-                _verify(recipe, files, built)
-            else:
-                _verify_sources(recipe, files)
-                _receipt(recipe, target).write_text(digest(built), "utf-8")
-            _protect(built)
-            _swap(built, target, staging / "old")
+            yield staging
         finally:
             shutil.rmtree(staging, ignore_errors=True)
-    return f"prepared in {target}"
+
+
+def put_in_place(built: Path, target: Path, staging: Path) -> None:
+    _protect(built)
+    _swap(built, target, staging / "old")
 
 
 def _receipt(recipe: Recipe, target: Path) -> Path:

@@ -19,6 +19,7 @@ Name = Annotated[str, msgspec.Meta(pattern=r"^[A-Za-z_]\w*$")]
 Positive = Annotated[float, msgspec.Meta(gt=0)]
 Points = Annotated[float, msgspec.Meta(ge=0)]
 PYTHON_FILE = re.compile(r"(?!import |from )[\w ./\\:-]+\.py")
+HOW_TO_DROP = "To drop an item, keep it in assignment.toml and add `dropped = true` to it."
 
 
 class UsageError(Exception):
@@ -44,11 +45,12 @@ class Item(msgspec.Struct, forbid_unknown_fields=True):
     manual: bool = False
     bonus: bool = False
     cpu_seconds: Positive | None = None
+    dropped: bool = False  # it is not set and not graded
 
 
-class Spec(msgspec.Struct, forbid_unknown_fields=True):
+class Spec(msgspec.Struct, forbid_unknown_fields=True, kw_only=True):
     title: str
-    points: Points
+    points: Points = 0  # without bonus; the sum of the items unless it is stated
     files: Annotated[list[str], msgspec.Meta(min_length=1)]
     items: list[Item] = msgspec.field(name="item")
     given: list[str] = []
@@ -57,6 +59,7 @@ class Spec(msgspec.Struct, forbid_unknown_fields=True):
     warm_up: str = ""  # code, or the name of a file, which `Handout` replaces with its code
     banned: list[str] = []
     limits: Limits = msgspec.field(default_factory=Limits)
+    with_dropped: list[Item] = []  # `items` as they were listed, if any of them is dropped
 
     def __post_init__(self) -> None:
         for item in self.items:
@@ -73,6 +76,33 @@ class Spec(msgspec.Struct, forbid_unknown_fields=True):
         for variable, name in self.environment.items():
             if name not in self.data:
                 raise ValueError(f"[environment] {variable}: {name} is not listed in [data]")
+        self.data = {name: _data_path(name, path) for name, path in self.data.items()}
+        if any(item.dropped for item in self.items):
+            self._take_out_dropped()
+        self.points = self.points or self.sum_of_items
+
+    def _take_out_dropped(self) -> None:
+        """A script or a text that only dropped items ask for is no longer handed in."""
+        self.with_dropped = self.items
+        self.items = [item for item in self.items if not item.dropped]
+        if not self.items:
+            raise ValueError("every item is dropped")
+        wanted = {item.file for item in self.with_dropped if item.defines or not item.dropped}
+        unwanted = {item.file for item in self.dropped} - wanted
+        self.files = [name for name in self.files if name not in unwanted]
+
+    @property
+    def all_items(self) -> list[Item]:
+        """The items in their order, dropped or not."""
+        return self.with_dropped or self.items
+
+    @property
+    def dropped(self) -> list[Item]:
+        return [item for item in self.with_dropped if item.dropped]
+
+    @property
+    def sum_of_items(self) -> float:
+        return round(sum(item.points for item in self.items if not item.bonus), 9)
 
     @property
     def automatic(self) -> list[Item]:
@@ -86,6 +116,16 @@ class Spec(msgspec.Struct, forbid_unknown_fields=True):
     def banned_in(self, item: Item) -> list[str]:
         """The libraries, and parts of libraries, that an item may not use."""
         return [*(self.banned if item.banned is None else item.banned), *item.also_banned]
+
+
+def _data_path(name: str, written: str) -> str:
+    path = PureWindowsPath(written)  # it knows the paths of every system
+    if path.anchor or not path.parts or ".." in path.parts or path.parts[0] == "~":
+        raise ValueError(
+            f"[data] {name}: {written!r} is not a folder or file within the course. Move it there, "
+            'or run `autograder data NAME --own FOLDER` and write "NAME" here'
+        )
+    return path.as_posix()
 
 
 def require_library(module: str) -> None:
@@ -102,9 +142,12 @@ def read_toml(path: Path, shape: type[T]) -> T:
 
 
 def dataset_folder(course: Path, name: str) -> Path:
-    """The real data once it is prepared, and the sample until then."""
-    real = course / "data" / name
-    return real if real.is_dir() else course / "datasets" / name / "sample"
+    """The real data once it is prepared, the sample until then, or a teacher's own folder."""
+    described = course / "datasets" / name
+    places = [course / "data" / name, described / "sample"]
+    if not (described / "dataset.toml").exists():
+        places += [described, course / name]
+    return next((place for place in places if place.exists()), places[-1])
 
 
 class Handout:

@@ -73,7 +73,9 @@ class Evidence:
     def _replace_earlier_items(self, finding: Finding, is_undisturbed: bool) -> None:
         """This run is in a fresh process, so it also undoes whatever other items have corrupted."""
         failing = [other.item for other in self.charged]
-        earlier = [
+        # Whatever a student has written for a dropped item, it must cost nothing.
+        earlier = [item for item in self.spec.dropped if item.defines and not item.manual]
+        earlier += [
             item
             for item in self.spec.automatic[: self.spec.automatic.index(finding.item)]
             # An item may pass only because the checks that it fails are waived.

@@ -20,6 +20,7 @@ def assignment_inputs(assignment: Assignment) -> Inputs:
     unscored = {"points": 0, "title": "", "bonus": False}
     spec = msgspec.to_builtins(assignment.spec) | unscored
     spec["item"] = [item | unscored for item in spec["item"] if not item["manual"]]
+    spec["with_dropped"] = [item.defines for item in assignment.spec.dropped if item.defines]
     checks = files_in(assignment.folder / "checks", assignment.solution / "checks")
     requirements = (assignment.folder / "requirements.txt").read_bytes()
     parts: dict[str, list[bytes | str]] = {
@@ -61,6 +62,9 @@ def _data(assignment: Assignment) -> list[bytes | str]:
             parts.append(repr([(p.name, p.stat().st_mtime_ns) for p in sorted(folder.iterdir())]))
         else:
             parts += [path.read_bytes() for path in files_in(folder)]
+    for path in assignment.own_data_files():
+        status = path.stat()
+        parts.append(f"{path.name} {status.st_size} {status.st_mtime_ns}")
     return parts
 
 

@@ -21,13 +21,14 @@ class Reference:
         self.program = Program({name: text for name, text in sources.items() if is_code(name)})
         self.stub = Program({name: text for name, text in stubs.items() if is_code(name)})
         self.outlines = {file: Outline(body) for file, body in self.program.bodies.items()}
-        self.owners = {Key(i.file, name): i for i in spec.automatic for name in i.defines}
+        coded = [item for item in spec.all_items if not item.manual]
+        self.owners = {Key(item.file, name): item for item in coded for name in item.defines}
         for key, item in self.owners.items():
             if key not in self.program.definitions:
                 raise UsageError(
                     f"assignment.toml, item {item.id}: the reference does not define {key.name}."
                 )
-        self.scripts = {item.file for item in spec.automatic if not item.defines}
+        self.scripts = {item.file for item in coded if not item.defines}
         self.splices_of = cache(self._splices_of)
         self.code_of = cache(self.program.code_of)
 

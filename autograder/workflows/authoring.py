@@ -6,28 +6,40 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from autograder.course import Assignment, Course
+from autograder.harness.spec import UsageError
 from autograder.judge.judge import Settings
 from autograder.judge.pool import Pool
 from autograder.sandbox import can_sandbox
 
 if TYPE_CHECKING:
+    from autograder.authoring.sync import Synced
     from autograder.authoring.verify import Report
 
 
 def prepare_data(
-    course: Course, names: list[str], source: Path | None, report: Callable[[str], None]
+    course: Course,
+    names: list[str],
+    source: Path | None,
+    report: Callable[[str], None],
+    own: Path | None = None,
 ) -> None:
     from autograder.course.data import prepare
+    from autograder.course.own_data import take_own
 
+    if own and (source or len(names) != 1):
+        raise UsageError("Name one data set and its folder: autograder data NAME --own DIR")
     try:
-        prepare(course, names, source, report)
+        if own:
+            report(take_own(course, names[0], own))
+        else:
+            prepare(course, names, source, report)
     finally:
         for id in course.ids():
             course.assignment(id).link_data_everywhere()
 
 
-def sync(assignment: Assignment, jobs: int | None) -> list[str]:
-    """Regenerate what is made from the reference, and return the files that changed."""
+def sync(assignment: Assignment, jobs: int | None) -> "Synced":
+    """Regenerate what is made from the reference."""
     from autograder.authoring.sync import sync
 
     with Pool(jobs) as pool:

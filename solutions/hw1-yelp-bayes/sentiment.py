@@ -1,6 +1,6 @@
 """Is a restaurant review positive or negative? Run it with: python sentiment.py
 
-Only the three files that this program writes are graded. The functions are a suggestion: change,
+Only the files that this program writes are graded. The functions are a suggestion: change,
 rename or delete them as you like.
 """
 
@@ -16,6 +16,7 @@ Sentence = tuple[list[str], int]  # its words and its label
 Row = tuple[list[int], int]  # a 0 or 1 for each word of the vocabulary, and the label
 
 
+# <!-- if classifier -->
 class ClassModel(NamedTuple):
     """What naive Bayes knows about one class."""
 
@@ -23,6 +24,7 @@ class ClassModel(NamedTuple):
     likelihoods: list[float]  # P(word is present | class), in the order of the vocabulary
 
 
+# <!-- /if -->
 def tokenize(text: str) -> list[str]:
     """The words of a text, without punctuation.
 
@@ -76,6 +78,7 @@ def write_features(path: str, vocabulary: list[str], rows: list[Row]) -> None:
     ### END SOLUTION
 
 
+# <!-- if classifier -->
 def train(rows: list[Row]) -> dict[int, ClassModel]:
     """The prior and the smoothed likelihoods of the classes 0 and 1.
 
@@ -123,10 +126,14 @@ def accuracy(rows: list[Row], model: dict[int, ClassModel]) -> float:
     ### END SOLUTION
 
 
+# <!-- /if -->
 def main() -> None:
-    """Write preprocessed_train.txt and preprocessed_test.txt, then train and write results.txt.
+    """Write preprocessed_train.txt and preprocessed_test.txt.
+    <!-- if classifier -->
 
-    Write the two feature files first: they are graded even while the classifier is unfinished.
+    Then train, and write results.txt. The two feature files come first: they are graded even while
+    the classifier is unfinished.
+    <!-- /if -->
     """
     ### BEGIN SOLUTION
     training, test = read_sentences(TRAINING_FILE), read_sentences(TEST_FILE)

@@ -2,8 +2,10 @@
 
 from ngram import NGram
 
+# <!-- if tuning_notes -->
 # Tuning notes, marked by a person: replace this comment with your own. Which data did you use for
 # what, and why? How did the search go?
+# <!-- /if -->
 
 ### BEGIN SOLUTION
 # The counts come from train_data alone. Settings are compared on eval_data, because on its own

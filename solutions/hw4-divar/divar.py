@@ -27,7 +27,7 @@ from autograder.harness.live import check
 Matrix = Any  # a NumPy array or a SciPy sparse one
 
 # %% [markdown]
-# ## 1. The data (10 points)
+# ## 1. The data (10 points) <!-- item dataset -->
 #
 # Read all of `trainset.csv` into the data frame `train`, and `validationset.csv` into `valid`. An
 # ad has a `title`, a description `desc` and a category `cat1`. Then set:
@@ -58,7 +58,7 @@ plt.show()
 check("dataset")
 
 # %% [markdown]
-# ## 2. Preprocessing (15 points)
+# ## 2. Preprocessing (15 points) <!-- item preprocessing -->
 #
 # One Persian word can be typed in many ways, and each spelling would get a weight of its own.
 # Take **at least four** of these steps, while keeping the words that say what is for sale: stop
@@ -93,7 +93,7 @@ def tokens(text: str) -> list[str]:
 check("preprocessing")
 
 # %% [markdown]
-# ## 3. Tf-idf (20 points)
+# ## 3. Tf-idf (20 points) <!-- item tf_idf -->
 #
 # A word that occurs in $\mathrm{df}$ of $n$ texts has
 #
@@ -163,7 +163,7 @@ def tf_idf(text: str, idf: dict[str, float] = idf) -> Matrix:
 check("tf_idf")
 
 # %% [markdown]
-# ## 4. Logistic regression (25 points)
+# ## 4. Logistic regression (25 points) <!-- item logistic_regression -->
 #
 # With a row of $X$ for each of $n$ examples, and their labels as the one-hot rows of $Y$:
 #
@@ -227,7 +227,7 @@ class LogisticRegression:
 check("logistic_regression")
 
 # %% [markdown]
-# ## 5. Prediction (10 points)
+# ## 5. Prediction (10 points) <!-- item prediction -->
 #
 # Train a `LogisticRegression` called `model` on the training ads. It helps to scale each tf-idf
 # vector to length 1 first, so that long ads do not drown out short ones.
@@ -272,7 +272,7 @@ valid_predictions = predict_category(valid)
 check("prediction")
 
 # %% [markdown]
-# ## 6. Evaluation (20 points)
+# ## 6. Evaluation (20 points) <!-- item evaluation -->
 #
 # A class's precision is the share of its predictions that are right, its recall is the share of
 # its ads that were found, and F1 is $2PR / (P + R)$. A macro average weighs all classes alike.
@@ -328,7 +328,7 @@ print(pd.Series(valid_metrics).round(3).to_string())
 check("evaluation")
 
 # %% [markdown]
-# ## Bonus: cross-validation (5 points)
+# ## Bonus: cross-validation (5 points) <!-- item k_fold -->
 #
 # How much of your score is the luck of one split? Cut the training ads into $k$ folds, and hold
 # out each in turn.

@@ -201,12 +201,6 @@ def report(actual: list[str], predicted: list[str]) -> dict[str, Any]:
     ### END SOLUTION
 
 
-### BEGIN SOLUTION
-def best_words(words: list[str], scores: np.ndarray, count: int) -> list[str]:
-    return [words[index] for index in np.argsort(-scores)[:count]]
-
-
-### END SOLUTION
 def kmeans_topics(
     x: np.ndarray, vectors: Vectors, n_topics: int = 6, n_words: int = 50
 ) -> list[list[str]]:
@@ -214,7 +208,8 @@ def kmeans_topics(
     ### BEGIN SOLUTION
     centres = KMeans(n_topics, n_init=10, random_state=0).fit(x).cluster_centers_
     similarities = cosine_similarity(centres, np.array(list(vectors.values())))
-    return [best_words(list(vectors), row, n_words) for row in similarities]
+    words = list(vectors)
+    return [[words[i] for i in np.argsort(-row)[:n_words]] for row in similarities]
     ### END SOLUTION
 
 
@@ -227,7 +222,7 @@ def lda_topics(
     counts = counter.fit_transform(token_lists)
     lda = LatentDirichletAllocation(n_topics, random_state=0).fit(counts)
     words = counter.get_feature_names_out().tolist()
-    return [best_words(words, weights, n_words) for weights in lda.components_]
+    return [[words[i] for i in np.argsort(-weights)[:n_words]] for weights in lda.components_]
     ### END SOLUTION
 
 

@@ -33,7 +33,7 @@ class Reach:
         self.item = item
         self.spec = spec
         self.find_file = find_file
-        others = [other for other in spec.items if other is not item]
+        others = [other for other in spec.all_items if other is not item]
         self.theirs = {(other.file, name) for other in others for name in other.defines}
         self.theirs |= {(file, name.partition(".")[0]) for file, name in self.theirs}
         self.lines: dict[str, set[int]] = defaultdict(set)  # by file

@@ -48,7 +48,7 @@ class CheckState:
         self.open_requests = 0
 
     def as_message(self, forgotten: list[int], kept: list[int]) -> Begin:
-        others = (other for other in self.spec.items if other is not self.item)
+        others = (other for other in self.spec.all_items if other is not self.item)
         names = frozenset(name for other in others for name in other.defines)
         return Begin(self.as_local, names, self.hide_debug, forgotten, kept)
 

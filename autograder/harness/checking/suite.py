@@ -23,7 +23,7 @@ from autograder.harness.checking.places import Places
 from autograder.harness.checking.results import Problem
 from autograder.harness.checking.session import Session
 from autograder.harness.checking.state import StudentAnswer
-from autograder.harness.spec import Item, Spec, UsageError
+from autograder.harness.spec import HOW_TO_DROP, Item, Spec, UsageError
 
 _running = threading.RLock()  # a check changes the whole process: its folder, stdout and modules
 
@@ -228,8 +228,11 @@ def _as_checks(nodes: list[pytest.Item], spec: Spec, folders: list[Path]) -> lis
             id, label = f"{id}[{cases[id] - 1}]", _label(node)
             title = f"{title} ({label})" if label else title
         item_id = _mark_value(node, "item", "")
+        if item_id in [item.id for item in spec.dropped]:
+            continue
         if item_id not in items:
-            raise UsageError(f"{id} needs @pytest.mark.item(...) with an automatic item.")
+            advice = f" There is none called {item_id}. {HOW_TO_DROP}" if item_id else ""
+            raise UsageError(f"{id} needs @pytest.mark.item(...) with an automatic item.{advice}")
         for mark in node.iter_markers():
             if mark.name != "weight" and get_close_matches(mark.name, ["weight"], cutoff=0.8):
                 raise UsageError(f"{id} has the mark {mark.name}. Spell it `weight`.")

@@ -81,6 +81,9 @@ def check(name: str) -> None:
     """Run the public checks of an item. Raises if one fails, which is how nbgrader tells."""
     handout = Handout(Path.cwd())
     items = [item for item in handout.spec.automatic if name in (item.id, item.test, "all")]
+    if any(name in (item.id, item.test) for item in handout.spec.dropped):
+        print(f"{name} is no longer graded, so it has no checks.")
+        return
     if not items:
         raise ValueError(f"Choose from: {', '.join(item.test for item in handout.spec.automatic)}")
     kernel = Kernel()

@@ -47,6 +47,12 @@ class Plugin:
         with self.bridge.imports.collecting():
             return (yield)
 
+    def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
+        """Leave out the checks of dropped items."""
+        dropped = [(item.id,) for item in self.handout.spec.dropped]
+        marks = {item: item.get_closest_marker("item") for item in items}
+        items[:] = [item for item, mark in marks.items() if not mark or mark.args not in dropped]
+
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, Any, Any]:
         mark = item.get_closest_marker("item")
