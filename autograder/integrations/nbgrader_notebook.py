@@ -7,6 +7,7 @@ from typing import Any
 
 import msgspec
 
+from autograder.authoring.as_set import as_set
 from autograder.authoring.notebooks import CHECK_CELL, notebook
 from autograder.course import Assignment
 from autograder.harness.frontends.terminal import describe_item
@@ -32,7 +33,7 @@ def answer_cells(assignment: Assignment, name: str) -> dict[str, set[str]]:
     graded = {n.partition(".")[0] for item in assignment.spec.items for n in item.defines}
     return {
         role(cell)["grade_id"]: Outline(parse(cell["source"])).about.keys() & graded
-        for cell in notebook(assignment.reference()[name], assignment.spec)["cells"]
+        for cell in notebook(as_set(assignment)[name], assignment.spec)["cells"]
         if role(cell).get("solution")
     }
 
