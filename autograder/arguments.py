@@ -13,6 +13,12 @@ def _positive(text: str) -> int:
     return int(text)
 
 
+def _port(text: str) -> int:
+    if not text.isdigit() or int(text) > 65535:
+        raise argparse.ArgumentTypeError("must be a whole number from 0 to 65535")
+    return int(text)
+
+
 def parser() -> argparse.ArgumentParser:
     top = argparse.ArgumentParser("autograder", description="Set, test and grade homework.")
     top.add_argument("--course", type=Path, default=Path(), metavar="DIR", help="default: here")
@@ -63,6 +69,11 @@ def parser() -> argparse.ArgumentParser:
     add("--undo", action="store_true", help="forget what was said before")
 
     command("undo", "take back the last download", "id", "out")
+
+    add = command("serve", "mark and settle cases in a browser", "out")
+    add("id", nargs="?", metavar="ID", help="default: every assignment that has been graded")
+    add("--by", nargs="+", default=[], metavar="NAME", help="the markers; each gets a link")
+    add("--port", type=_port, metavar="N", help="default: 8642, or the next that is free")
 
     add = command("mark", "write sheets for what a person must mark", "id", "out")
     add("--by", nargs="+", default=["marks"], metavar="NAME", help="share it among these markers")

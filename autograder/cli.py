@@ -8,6 +8,7 @@ import re
 import sys
 from argparse import Namespace
 from collections.abc import Callable, Iterable
+from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from autograder.arguments import parser
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from autograder.course import Assignment, Course
     from autograder.store.folder import Store
     from autograder.workflows.gradebook import Gradebook
+    from autograder.workflows.live.sources import Source
 
 T = TypeVar("T")
 
@@ -171,6 +173,27 @@ def mark(course: "Course", args: Namespace) -> None:
         say("Everything that needs a mark is on a sheet already.")
 
 
+def serve(course: "Course", args: Namespace) -> None:
+    from autograder.web.server import Server
+
+    server = Server(sources_to_serve(course, args), args.by, args.port)
+    say(*(f"{marker}: {link}" for marker, link in server.links().items()))
+    say("Open your own link in a browser, and keep it secret. Stop with Ctrl+C.")
+    server.run(say)
+
+
+def sources_to_serve(course: "Course", args: Namespace) -> list["Source"]:
+    from autograder.workflows.live.sources import Source, graded_folders
+
+    def source(name: str, id: str, out: Path | None) -> Source:
+        own = Namespace(**vars(args) | {"id": id, "out": out})
+        folder = _open(course, own)[1].root.resolve()
+        grade = ["--course", str(course.root), "grade", id, "--out", str(folder)]
+        return Source(name, folder, lambda: _open(course, own), grade)
+
+    return [source(*found) for found in graded_folders(course, args.id, args.out)]
+
+
 def export(course: "Course", args: Namespace) -> None:
     from autograder.harness.spec import UsageError
     from autograder.workflows import export
@@ -207,6 +230,7 @@ def demo(course: "Course", args: Namespace) -> int:
     options.sandbox, options.jobs = can_sandbox(), args.jobs
     status = grade(course, options)
     say(f"Start with this student's feedback: {out / 'feedback' / first}.html")
+    say(f"Then mark the class in your browser: {sys.executable} -m autograder serve")
     return status
 
 
@@ -232,5 +256,18 @@ def _progress(students: list[T]) -> Iterable[T]:
 
 COMMANDS: dict[str, Callable[["Course", Namespace], int | None]] = {
     command.__name__: command
-    for command in (new, data, release, sync, verify, grade, settle, undo, mark, export, demo)
+    for command in (
+        new,
+        data,
+        release,
+        sync,
+        verify,
+        grade,
+        settle,
+        undo,
+        serve,
+        mark,
+        export,
+        demo,
+    )
 }

@@ -1,4 +1,4 @@
-"""`python -m bench [peers] [notebook] [waits] [scale]` prints the tables of the benchmark page."""
+"""`python -m bench [PART ...]` prints the tables of the benchmark page. PARTS names the parts."""
 
 import csv
 import re
@@ -10,10 +10,12 @@ from pathlib import Path
 from autograder.course import KIT, Assignment, Course
 from bench import peers
 from bench.classes import make_class, write_class
+from bench.marking import enlarged, time_the_app
 from bench.peers import Cost, measure
 
 ROOT = KIT.parent
 SIZE, PEER_SIZE, NBGRADER_SIZE = 300, 45, 9
+MARKED_SIZE = 30  # those who are really graded for the marking app
 ENVIRONMENTS = ROOT / "out" / "bench"
 
 
@@ -142,10 +144,19 @@ def scale(assignment: Assignment) -> None:
         )
 
 
+def marking(top: Path) -> None:
+    hw2 = copy_of("hw2-ngrams", top)
+    grade(hw2, MARKED_SIZE)
+    print("\n| Students | Wait | CPU ms | Wall ms | 95% within |\n|--:|---|--:|--:|--:|")
+    for size in (SIZE, 10 * SIZE):
+        time_the_app(hw2, enlarged(hw2, top / f"out-{MARKED_SIZE}", size), size)
+
+
 PARTS = {
     "peers": lambda top: compare(nine_functions(top), ["nltk", "numpy"]),
     "notebook": lambda top: compare(divar(top), ["pandas", "scipy", "matplotlib"]),
     "waits": waits,
+    "marking": marking,
     "scale": lambda top: scale(nine_functions(top)),
 }
 

@@ -19,8 +19,8 @@ from autograder.course import Course
 from bench.classes import make_class
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "course_docs").glob("*.md"))]
-# Downloads and clusters have tests of their own, against servers on this machine.
-ELSEWHERE = ("data", "--scheduler")
+# Downloads, clusters and the app have tests of their own, against servers on this machine.
+ELSEWHERE = ("data", "--scheduler", "serve")
 PACKINGS = [
     lambda work: work,
     lambda work: {"hw2.zip": zipped(under("hw2/", work) | {"__MACOSX/hw2/._ngram.py": "x"})},

@@ -145,5 +145,12 @@ class Grade:
         closed = [text if text.endswith((".", "?")) else f"{text}." for text in texts[:-1]]
         return " ".join(closed + texts[-1:])
 
+    def needs_mark(self, item: str) -> bool:
+        """Whether an item, the style or the total waits for a person."""
+        if self.total is not None or (self.work and self.work.error):
+            return False
+        is_written = self.work is not None and item in self.work.versions
+        return item in self.doubts or (is_written and self.points[item] is None)
+
     def version(self, item: str) -> str:
         return self.work.version(item) if self.work else "none"

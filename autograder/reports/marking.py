@@ -69,16 +69,9 @@ def _on_sheets(typed: list[SheetRow], names: Names) -> tuple[set[RowKey], set[tu
 
 def _open_items(grade: Grade, assignment: Assignment) -> dict[str, float]:
     """The items that need a person, with their points."""
-    if grade.total is not None or grade.status in ("error", "missing"):
-        return {}
-    found = {
-        item.id: item.points
-        for item in assignment.spec.items
-        if item.id in grade.doubts or (grade.work and item.manual and grade.points[item.id] is None)
-    }
-    if TOTAL in grade.doubts:
-        found[TOTAL] = assignment.spec.points
-    return found
+    maxima = {item.id: item.points for item in assignment.spec.items}
+    maxima[TOTAL] = assignment.spec.points
+    return {item: points for item, points in maxima.items() if grade.needs_mark(item)}
 
 
 def _text(grade: Grade, id: str, assignment: Assignment, store: Store) -> str:

@@ -54,10 +54,14 @@ class Store:
     def has_results(self) -> bool:
         return any(self.root.glob("results/*.json"))
 
+    def owner(self) -> str:
+        """The assignment whose grades the folder holds, if it says so."""
+        path = self.root / ".assignment"
+        return path.read_text() if path.exists() else ""
+
     def check_owner(self) -> None:
         """Refuse a folder that holds the grades of another assignment."""
-        path = self.root / ".assignment"
-        if path.exists() and (owner := path.read_text()) not in (self.assignment_id, ""):
+        if (owner := self.owner()) not in (self.assignment_id, ""):
             raise UsageError(f"{self.root} holds the grades of {owner}. Choose another --out.")
 
     @contextmanager
@@ -81,6 +85,19 @@ class Store:
                 )
             write_if_changed(self.root / ".assignment", self.assignment_id.encode())
             yield self
+
+    def prepare_for_reading(self) -> None:
+        """For the app, which reads without the lock so that commands can run beside it."""
+        self.check_owner()
+        if not load(self.root / "store.json", Stored):
+            with self.locked():
+                pass  # this converts an earlier format, and refuses a folder with no grades
+        self.rulings.path.parent.mkdir(exist_ok=True)
+        self.rulings.path.touch()  # made later, it would look like a new decision
+
+    def sources_of_grades(self) -> list[Path]:
+        """The folders whose times change with any new download, decision or result."""
+        return [self.root / name for name in ("downloads", "decisions", "results")]
 
     def _migrate(self) -> None:
         """It starts from the untouched originals each time, so it can be killed and run again."""

@@ -92,7 +92,7 @@ def gradebook(records: Records, works: list[Work]) -> Gradebook:
     return Gradebook(grades, typed, notes + _notes(records, grades))
 
 
-def score(records: Records, grades: list[Grade]) -> None:
+def score(records: Records, grades: list[Grade]) -> Scorer:
     """Fill in the rows of a class list, from the deadlines and the recorded marks."""
     assignment, store = records.assignment, records.store
     with store.marks.lock:  # the app may have saved more while a long run went on
@@ -100,6 +100,7 @@ def score(records: Records, grades: list[Grade]) -> None:
     scorer = Scorer(assignment.spec, rulings, records.rules.percent_per_day)
     deadlines = Deadlines(assignment.id, records.policy, records.roster)
     score_class(grades, marks, scorer, deadlines)
+    return scorer
 
 
 def record_sheets(records: Records, names: Names) -> tuple[list[SheetRow], list[str]]:

@@ -47,21 +47,24 @@ def attempts(assignment: Assignment, store: Store, student: str) -> list[Attempt
     """What a student has handed in, in the order in which the kit first saw it."""
     with store.locked():
         records = Records(assignment, store)
-        history = records.histories()[find_student(student, records)]
-        counting, found = history.counting(records.rules), []
-        for number, id in enumerate(history.attempt_ids, 1):
-            copies = history.copies(id)
-            attempt = history.first_copy(copies[0].attempt, records.rules)
-            contents = store.contents(attempt.contents)
-            info = AttemptInfo(
-                number=number,
-                time=time_of(attempt, records.rules),
-                sources=list(dict.fromkeys(copy.download.source for copy in copies)),
-                files=[*contents.files, *contents.data, *contents.others],
-                counts=counting is not None and counting.id == id,
-            )
-            found.append(info)
-        return found
+        return attempts_of(records, records.histories()[find_student(student, records)])
+
+
+def attempts_of(records: Records, history: History) -> list[AttemptInfo]:
+    counting, found = history.counting(records.rules), []
+    for number, id in enumerate(history.attempt_ids, 1):
+        copies = history.copies(id)
+        attempt = history.first_copy(copies[0].attempt, records.rules)
+        contents = records.store.contents(attempt.contents)
+        info = AttemptInfo(
+            number=number,
+            time=time_of(attempt, records.rules),
+            sources=list(dict.fromkeys(copy.download.source for copy in copies)),
+            files=[*contents.files, *contents.data, *contents.others],
+            counts=counting is not None and counting.id == id,
+        )
+        found.append(info)
+    return found
 
 
 def settle(

@@ -1,0 +1,1 @@
+"""The marking app that `autograder serve` starts."""

@@ -1,0 +1,87 @@
+"""Who did what and when, and undoing it."""
+
+from flask import Blueprint, g, request
+from flask.typing import ResponseReturnValue
+
+from autograder.store.records import DAYS_LATE, Deduction, Mark, PairVerdict, Settlement, Waiver
+from autograder.web.context import (
+    all_items,
+    hides_names,
+    link,
+    name_of,
+    regrade,
+    render,
+    text_field,
+    with_class,
+)
+from autograder.workflows.live.history import Step, last_action, set_undone, steps
+from autograder.workflows.live.marking import describe
+from autograder.workflows.live.state import ClassState
+
+views = Blueprint("history", __name__)
+PAGE_SIZE = 100
+
+
+@views.get("/history")
+@with_class()
+def show(state: ClassState) -> ResponseReturnValue:
+    everything, start = steps(state), max(0, request.args.get("start", 0, type=int))
+    shown = everything[start : start + PAGE_SIZE]
+    return render(
+        "history.html",
+        rows=[(step[0], _summary(state, step), _place(state, step)) for step in shown],
+        older=start + PAGE_SIZE if len(everything) > start + PAGE_SIZE else None,
+    )
+
+
+@views.post("/undo")
+@with_class()
+def undo(state: ClassState) -> ResponseReturnValue:
+    """Undo the step that the form names, or else the marker's own last one."""
+    is_undone, named = not text_field("restore"), text_field("step")
+    step = set_undone(state, g.marker, named or last_action(state, g.marker), is_undone)
+    if isinstance(step[0], Settlement | Waiver):
+        regrade(state)
+    message = f"{'Undone' if is_undone else 'Restored'}: {_summary(state, step)}"
+    place = None if named else _place(state, step)
+    return {"message": message, "go": place, "refresh": True}
+
+
+def _summary(state: ClassState, step: Step) -> str:
+    def name(student: str) -> str:
+        grade = state.names.find(student)
+        return name_of(grade) if grade else "a student" if hides_names() else student
+
+    def title(item: str) -> str:
+        known = all_items(state).get(item)
+        return known.title if known else item or "Comment"
+
+    match step[0]:
+        case Mark() as mark:
+            who = name(mark.student) if len(step) == 1 else f"{len(step)} students"
+            what = f"line {mark.on_line.number}" if mark.on_line else title(mark.item)
+            return f"{who}, {what}: {describe(state, mark)}"
+        case Deduction() as deduction:
+            verb = "added" if deduction.key == deduction.id else "changed to"
+            verb = "removed" if deduction.is_removed else verb
+            return f"{title(deduction.item)}: {verb} {deduction.text}"
+        case Waiver() as waiver:
+            return f"Waived {', '.join(waiver.checks)}"
+        case PairVerdict() as verdict:
+            who = " and ".join(map(name, verdict.students))
+            said = "follow up" if verdict.needs_follow_up else "no concern"
+            return f"{who if len(step) == 1 else f'{len(step)} pairs'}: {said}. {verdict.comment}"
+        case Settlement() as settlement:
+            return f"{name(settlement.after.student)}: {settlement.summary}"
+    raise AssertionError(step)
+
+
+def _place(state: ClassState, step: Step) -> str | None:
+    """The screen that shows a step, if it is about one student."""
+    mark = step[0]
+    if len(step) > 1 or not isinstance(mark, Mark) or mark.item == DAYS_LATE:
+        return None
+    grade = state.names.find(mark.student)
+    if grade is None or mark.item not in all_items(state):
+        return None
+    return link("marking.show", item=mark.item, grade=grade)

@@ -1,0 +1,119 @@
+"""The queue of all that needs a person, and the forms that settle it."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from flask import Blueprint, g, request
+from flask.typing import ResponseReturnValue
+
+from autograder.course.roster import Person
+from autograder.harness.spec import UsageError
+from autograder.policy.grades import Grade, Topic
+from autograder.policy.people import People
+from autograder.web.context import (
+    all_items,
+    grade_of,
+    in_order,
+    regrade,
+    render,
+    text_field,
+    with_class,
+)
+from autograder.web.views.pairs import names_in, open_pairs
+from autograder.workflows.live.decisions import settle_case
+from autograder.workflows.live.state import ClassState
+
+views = Blueprint("queue", __name__)
+MAX_SHOWN = 50  # of each kind of case; more appear as these are settled
+WAIT_FOR_SURVEY = 1.5  # seconds; after that the queue comes without the similar pairs
+WAIT_FOR_REGRADE = 60  # the run from the last case has the folder locked
+
+
+@dataclass
+class Case:
+    """A doubt about whose work it is, which of it counts, or when it came."""
+
+    grade: Grade
+    topic: Topic
+    reason: str
+    files: list[str] = field(default_factory=list)  # to choose from
+    guesses: list[Person] = field(default_factory=list)  # who it may be
+
+
+@views.get("/")
+@with_class(first=lambda desk: desk.start_survey(WAIT_FOR_SURVEY))
+def show(state: ClassState) -> ResponseReturnValue:
+    items = all_items(state)
+    written = {item.id: 0 for item in state.spec.items if item.manual}
+    reviews = []
+    for grade in [*in_order(state), *(each for each in state.grades if not each.work)]:
+        for id in written:
+            written[id] += grade.needs_mark(id)
+        doubted = (id for id in grade.doubts if isinstance(id, str) and grade.needs_mark(id))
+        reviews += [(grade, items[id]) for id in doubted]
+    cases = _cases(state)
+    people = People(state.records.roster.people if state.records.roster and cases else [])
+    for case in cases[:MAX_SHOWN]:
+        if case.topic == Topic.PERSON and case.grade.own and not case.grade.person:
+            name = case.grade.own.decisions.person or case.grade.own.sender.name
+            case.guesses = people.find(name) or people.suggestions(name)
+        result = state.result(case.grade) if case.topic == Topic.FILES else None
+        if result and result.needs_file_choice and case.grade.work:
+            case.files = list(state.store.contents(case.grade.work.attempt.contents).files)
+    return render(
+        "queue.html",
+        written=[(items[id], count) for id, count in written.items()],
+        reviews=reviews,
+        cases=cases,
+        errors=[grade for grade in state.by_name if grade.status == "error"],
+        missing=[each for each in state.grades if each.status == "missing" and not each.excused],
+        pairs=open_pairs(state) if g.survey else {},
+        names_in=names_in,
+        limit=MAX_SHOWN,
+    )
+
+
+@views.post("/settle/<key>")
+@with_class(first=lambda desk: desk.regrading.wait(WAIT_FOR_REGRADE))
+def settle(state: ClassState, key: str) -> ResponseReturnValue:
+    grade = grade_of(state, key)
+    work = grade.own or grade.work
+    if work is None:
+        raise UsageError(f"{grade.student} has handed in nothing.")
+    choice: dict[str, Any]
+    if text_field("ignore"):
+        summary, choice = "left out", {"ignore": True}
+    elif files := request.form.getlist("file"):
+        summary, choice = f"grade {', '.join(files)}", {"files": files}
+    elif attempt := request.form.get("attempt", type=int):
+        summary, choice = f"attempt {attempt} counts", {"attempt": attempt}
+    elif person := text_field("person")[:200]:
+        summary, choice = f"is {person}", {"person": person}
+    else:
+        raise UsageError("Nothing was chosen.")
+    settle_case(state, g.marker, work.student, text_field("seen"), summary, **choice)
+    regrade(state)
+    return {"message": f"Settled: {work.student}, {summary}.", "can_undo": True, "refresh": True}
+
+
+@views.post("/regrade")
+@with_class()
+def grade_again(state: ClassState) -> ResponseReturnValue:
+    regrade(state)
+    return {"message": "Grading has started. You can go on marking.", "refresh": True}
+
+
+@views.get("/status")
+@with_class()
+def status(state: ClassState) -> ResponseReturnValue:
+    return render("status.html")
+
+
+def _cases(state: ClassState) -> list[Case]:
+    """A doubt that partners share is listed once."""
+    cases: dict[tuple[str, Topic, str], Case] = {}
+    for grade in state.grades:
+        for topic, reason in grade.doubts.items():
+            if isinstance(topic, Topic):
+                cases.setdefault((grade.work_name, topic, reason), Case(grade, topic, reason))
+    return list(cases.values())

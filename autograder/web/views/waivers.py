@@ -1,0 +1,55 @@
+"""Waiving a check, after seeing what that would change."""
+
+from flask import Blueprint, abort, g, request
+from flask.typing import ResponseReturnValue
+
+from autograder.web.context import link, regrade, render, with_class
+from autograder.workflows.live.decisions import preview_waiver, twins, waive
+from autograder.workflows.live.state import ClassState
+from autograder.workflows.live.survey import Check
+
+views = Blueprint("waivers", __name__)
+
+
+@views.get("/checks")
+@with_class(survey=True)
+def checks(state: ClassState) -> ResponseReturnValue:
+    failed = (check for check in g.survey.checks.values() if check.failing)
+    return render("checks.html", checks=sorted(failed, key=lambda check: -len(check.failing)))
+
+
+@views.get("/waive")
+@with_class(survey=True)
+def preview(state: ClassState) -> ResponseReturnValue:
+    """At first the check's twins are chosen with it. After that, the marker's choice stands."""
+    chosen = _chosen(request.args.getlist("check"))
+    first = chosen[0]
+    suggested = twins(g.survey, first)
+    if "chosen" not in request.args:
+        chosen += suggested
+    return render(
+        "waive.html",
+        first=first,
+        chosen=chosen,
+        twins=suggested,
+        others=[check for check in g.survey.checks_by_item()[first.item.id] if check is not first],
+        changes=preview_waiver(state, chosen),
+    )
+
+
+@views.post("/waive")
+@with_class(survey=True)
+def confirm(state: ClassState) -> ResponseReturnValue:
+    waive(state, g.marker, _chosen(request.form.getlist("check")))
+    regrade(state)
+    message = "Waived. The class is being graded again, and you can go on marking."
+    return {"message": message, "can_undo": True, "go": link("waivers.checks")}
+
+
+def _chosen(ids: list[str]) -> list[Check]:
+    known: dict[str, Check] = g.survey.checks
+    if not ids or set(ids) - known.keys():
+        abort(404, "There is no such check.")
+    if len({known[id].item.id for id in ids}) > 1:
+        abort(400, "Waive the checks of one item at a time.")
+    return [known[id] for id in dict.fromkeys(ids)]

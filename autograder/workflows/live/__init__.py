@@ -1,0 +1,1 @@
+"""What the marking app does, with no web in it: a gradebook that stays open, and its actions."""
