@@ -3,17 +3,20 @@
 import argparse
 import json
 import math
+import textwrap
 from collections import Counter
 from collections.abc import Callable
+from importlib.util import find_spec
 from itertools import chain, combinations
 from pathlib import Path
 from statistics import fmean
 
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from wordcloud import WordCloud
 
 from models import corpus_steps as steps
 
+COLOUR = "#1f4e79"
 VOCABULARY = 10_000
 TOP = 10  # words printed and scored for each topic
 
@@ -47,14 +50,23 @@ def draw(topics: list[list[str]], file: Path) -> None:
     for number, words in enumerate(topics, 1):
         axes = figure.add_subplot(rows, columns, number, title=f"Topic {number}")
         axes.set(xticks=[], yticks=[])
-        if words:
-            cloud = WordCloud(width=600, height=400, background_color="white", random_state=0)
-            cloud.color_func = lambda *args, **kwargs: "#1f4e79"
-            cloud.max_font_size = 80
-            # The topics come without weights, so size shows rank.
-            cloud.generate_from_frequencies({w: 1 / (i + 5) for i, w in enumerate(words)})
-            axes.imshow(cloud.to_array())
+        if words and find_spec("wordcloud"):
+            draw_cloud(words, axes)
+        elif words:  # that library cannot be installed on every system
+            text = textwrap.fill("  ".join(words), 50)
+            axes.text(0.5, 0.5, text, ha="center", va="center", color=COLOUR, linespacing=1.6)
     figure.savefig(file, dpi=120)
+
+
+def draw_cloud(words: list[str], axes: Axes) -> None:
+    from wordcloud import WordCloud
+
+    cloud = WordCloud(width=600, height=400, background_color="white", random_state=0)
+    cloud.color_func = lambda *args, **kwargs: COLOUR
+    cloud.max_font_size = 80
+    # The topics come without weights, so size shows rank.
+    cloud.generate_from_frequencies({w: 1 / (i + 5) for i, w in enumerate(words)})
+    axes.imshow(cloud.to_array())
 
 
 def rows_in(corpus: steps.Corpus, languages: list[str]) -> list[int]:
