@@ -1,1 +1,3 @@
 """Grade programming homework fairly, safely and fast."""
+
+__version__ = "0.2.0"

@@ -4,6 +4,8 @@ import argparse
 from collections.abc import Callable
 from pathlib import Path
 
+from autograder import __version__
+
 FORMATS = ["moodle", "canvas", "gradescope", "nbgrader", "nbgrader-source", "term"]
 
 
@@ -21,6 +23,7 @@ def _port(text: str) -> int:
 
 def parser() -> argparse.ArgumentParser:
     top = argparse.ArgumentParser("autograder", description="Set, test and grade homework.")
+    top.add_argument("--version", action="version", version=f"autograder {__version__}")
     top.add_argument("--course", type=Path, default=Path(), metavar="DIR", help="default: here")
     subparsers = top.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
@@ -38,6 +41,9 @@ def parser() -> argparse.ArgumentParser:
 
     add = command("init", "start a course from the installed kit")
     add("folder", type=Path, metavar="DIR")
+
+    add = command("update", "bring the installed kit's assignments into the course", "ids")
+    add("--dry-run", action="store_true", help="only say what would change")
 
     add = command("data", "download the real data, or take it from local copies")
     add("names", nargs="*", metavar="NAME", help="default: every data set")

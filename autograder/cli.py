@@ -67,6 +67,15 @@ def new(course: "Course", args: Namespace) -> None:
     say(f"Edit {assignment.folder} and {assignment.solution}, then sync and verify.")
 
 
+def update(course: "Course", args: Namespace) -> int:
+    from autograder.authoring.update import Update
+
+    update = Update(course, args.dry_run)
+    update.run(args.ids)
+    say(*update.lines)
+    return 1 if update.has_conflicts else 0
+
+
 def data(course: "Course", args: Namespace) -> None:
     from autograder.workflows.authoring import prepare_data
 
@@ -258,6 +267,7 @@ COMMANDS: dict[str, Callable[["Course", Namespace], int | None]] = {
     command.__name__: command
     for command in (
         new,
+        update,
         data,
         release,
         sync,

@@ -15,7 +15,7 @@ from autograder.authoring.sections import (
     with_points,
     without_marks,
 )
-from autograder.course import Assignment
+from autograder.course import Assignment, Course
 from autograder.files import decode_text
 from autograder.harness.spec import Spec, UsageError
 
@@ -40,7 +40,7 @@ def readme(assignment: Assignment) -> str:
     gone = [item.id for item in dropped.items(Fate.REMOVED)]
     text = PASSAGE.sub(lambda found: _hidden(found[0]) if found[1] in gone else found[0], text)
     table = f"<!-- rubric -->\n{_rubric(assignment.spec)}\n<!-- /rubric -->"
-    return _with_rules(RUBRIC.sub(lambda _: table, text), assignment)
+    return _with_rules(RUBRIC.sub(lambda _: table, text), course_rules(assignment.course))
 
 
 def as_written(text: str) -> str:
@@ -55,6 +55,13 @@ def for_students(text: str) -> str:
     text = re.sub(r"(?m)^\0\n", "", HIDDEN.sub("\0", text)).replace("\0", "")
     text = re.sub(r"(?m)^<!-- /?(?:rubric|rules|notice) -->\n", "", text)
     return re.sub(r"\n{3,}(?=#)", "\n\n", without_marks(text))
+
+
+def course_rules(course: Course) -> str:
+    """What the teacher has written in rules.md, without comments."""
+    path = course.root / RULES_FILE
+    text = decode_text(path.read_bytes()) if path.exists() else ""
+    return re.sub(r"(?s)<!--.*?-->", "", text).strip()
 
 
 def _with_sections(text: str, dropped: Dropped, file: str) -> str:
@@ -81,10 +88,7 @@ def _hidden(text: str) -> str:
     return f"<!-- dropped:{text.replace(COMMENT_END, ESCAPED_END)}:dropped -->"
 
 
-def _with_rules(text: str, assignment: Assignment) -> str:
-    path = assignment.course.root / RULES_FILE
-    rules = decode_text(path.read_bytes()) if path.exists() else ""
-    rules = re.sub(r"(?s)<!--.*?-->", "", rules).strip()
+def _with_rules(text: str, rules: str) -> str:
     if not rules:
         return text
     if not RULES.search(text):

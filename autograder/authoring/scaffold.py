@@ -5,38 +5,49 @@ import shutil
 from importlib.metadata import version
 from pathlib import Path
 
-from autograder.course import BUNDLED, SEED_NOTICE, Assignment, Course
+from autograder.authoring.handout import RULES_FILE
+from autograder.authoring.kit_files import kit_files, write_record
+from autograder.course import SEED_NOTICE, Assignment, Course
 from autograder.harness.spec import UsageError
 
 TEMPLATE = Path(__file__).with_name("template")
-IGNORED = """
-__pycache__/
-/data/
-/dist/
-# Of the grades, git keeps only what staff typed, since that cannot be made again.
-/out/*
-!/out/*/
-/out/*/*
-!/out/*/marking/
-!/out/*/marks.jsonl
-!/out/*/decisions/
+RULES = """\
+<!--
+Write your rules below this comment, in Markdown, and run `autograder sync`. Every handout then has
+them under "Course rules". Students do not see comments. You may want to say:
+
+- Collaboration: may students discuss the tasks, work in pairs, or look at each other's code?
+- AI tools: which may they use, for what, and how must they report it?
+- Sources: may they use code from elsewhere, and how do they credit it?
+- Sharing: may they publish their solutions?
+-->
 """
 
 
 def new_course(folder: Path) -> Course:
     if folder.exists() and any(path.name[0] != "." for path in folder.iterdir()):
         raise UsageError(f"{folder} is not empty.")
-    source = BUNDLED if BUNDLED.is_dir() else BUNDLED.parents[1]
-    for name in ("assignments", "solutions", "datasets", "course_docs"):
-        _copy(source / name, folder / name)
-    with (folder / ".gitignore").open("a") as ignored:
-        ignored.write(IGNORED)
+    files = kit_files()
+    for name, data in files.items():
+        path = folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        own = path.read_bytes() + b"\n" if path.exists() else b""  # a .gitignore may be there
+        path.write_bytes(own + data)
+    write_record(folder, files)
     course = Course(folder.resolve())
+    offer_rules(course)
     course.seed()
     (folder / SEED_NOTICE).write_text("This course has a seed. Do not lose course.seed.\n")
     for id in course.ids():
         course.assignment(id).link_data_everywhere()
     return course
+
+
+def offer_rules(course: Course) -> None:
+    """Give the course a place for its rules, if it has none."""
+    path = course.root / RULES_FILE
+    if not path.exists():
+        path.write_text(RULES, "utf-8")
 
 
 def new_assignment(course: Course, id: str) -> Assignment:
