@@ -1,14 +1,25 @@
-"""`policy.toml`: deadlines and waived checks, one table per assignment. All of it is optional."""
+"""`policy.toml`: a table for each assignment, and one for the term. All of it is optional."""
 
 from datetime import UTC, datetime, tzinfo
 from difflib import get_close_matches
-from typing import Annotated
+from pathlib import Path
+from typing import Annotated, Any
 from zoneinfo import ZoneInfo, available_timezones
 
 import msgspec
 
 from autograder.course import Course
 from autograder.harness.spec import UsageError, read_toml
+
+TERM = "term"
+Count = Annotated[int, msgspec.Meta(ge=0, le=1000)]
+
+
+class Term(msgspec.Struct, forbid_unknown_fields=True):
+    """The policy across assignments."""
+
+    slip_days: Count = 0  # for each student, for the whole term
+    drop_lowest: Count = 0
 
 
 class Rules(msgspec.Struct, forbid_unknown_fields=True):
@@ -22,6 +33,9 @@ class Rules(msgspec.Struct, forbid_unknown_fields=True):
     penalty_taken_by: str = ""
     waived: list[str] = []
     fresh_inputs: bool = True  # whether a resubmission is graded on new hidden inputs
+    max_slip_days: Count | None = None
+    weight: Annotated[float, msgspec.Meta(ge=0, le=10**6)] = 1  # in the term's total
+    droppable: bool = True
 
     def __post_init__(self) -> None:
         for name in (self.timezone, self.worksheet_timezone):
@@ -31,11 +45,9 @@ class Rules(msgspec.Struct, forbid_unknown_fields=True):
             if not self.due.tzinfo and not self.timezone:
                 raise ValueError('`due` needs a timezone, such as timezone = "Europe/Berlin"')
             self.due = self.local(self.due)
-        if self.percent_per_day and not self.due:
-            raise ValueError("`percent_per_day` needs `due`")
         self.penalty_taken_by = self.penalty_taken_by.casefold()
-        if self.penalty_taken_by not in ("", "kit", "canvas"):
-            raise ValueError('`penalty_taken_by` must be "kit" or "canvas"')
+        if self.penalty_taken_by not in ("", "kit", "canvas", "moodle"):
+            raise ValueError('`penalty_taken_by` must be "kit", "canvas" or "moodle"')
 
     @property
     def zone(self) -> tzinfo:
@@ -46,15 +58,67 @@ class Rules(msgspec.Struct, forbid_unknown_fields=True):
 
     @property
     def kit_takes_penalty(self) -> bool:
-        return self.percent_per_day > 0 and self.penalty_taken_by != "canvas"
+        return self.percent_per_day > 0 and not self.lms_taking_penalty
+
+    @property
+    def lms_taking_penalty(self) -> str:
+        """The name of the LMS to which the penalty is left, if it is."""
+        return "" if self.penalty_taken_by == "kit" else self.penalty_taken_by.title()
+
+    def slip_day_limit(self, days: int) -> int:
+        """How many of so many slip days may be spent on this assignment."""
+        if not self.kit_takes_penalty:
+            return 0
+        return days if self.max_slip_days is None else min(days, self.max_slip_days)
 
     def local(self, time: datetime) -> datetime:
         """A time on the course's clock. One that names no zone is taken to be on it already."""
         return time.astimezone(self.zone) if time.tzinfo else time.replace(tzinfo=self.zone)
 
+    def shown(self, time: datetime) -> str:
+        """A time for a message. If the policy has no clock of its own, it is in UTC."""
+        zone = "" if self.due or self.timezone else " UTC"
+        return f"{self.local(time):%Y-%m-%d %H:%M}{zone}"
+
 
 def read_policy(course: Course) -> dict[str, Rules]:
     """The rules of each assignment that has some."""
+    return _read(course)[0]
+
+
+def read_term(course: Course) -> Term:
+    return _read(course)[1]
+
+
+def _read(course: Course) -> tuple[dict[str, Rules], Term]:
+    if (path := _find(course)) is None:
+        return {}, Term()
+    ids, policy, term = course.ids(), {}, Term()
+    for name, table in read_toml(path, dict[str, Any]).items():
+        if not isinstance(table, dict):
+            header = TERM if name in Term.__struct_fields__ else "the assignment's id"
+            raise UsageError(f"{path}: put `{name}` below a line with {header} in brackets.")
+        if name not in ids and name != TERM:
+            raise UsageError(f"{path}: there is no assignment called {name}.")
+        try:
+            if name in ids:
+                policy[name] = msgspec.convert(table, Rules)
+            else:
+                term = msgspec.convert(table, Term)
+        except msgspec.ValidationError as error:
+            raise UsageError(f"{path}, under [{name}]: {error}") from None
+    for id, rules in policy.items():
+        if term.slip_days and rules.lms_taking_penalty and rules.max_slip_days != 0:
+            raise UsageError(
+                f"{path}, under [{id}]: {rules.lms_taking_penalty} knows nothing of slip days. "
+                'Write penalty_taken_by = "kit", or max_slip_days = 0.'
+            )
+    if term.slip_days and not any(rules.percent_per_day for rules in policy.values()):
+        raise UsageError(f"{path}: slip days apply only to assignments with `percent_per_day`.")
+    return policy, term
+
+
+def _find(course: Course) -> Path | None:
     paths = [path for path in course.root.iterdir() if path.name.casefold() == "policy.toml"]
     if len(paths) > 1:
         raise UsageError(f"There are both {paths[0]} and {paths[1]}. Keep only one.")
@@ -62,11 +126,8 @@ def read_policy(course: Course) -> dict[str, Rules]:
         for near in course.root.glob("[Pp]olicy*.toml*"):
             if near.name.casefold() in ("policy.toml.txt", "policy.toml.toml", "policy (1).toml"):
                 raise UsageError(f"{near} is not read. Rename it to policy.toml.")
-        return {}
-    tables = read_toml(paths[0], dict[str, Rules])
-    if unknown := tables.keys() - set(course.ids()):
-        raise UsageError(f"{paths[0]}: there is no assignment called {min(unknown)}.")
-    return tables
+        return None
+    return paths[0]
 
 
 def _check_zone(name: str) -> None:

@@ -76,7 +76,11 @@ def _about_penalty(id: str, grades: list[Grade], rules: Rules) -> list[str]:
 
 
 def _user_id(grade: Grade) -> str:
-    """Canvas's id of whoever uploaded the work, unless it is anonymous."""
+    """Canvas's id of the student, if `pull` or the name of their upload has told it."""
+    if grade.enrolled and grade.enrolled.system == "Canvas":
+        return grade.enrolled.user
+    if grade.team:
+        return ""  # a group's file bears the id of one member, but not which
     sender = grade.own.sender if grade.own else None
     if sender and sender.system == "canvas" and not sender.name.startswith("anon_"):
         return sender.number
@@ -89,8 +93,7 @@ def _from_download(grades: list[Grade]) -> tuple[list[str], Placed]:
     people = []
     for grade in grades:
         name = grade.person.name if grade.person else grade.student
-        # A group's file bears the id of one member, but not which.
-        number = "" if grade.team else _user_id(grade)
+        number = _user_id(grade)
         if number or (grade.is_on_roster and names[name_key(name)] == 1):
             people.append((grade, [name, number, ""]))
     return ["Student", "ID", "Section"], people
@@ -105,12 +108,10 @@ def _from_gradebook(sheet: Sheet, grades: list[Grade]) -> tuple[list[str], Place
         if row.text(id_columns["ID"])
     ]
     namesakes = Counter(name_key(name) for name, _ in rows)
-    by_user_id = {_user_id(grade): grade for grade in grades if not grade.team}
+    by_user_id = {_user_id(grade): grade for grade in grades}
     # Only those whom Canvas did not number are looked up, or a namesake could take their grade.
     others = {
-        grade.person or Person(grade.student): grade
-        for grade in grades
-        if grade.team or not _user_id(grade)
+        grade.person or Person(grade.student): grade for grade in grades if not _user_id(grade)
     }
     people, placed = People(others), []
     for name, row in rows:

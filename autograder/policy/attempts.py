@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 
 from autograder.course.rules import Rules
 from autograder.policy.clocks import time_of
+from autograder.store.pulled import Pulled
 from autograder.store.records import Attempt, Decisions, Download, Participant
 
 # Dates in zips that are closer than this may only show the order in which the zips were packed.
@@ -158,3 +159,8 @@ def class_in_moodle(downloads: list[Download]) -> list[Participant]:
     """The rows of the worksheets, as they stood after the last download that was not undone."""
     lists = (each.participants for each in reversed(downloads) if not each.undone)
     return next(filter(None, lists), [])
+
+
+def last_pull(downloads: list[Download]) -> Pulled | None:
+    """The class as the last `pull` that was not undone found it."""
+    return next((d.pulled for d in reversed(downloads) if d.pulled and not d.undone), None)

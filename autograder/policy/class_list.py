@@ -6,11 +6,13 @@ from collections.abc import Collection
 from autograder.course.names import id_key
 from autograder.course.roster import Person, Roster
 from autograder.intake.layouts import Sender
+from autograder.policy.enrolment import name_of_row, on_roster, report_state
 from autograder.policy.grades import Grade, Topic, Work
 from autograder.policy.participants import is_team, link
 from autograder.policy.people import People, describe
 from autograder.policy.row_names import make_names_unique
 from autograder.policy.work import settle_command
+from autograder.store.pulled import Enrolled, Pulled
 from autograder.store.records import Participant
 
 Identity = tuple[str, tuple[str, ...]]  # a name, and any ids
@@ -22,6 +24,7 @@ def class_list(
     roster: Roster | None,
     participants: list[Participant],
     left_out: dict[str, Sender],
+    pulled: Pulled | None = None,
 ) -> list[Grade]:
     """A row for each student, sorted by name and not yet scored.
 
@@ -33,13 +36,22 @@ def class_list(
     for participant in participants:
         if participant.number in links:
             linked[links[participant.number]].append(participant)
+    if pulled:
+        rows.add_enrolled(pulled.students, {work.student: work for work in works}, linked)
+        placed = {student.work for student in pulled.students}
+        works = [work for work in works if work.student not in placed]
     rows.names_are_labels = _names_are_labels([w for w in works if w.student not in linked], rows)
     # Those that `settle --is` was told about come last, since they may name one of the others.
     for work in sorted(works, key=lambda work: bool(work.decisions.person)):
         rows.add_work(work, linked[work.student])
     unlinked = [each for each in participants if each.number not in links]
     rows.add_missing(unlinked, link(unlinked, left_out).keys())
-    return rows.finish()
+    grades = rows.finish()
+    for grade in grades:
+        if grade.person and (student := rows.enrolled.get(grade.person)):
+            grade.enrolled = student
+            report_state(grade, student.work in left_out, assignment_id)
+    return grades
 
 
 def _names_are_labels(works: list[Work], rows: "_Rows") -> bool:
@@ -69,6 +81,37 @@ class _Rows:
         self.grades: list[Grade] = []
         self.claims: dict[Person, list[Grade]] = defaultdict(list)
         self.teams: list[list[Person]] = []  # as the LMS lists them
+        self.enrolled: dict[Person, Enrolled] = {}
+
+    def add_enrolled(
+        self, students: list[Enrolled], works: dict[str, Work], linked: dict[str, list[Participant]]
+    ) -> None:
+        """A row for each student whom `pull` listed. From here on, that list serves as a roster."""
+        found = on_roster(students, works, self.people)
+        matched = set(found.values())
+        # A roster's entry that is not matched may hold the extension of one of these students.
+        others = People(person for person in self.people.all if person not in matched)
+        teams: dict[str, list[Person]] = defaultdict(list)
+        for student in students:
+            work = works.get(student.work)
+            person = found.get(student.user) or self.people.add(Person(student.name, student.ids))
+            self.enrolled[person] = student
+            participants = [] if student.team_id else linked.get(student.work, [])
+            grade = self._add(name_of_row(student, work), person, work, participants)
+            grade.team = student.team
+            grade.is_anonymous = student.is_anonymous and not grade.is_on_roster
+            if student.team_id:
+                teams[student.team_id].append(person)
+            if work and not grade.is_on_roster and not grade.is_anonymous:
+                guesses = others.find(student.name) or others.suggestions(student.name)
+                if any(each.extension or each.excused or each.group for each in guesses):
+                    grade.doubts[Topic.PERSON] = (
+                        f"Is {student.name} the roster's {' or '.join(map(describe, guesses))}? "
+                        f"Give the roster their name and address as {student.system} has them, "
+                        "or remove whoever has left the course."
+                    )
+        self.teams += teams.values()
+        self.has_roster = True
 
     def add_work(self, work: Work, participants: list[Participant]) -> None:
         sender, told = work.sender, work.decisions.person

@@ -20,6 +20,7 @@ class Topic(Enum):
     ATTEMPT = auto()
     PERSON = auto()
     TIME = auto()
+    SLIP_DAYS = auto()
 
 
 @dataclass
@@ -50,6 +51,16 @@ class Work:
         return "v" + self.versions.get(item, self.attempt.version)
 
 
+@dataclass
+class SlipDays:
+    """The slip days that a student has before an assignment."""
+
+    most: int
+    least: int  # it is less than `most` if earlier lateness is not known
+    limit: int  # how many may be spent on this assignment
+    doubt: str = ""  # why the two differ
+
+
 class BeforeMarks(NamedTuple):
     """The parts of a grade that marks can change, kept so that it can be scored again."""
 
@@ -75,6 +86,7 @@ class Grade:
     auto: float | None = None  # of the automatic items whose score is known
     total: float | None = None
     days_late: int = 0  # with those that slip days cover
+    slip_days_before: SlipDays | None = None
     slip_days_used: int = 0
     slip_days_left: int | None = None  # after this assignment; None if there are none or unknown
     penalty_taken_by: str = ""  # "Canvas" or "Moodle", if the kit leaves the penalty to it

@@ -4,9 +4,11 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from autograder.harness.spec import Spec
+from autograder.policy.deadlines import penalty_rate
 from autograder.policy.grades import BeforeMarks, Grade, Topic
 from autograder.policy.marks import automatic_share, in_force
 from autograder.policy.rulings import Rulings
+from autograder.policy.slip_days import refund_slip_days, spend_slip_days
 from autograder.store.records import DAYS_LATE, STYLE, TOTAL, Deduction, Mark
 
 MARK_AGAIN = "Mark it in `autograder serve`, or fill in the row that `mark` writes for it."
@@ -39,6 +41,7 @@ class Scorer:
         grade.style = self._marked(grade, STYLE, valid.get(STYLE, []), 0) or 0
         if Topic.TIME in grade.doubts:
             self._settle_lateness(grade, valid.get(DAYS_LATE, []))
+        spend_slip_days(grade, self.percent_per_day)
 
         earned = grade.so_far or 0
         grade.penalty = round(earned * grade.penalty_rate, 2)
@@ -46,6 +49,7 @@ class Scorer:
         total = self._marked(grade, TOTAL, valid.get(TOTAL, []), total)
         if TOTAL in grade.marked and TOTAL not in grade.doubts:
             grade.total, grade.penalty, grade.penalty_rate, grade.doubts = total, 0, 0, {}
+            refund_slip_days(grade)
         elif not unknown and not grade.doubts:
             grade.total = total
         shown = (mark for mark in marks if mark.comment and mark in valid.get(mark.item, []))
@@ -79,7 +83,7 @@ class Scorer:
             if mark.points is not None and mark.version == grade.version(DAYS_LATE):
                 grade.doubts.pop(Topic.TIME, None)
                 grade.days_late = int(mark.points)
-                grade.penalty_rate = min(1, grade.days_late * self.percent_per_day / 100)
+                grade.penalty_rate = penalty_rate(grade.days_late, self.percent_per_day)
 
     def _marked(
         self, grade: Grade, item: str, marks: list[Mark], automatic: float | None

@@ -165,9 +165,10 @@ class Store:
         return self.results_folder / "earlier" / f"{file_name(student)}-{attempt}.json"
 
     def for_public_checks(self) -> "Store":
-        """The same folder, with the results of the public checks alone, which are kept apart."""
+        """The same folder, with the results and pages of the public checks alone kept apart."""
         store = Store(self.root, self.assignment_id)
-        store.results_folder = self.root / "public-results"
+        store.results_folder = self.root / "public" / "results"
+        store.feedback_folder = self.root / "public" / "feedback"
         return store
 
     # Decisions

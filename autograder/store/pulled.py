@@ -37,6 +37,9 @@ class Enrolled(msgspec.Struct, kw_only=True, omit_defaults=True):
         """The id of whoever owns the submission. Partners share it."""
         return f"team {self.team_id}" if self.team_id else f"user {self.user}"
 
+    def as_left(self) -> "Enrolled":
+        return msgspec.structs.replace(self, has_left=True)
+
 
 class Pulled(msgspec.Struct, kw_only=True, omit_defaults=True):
     """The class as one `pull` found it."""

@@ -21,6 +21,7 @@ from autograder.workflows.gradebook import Records
 
 def take_in(records: Records, opened: OpenDownload | None, times_path: Path | None) -> list[str]:
     """Store what is new, and return notes for staff. If anything is refused, nothing counts."""
+    records.deadlines()  # a penalty without a deadline is refused before any code runs
     before = {each.number: msgspec.json.encode(each) for each in records.downloads}
     known = records.histories()
     sheet = None
@@ -38,7 +39,7 @@ def take_in(records: Records, opened: OpenDownload | None, times_path: Path | No
     for each in records.downloads:
         if msgspec.json.encode(each) != before.get(each.number):
             records.store.save_download(each)
-    return notes + (_about_older_work(records, download) if download else [])
+    return notes + (about_older_work(records, download) if download else [])
 
 
 def _add_download(records: Records, opened: OpenDownload, known: dict[str, History]) -> Download:
@@ -51,7 +52,7 @@ def _add_download(records: Records, opened: OpenDownload, known: dict[str, Histo
     )
     students = _students(list(opened.entries), known)
     for sender, student in students.items():
-        attempt = _attempt(records, student, sender, opened.read(sender), known.get(student))
+        attempt = new_attempt(records, student, sender, opened.read(sender), known.get(student))
         attempt.newest_file = opened.newest_file(sender)
         if student in known and opened.source.is_dir() and not sender.system:
             attempt.is_restored = _was_put_back(attempt, known[student], download.source)
@@ -97,7 +98,7 @@ def _students(senders: list[Sender], known: dict[str, History]) -> dict[Sender, 
     return found
 
 
-def _attempt(
+def new_attempt(
     records: Records, student: str, sender: Sender, contents: Contents, history: History | None
 ) -> Attempt:
     name = records.store.save_contents(contents)
@@ -228,7 +229,7 @@ def _downloads_that_replaced(download: Download, histories: dict[str, History]) 
     return numbers
 
 
-def _about_older_work(records: Records, download: Download) -> list[str]:
+def about_older_work(records: Records, download: Download) -> list[str]:
     counting = {history.student: attempt.id for history, attempt in records.counting()}
     older = [
         attempt.student

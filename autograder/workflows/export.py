@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from autograder.course import Assignment, Course
-from autograder.course.rules import Rules, read_policy
+from autograder.course.rules import Rules, read_policy, read_term
 from autograder.harness.spec import UsageError
 from autograder.integrations import canvas, gradescope, moodle, times
 from autograder.integrations.moodle_worksheet import read_worksheet
@@ -26,8 +26,8 @@ class Exported:
 
 def to_moodle(assignment: Assignment, store: Store, sheet: Path, allow_samples: bool) -> Exported:
     """Fill in the teacher's worksheet. What it says of teams and deadlines is taken in first."""
-    _check_samples(assignment, allow_samples)
-    with _current(assignment, store) as (records, works):
+    check_samples(assignment, allow_samples)
+    with current_results(assignment, store) as (records, works):
         worksheet = read_worksheet(sheet, {work.sender.name for work in works})
         rows, attempts = worksheet.participants(), records.latest_attempts()
         records.participants = times.merge_participants(records.participants, rows, False)
@@ -49,8 +49,8 @@ def to_moodle(assignment: Assignment, store: Store, sheet: Path, allow_samples: 
 def to_canvas(
     assignment: Assignment, store: Store, sheet: Path | None, column: str, allow_samples: bool
 ) -> Exported:
-    _check_samples(assignment, allow_samples)
-    with _current(assignment, store) as (records, works):
+    check_samples(assignment, allow_samples)
+    with current_results(assignment, store) as (records, works):
         book = gradebook(records, works)
         lines = canvas.export(assignment, book.grades, store, records.rules, sheet, column)
         publish(records, book)
@@ -62,8 +62,8 @@ def to_nbgrader(
 ) -> Exported:
     from autograder.integrations import nbgrader  # it brings in all of the authors' tools
 
-    _check_samples(assignment, allow_samples)
-    with _current(assignment, store) as (records, works):
+    check_samples(assignment, allow_samples)
+    with current_results(assignment, store) as (records, works):
         book = gradebook(records, works)
         publish(records, book)
         course = course or store.export_folder / "nbgrader"
@@ -75,14 +75,14 @@ def to_nbgrader_source(
 ) -> Exported:
     from autograder.integrations import nbgrader
 
-    _check_samples(assignment, allow_samples)
+    check_samples(assignment, allow_samples)
     store.check_owner()
     folder = nbgrader.export_source(assignment, course or store.export_folder / "nbgrader")
     return Exported([f"Wrote {folder}"])
 
 
 def to_gradescope(assignment: Assignment, store: Store, allow_samples: bool) -> Exported:
-    _check_samples(assignment, allow_samples)
+    check_samples(assignment, allow_samples)
     store.check_owner()
     rules = read_policy(assignment.course).get(assignment.id, Rules())
     rules.waived += Rulings(store.rulings.read()).waived
@@ -95,24 +95,31 @@ def to_term(course: Course, top: Path | None) -> Exported:
     stores = [store for id in course.ids() if (store := Store(top / id, id)).has_grades()]
     if not stores:
         raise UsageError(f"{top} holds no folder of grades named after an assignment.")
-    books, lines = {}, []
+    books, points, lines = {}, {}, []
     with ExitStack() as stack:
         stack.enter_context(lock_folder(top))
         for store in stores:
             assignment = course.assignment(store.assignment_id)
-            records, works = stack.enter_context(_current(assignment, store))
+            records, works = stack.enter_context(current_results(assignment, store))
             books[assignment.id] = book = gradebook(records, works)
             publish(records, book)
             if assignment.samples():
                 lines.append(f"{assignment.id} was graded with synthetic sample data.")
-            if records.rules.penalty_taken_by == "canvas":
-                lines.append(f"{assignment.id} is without the late penalty that Canvas takes.")
-        write_term({id: book.grades for id, book in books.items()}, top / "term.csv")
+            if system := records.rules.lms_taking_penalty:
+                lines.append(f"{assignment.id} is without the late penalty that {system} takes.")
+            points[assignment.id] = assignment.spec.points
+        grades = {id: book.grades for id, book in books.items()}
+        policy = read_policy(course)
+        write_term(grades, points, policy, read_term(course), top / "term.csv")
+        weights = (f"{id} {policy.get(id, Rules()).weight:g}" for id in books)
+        lines.append(
+            f"`total` is a percentage, and counts missing work as 0. Weights: {', '.join(weights)}."
+        )
     return Exported([*lines, f"Wrote {top / 'term.csv'}"], list(books.values()))
 
 
 @contextmanager
-def _current(assignment: Assignment, store: Store) -> Iterator[tuple[Records, list[Work]]]:
+def current_results(assignment: Assignment, store: Store) -> Iterator[tuple[Records, list[Work]]]:
     """Lock the store, and refuse if any result in it is out of date."""
     with store.locked():
         records = Records(assignment, store)
@@ -123,10 +130,10 @@ def _current(assignment: Assignment, store: Store) -> Iterator[tuple[Records, li
         yield records, works
 
 
-def _check_samples(assignment: Assignment, allowed: bool) -> None:
+def check_samples(assignment: Assignment, allowed: bool) -> None:
     if (samples := assignment.samples()) and not allowed:
         raise UsageError(
             f"{assignment.id} has only synthetic sample data here. For real grades, run "
-            f"`autograder data {' '.join(samples)}` and grade again. To export all the same, "
+            f"`autograder data {' '.join(samples)}` and grade again. To go on all the same, "
             "pass --sample."
         )

@@ -7,7 +7,7 @@ from autograder.course import Assignment
 from autograder.course.names import id_key, listed
 from autograder.course.roster import read_roster
 from autograder.course.rules import Rules, read_policy
-from autograder.policy.attempts import History, class_in_moodle, histories, latest
+from autograder.policy.attempts import History, class_in_moodle, histories, last_pull, latest
 from autograder.policy.class_list import class_list
 from autograder.policy.clocks import clock_note
 from autograder.policy.deadlines import Deadlines
@@ -22,7 +22,9 @@ from autograder.reports.tables import write_grades
 from autograder.reports.terminal import scores_of
 from autograder.store.folder import Scores, Store
 from autograder.store.marking_sheets import read_marking_sheets
+from autograder.store.pulled import Pulled
 from autograder.store.records import Attempt, Result, SheetRow
+from autograder.workflows.slip_days import add_slip_days
 
 
 class Records:
@@ -41,6 +43,13 @@ class Records:
         self.downloads = store.downloads()
         self.decisions = store.decisions()
         self.participants = class_in_moodle(self.downloads)
+
+    @property
+    def pulled(self) -> Pulled | None:
+        return last_pull(self.downloads)
+
+    def deadlines(self) -> Deadlines:
+        return Deadlines(self.assignment.id, self.policy, self.roster, self.pulled)
 
     def histories(self) -> dict[str, History]:
         return histories(self.downloads, self.decisions)
@@ -73,7 +82,9 @@ class Records:
             for student, history in self.histories().items()
             if history.decisions.ignored_attempts and not history.counting(self.rules)
         }
-        return class_list(self.assignment.id, works, self.roster, self.participants, left_out)
+        return class_list(
+            self.assignment.id, works, self.roster, self.participants, left_out, self.pulled
+        )
 
 
 @dataclass
@@ -98,8 +109,8 @@ def score(records: Records, grades: list[Grade]) -> Scorer:
     with store.marks.lock:  # the app may have saved more while a long run went on
         marks, rulings = store.marks.read(), Rulings(store.rulings.read())
     scorer = Scorer(assignment.spec, rulings, records.rules.percent_per_day)
-    deadlines = Deadlines(assignment.id, records.policy, records.roster)
-    score_class(grades, marks, scorer, deadlines)
+    add_slip_days(records, grades)
+    score_class(grades, marks, scorer, records.deadlines())
     return scorer
 
 
@@ -141,7 +152,15 @@ def _notes(records: Records, grades: list[Grade]) -> list[str]:
                 f"{count} submissions name nobody on the roster, and are taken to be anonymous or "
                 "from teams. The roster does not apply to them, and cannot show who is missing."
             )
-    if records.rules.percent_per_day:
+    rules, pulled = records.rules, records.pulled
+    if rules.percent_per_day and pulled:
+        if not records.deadlines().first_due:
+            notes.append(f"Neither {pulled.system} nor policy.toml has a deadline: nobody is late.")
+        elif rules.due and pulled.due and rules.due != pulled.due:
+            notes.append(
+                f"`due` in policy.toml counts, not {pulled.system}'s {rules.shown(pulled.due)}."
+            )
+    if rules.percent_per_day:
         clocks = {participant.clock for participant in records.participants}
         notes += sorted({clock_note(clock, records.rules) for clock in clocks} - {""})
     return notes
