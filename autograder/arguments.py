@@ -37,6 +37,8 @@ def parser() -> argparse.ArgumentParser:
             add("--jobs", type=_positive, metavar="N", help="default: one per core")
         if "out" in shared:
             add("--out", type=Path, metavar="DIR", help="where grades are kept; default: out/ID")
+        if "timeout" in shared:
+            add("--timeout", type=_positive, default=60, metavar="SECONDS", help="for each answer")
         return add
 
     add = command("init", "start a course from the installed kit")
@@ -53,6 +55,9 @@ def parser() -> argparse.ArgumentParser:
     add = command("release", "write the students' handout, as a folder and a zip", "id")
     add("--out", type=Path, default=Path("dist"), metavar="DIR", help="default: dist")
     add("--sample", action="store_true", help="allow the synthetic sample data")
+
+    add = command("pull", "fetch the class from Moodle or Canvas", "id", "out", "timeout")
+    add("url", nargs="?", default="", metavar="URL", help="the assignment's page; it is remembered")
 
     add = command("grade", "grade a class and write its feedback", "id", "out", "jobs")
     add(
@@ -83,6 +88,15 @@ def parser() -> argparse.ArgumentParser:
 
     add = command("mark", "write sheets for what a person must mark", "id", "out")
     add("--by", nargs="+", default=["marks"], metavar="NAME", help="share it among these markers")
+
+    summary = "send grades and feedback to Moodle or Canvas"
+    add = command("push", summary, "id", "out", "jobs", "timeout")
+    add("--yes", "-y", action="store_true", help="do not ask")
+    add("--public", action="store_true", help="feedback from the public checks, with no grade")
+    add("--overwrite", nargs="*", metavar="NAME", help="replace grades changed in the LMS")
+    add("--release", action="store_true", help="release it in Moodle's marking workflow")
+    add("--sample", action="store_true", help="allow the synthetic sample data")
+    add("--no-sandbox", dest="sandbox", action="store_false", help="for trusted code only")
 
     add = command("export", "write the grades in another system's format", "out")
     add("id", nargs="?", metavar="ID", help="the assignment; none for the term's table")

@@ -110,6 +110,38 @@ def verify(course: "Course", args: Namespace) -> int:
     return 1 if has_faults else 0
 
 
+def pull(course: "Course", args: Namespace) -> int:
+    from autograder.workflows.pull import pull
+
+    report = pull(*_open(course, args), args.url, args.timeout, _bar)
+    say(*report.lines)
+    return 0 if report.is_complete else 1
+
+
+def push(course: "Course", args: Namespace) -> int:
+    from autograder.workflows.push import Options, push
+
+    options = Options(
+        args.timeout,
+        args.public,
+        args.release,
+        args.overwrite,
+        args.sample,
+        args.sandbox,
+        args.jobs,
+    )
+    report = push(*_open(course, args), options, say, None if args.yes else _ask_to_send, _bar)
+    say(*report.lines)
+    return 0 if report.is_complete else 1
+
+
+def _ask_to_send() -> bool:
+    try:
+        return input("Send this? [y/N] ").strip().lower() in ("y", "yes")
+    except EOFError:
+        return False
+
+
 def grade(course: "Course", args: Namespace) -> int:
     from autograder.reports.terminal import failures, summary
     from autograder.workflows.grade import grade
@@ -256,11 +288,15 @@ def _report(book: "Gradebook") -> None:
 
 
 def _progress(students: list[T]) -> Iterable[T]:
+    return _bar("Grading", students, len(students))
+
+
+def _bar(what: str, steps: Iterable[T], count: int) -> Iterable[T]:
     from tqdm import tqdm
 
     tqdm.monitor_interval = 0  # its thread would be running when the pool forks
     refresh = 0.1 if sys.stderr.isatty() else 10
-    return tqdm(students, "Grading", unit=" students", leave=False, mininterval=refresh)
+    return tqdm(steps, what, count, False, unit=" students", mininterval=refresh, disable=not count)
 
 
 COMMANDS: dict[str, Callable[["Course", Namespace], int | None]] = {
@@ -272,11 +308,13 @@ COMMANDS: dict[str, Callable[["Course", Namespace], int | None]] = {
         release,
         sync,
         verify,
+        pull,
         grade,
         settle,
         undo,
         serve,
         mark,
+        push,
         export,
         demo,
     )

@@ -8,7 +8,7 @@ import zipfile
 from pathlib import Path
 
 import pytest
-from semester import fill
+from semester import RIGHT, fill
 from support import ROOT, rows, run, tarred, under, write, zipped
 from test_semester import worksheet
 
@@ -21,6 +21,7 @@ from bench.classes import make_class
 PAGES = [ROOT / "README.md", *sorted((ROOT / "course_docs").glob("*.md"))]
 # Downloads, clusters and the app have tests of their own, against servers on this machine.
 ELSEWHERE = ("data", "--scheduler", "serve")
+OWN_TESTS = ("instructors", "pull-and-push")
 PACKINGS = [
     lambda work: work,
     lambda work: {"hw2.zip": zipped(under("hw2/", work) | {"__MACOSX/hw2/._ngram.py": "x"})},
@@ -95,7 +96,7 @@ def test_from_a_messy_moodle_zip_to_a_worksheet_in_three_steps(new_course, size)
 
 @pytest.mark.parametrize(
     "page",
-    [page for page in PAGES if shown(page) and page.stem != "instructors"],
+    [page for page in PAGES if shown(page) and page.stem not in OWN_TESTS],
     ids=lambda page: page.name,
 )
 def test_the_other_commands(new_course, page):
@@ -108,6 +109,15 @@ def test_the_other_commands(new_course, page):
     for command in shown(page):
         if command[0] != "init":
             run_shown(command)
+
+
+def test_a_week_with_pull_and_push(staff, lms):
+    lms.enrol("Ann", RIGHT)
+    for name, id, *options in (c for c in shown(ROOT / "course_docs/pull-and-push.md") if c[1:]):
+        options = [lms.url if "://" in option else option for option in options]
+        assert id == "hw2-ngrams"
+        assert staff.run(name, *options, *(["--yes"] if name == "push" else [])) == 0
+    assert lms.scores() == {"Ann": 40}
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

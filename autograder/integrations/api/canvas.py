@@ -1,0 +1,224 @@
+"""One assignment in Canvas, through canvasapi."""
+
+import re
+import shutil
+import tempfile
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime
+from pathlib import Path
+from typing import IO, Any
+from urllib.parse import unquote_plus
+
+from canvasapi import exceptions
+from canvasapi.paginated_list import PaginatedList
+from canvasapi.requester import Requester
+from canvasapi.upload import Uploader
+from canvasapi.util import combine_kwargs
+
+from autograder.files import digest
+from autograder.harness.spec import UsageError
+from autograder.integrations.api import canvas_replies as replies
+from autograder.integrations.api.connection import Connection, Failed, Stop
+from autograder.integrations.api.lms import PAGE_NAME, Change, File, Lms, Progress, Standing
+from autograder.store.pulled import Enrolled
+
+# The kit knows its own comments by these words, even if its records are lost.
+PAGE_KEY = re.compile(r"\[autograder ([0-9a-f]{12})\]")
+PENALTY_INCLUDED = "Lateness of attempt {attempt} is already counted in this score."
+NEW_TOKEN = "The token in CANVAS_TOKEN is wrong or has expired. Get a new one."
+
+
+class Canvas(Lms):
+    system = "Canvas"
+
+    def __init__(self, connection: Connection, url: str, course: str, assignment: str) -> None:
+        self.connection, self.url = connection, url
+        self.path = f"courses/{course}/assignments/{assignment}"
+        self.requester = Requester(connection.site, connection.token)
+        # canvasapi has no setting for timeouts, retries or redirects.
+        self.requester._session = connection
+        with self._explained("the assignment"):
+            reply = self.requester.request("GET", self.path, override_assignment_dates=False)
+            self.settings = settings = connection.convert(reply.json(), replies.Assignment)
+        self.title, self.due = settings.name, settings.due_at
+        self.maximum = settings.points_possible or None
+        self.grades_teams_as_one = not settings.grade_group_students_individually
+        is_hiding = settings.anonymize_students
+        self.is_anonymous = bool(settings.anonymous_grading if is_hiding is None else is_hiding)
+
+    def standings(self) -> list[Standing]:
+        def as_row(requester: Requester, row: object) -> replies.Submission:
+            return self.connection.convert(row, replies.Submission)
+
+        include = combine_kwargs(include=["user", "group", "submission_comments"])
+        path = f"{self.path}/submissions"
+        with self._explained("the list of submissions"):
+            pages = PaginatedList(as_row, self.requester, "GET", path, _kwargs=include)
+            rows = {row.user_id: row for row in pages}  # a row may move to the next page
+        standings = [self._standing(row) for row in rows.values()]
+        teams = defaultdict(list)
+        for standing in standings:
+            teams[standing.student.owner].append(standing)
+        for team in teams.values():
+            _share_work(team)
+        return standings
+
+    def add_deadlines(self, students: list[Enrolled], progress: Progress) -> None:
+        """The list of submissions has them already."""
+
+    def download(self, file: File, target: IO[bytes], limit: int) -> None:
+        headers = {"Authorization": f"Bearer {self.connection.token}"}  # other hosts get none
+        status = self.connection.download(file.url, target, file.size or limit, headers=headers)
+        if status != 200 or target.tell() > limit or file.size not in (None, target.tell()):
+            raise file.did_not_arrive(status)
+
+    def check_can_take(self, grades: bool) -> None:
+        if grades and self.settings.moderated_grading and not self.settings.grades_published:
+            raise UsageError(
+                "This assignment is moderated, so Canvas refuses grades until you release them "
+                "there. Do that, or turn moderation off, then push again."
+            )
+        if grades and self.settings.grading_type in ("pass_fail", "not_graded"):
+            raise UsageError('In the assignment in Canvas, set "Display Grade as" to "Points".')
+
+    def has_page(self, change: Change) -> bool | None:
+        last_page = change.standing.last_page
+        return None if last_page is None else last_page == change.key
+
+    def send(self, change: Change) -> None:
+        path = f"{self.path}/submissions/{change.standing.student.user}"
+        submission: dict[str, Any] = {"excuse": True} if change.excuses else {}
+        if change.score is not None:
+            submission["posted_grade"] = change.score
+        if change.clears_late:
+            submission["late_policy_status"] = "none"
+        arguments: dict[str, Any] = {"submission": submission}
+        if self.settings.grading_type in ("letter_grade", "gpa_scale"):
+            arguments["prefer_points_over_scheme"] = True  # 4.0 may be the name of a grade
+        if change.page:
+            arguments["comment"] = _comment(change) | {
+                "file_ids": [self._upload(path, change.page)]
+            }
+        with self._explained("the grade or comment"):
+            reply = self.requester.request("PUT", path, _kwargs=combine_kwargs(**arguments))
+            self.connection.convert(reply.json(), replies.Submission)
+
+    def remarks(self, changes: list[Change]) -> list[str]:
+        seen = sum(change.standing.is_visible for change in changes)
+        if seen == len(changes):
+            return ["Students will see this at once."]
+        if seen:
+            return [f"{seen} students will see this at once, the others when you post the grades."]
+        return ["Students will see nothing until you post the grades in Canvas."]
+
+    def _standing(self, row: replies.Submission) -> Standing:
+        user, group = row.user or replies.User(), row.group or replies.Group()
+        student = Enrolled(
+            system="Canvas",
+            user=str(row.user_id),
+            name=user.name.strip() or f"User {row.user_id}",
+            ids=tuple(filter(None, (user.sis_user_id, user.email, user.login_id))),
+            state="submitted" if row.submitted_at else "none",
+            attempt=row.attempt or 0,
+            excused=bool(row.excused),
+        )
+        if self.is_anonymous:
+            student.is_anonymous, student.ids = True, ()
+            student.name = f"Student {row.anonymous_id or digest([self.url, student.user])[:6]}"
+        if group.id:
+            student.team_id = str(group.id)
+            student.team = group.name if group.name and not self.is_anonymous else ""
+            student.team = student.team or f"Group {group.id}"
+        if isinstance(row.cached_due_date, datetime):
+            student.due = row.cached_due_date
+        elif row.cached_due_date is not None or row.late:
+            student.due = self.due
+        is_held = self.settings.post_manually or self.is_anonymous
+        standing = Standing(student, _files(row), row.submitted_at)
+        standing.is_visible = bool(row.posted_at) or not is_held
+        standing.deducted, standing.score = row.points_deducted or 0, row.entered_score
+        if row.entered_score is None and row.score is not None:
+            standing.score = round(row.score + standing.deducted, 4)
+        _read_comments_and_lateness(standing, row)
+        return standing
+
+    def _upload(self, path: str, page: Path) -> int:
+        with tempfile.TemporaryDirectory() as folder, self._explained("the upload"):
+            copy = shutil.copy(page, Path(folder) / PAGE_NAME)  # canvasapi sends the file's name
+            uploader = Uploader(self.requester, f"{path}/comments/files", copy)
+            return self.connection.convert(uploader.start()[1], replies.Upload).id
+
+    @contextmanager
+    def _explained(self, what: str) -> Iterator[None]:
+        """Turn canvasapi's errors into messages that say what to do."""
+        try:
+            yield
+        except exceptions.InvalidAccessToken:
+            raise Stop(NEW_TOKEN) from None
+        except (exceptions.Unauthorized, exceptions.Forbidden) as error:
+            said = self.connection.quoted(error)
+            if "access token" in said.lower():
+                raise Stop(NEW_TOKEN) from None
+            raise Failed(
+                f"Canvas refused {what}: {said}. The token's owner needs permission to grade "
+                "this, and the grading period must be open."
+            ) from None
+        except exceptions.ResourceDoesNotExist:
+            raise Failed(f"Canvas did not find {what} (status 404). Check {self.url}.") from None
+        except exceptions.CanvasException as error:
+            raise Failed(f"Canvas refused {what}: {self.connection.quoted(error)}.") from None
+        except (ValueError, AttributeError):  # how canvasapi meets a reply of another shape
+            raise Failed(
+                f"Canvas's reply about {what} is an error, or leads to another host. Check that "
+                f"your browser shows the assignment at {self.url}, and try again."
+            ) from None
+
+
+def _files(row: replies.Submission) -> list[File]:
+    files = []
+    for each in row.attachments or []:
+        name = each.display_name or unquote_plus(each.filename)
+        # A locked or deleted file has no address. Its download fails, and that is reported.
+        files.append(File(name, each.size, str(each.id), each.url or "none"))
+    return files + ([File.typed(row.body)] if row.body else [])
+
+
+def _share_work(team: list[Standing]) -> None:
+    """Each member has a copy of the group's work, but one who has moved may have an old one."""
+    latest = max(team, key=lambda each: each.time.timestamp() if each.time else 0)
+    for standing in team:
+        standing.files, standing.time = latest.files, latest.time
+
+
+def _read_comments_and_lateness(standing: Standing, row: replies.Submission) -> None:
+    comments = sorted(row.submission_comments or [], key=lambda comment: comment.id)
+    text = "\n".join(each.comment or "" for each in comments if each.author_id != row.user_id)
+    if row.submission_comments is not None:
+        standing.last_page = ["", *PAGE_KEY.findall(text)][-1]
+    student, status = standing.student, row.late_policy_status or ""
+    seconds = 0.0
+    if row.submitted_at and student.due:
+        seconds = max(0, (row.submitted_at - student.due).total_seconds())
+    standing.late_status = status
+    standing.is_late = status == "late" or (not status and bool(row.late or seconds))
+    standing.is_lateness_edited = status == "late" and abs((row.seconds_late or 0) - seconds) > 60
+    was_kit = PENALTY_INCLUDED.format(attempt=student.attempt) in text
+    is_waived = status == "extended" or (status == "none" and not was_kit)
+    student.is_lateness_waived = is_waived and seconds > 0
+
+
+def _comment(change: Change) -> dict[str, Any]:
+    attempt = change.standing.student.attempt
+    if change.score is None:
+        words = ["Feedback from the public checks is attached. It is not a grade."]
+    else:
+        words = ["Your feedback is attached."]
+    words.append("Download it, and open it in a browser.")
+    if change.clears_late:
+        words.append(PENALTY_INCLUDED.format(attempt=attempt))
+    comment: dict[str, Any] = {"text_comment": f"{' '.join(words)} [autograder {change.key}]"}
+    if attempt:
+        comment["attempt"] = attempt  # or else Canvas shows it with the first attempt
+    return comment

@@ -1,0 +1,124 @@
+"""What `pull` and `push` need of an LMS, whichever it is."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+from typing import IO, Any
+
+from autograder.files import digest
+from autograder.integrations.api.connection import Connection, Failed
+from autograder.store.pulled import Enrolled, System
+
+PAGE_NAME = "feedback.html"
+# Is given what is being done, the steps and their number, and yields the steps again.
+Progress = Callable[[str, Iterable[Any], int], Iterable[Any]]
+
+
+@dataclass(frozen=True)
+class File:
+    """One file of a submission. What a student typed into the LMS has `text` and no `url`."""
+
+    path: str
+    size: int | None  # None if the LMS does not say
+    version: str  # it changes whenever the file is replaced
+    url: str = ""
+    text: bytes = b""
+
+    @classmethod
+    def typed(cls, text: str) -> "File":
+        data = text.encode(errors="replace")
+        return cls("onlinetext.html", len(data), "", text=data)
+
+    @property
+    def key(self) -> str:
+        return digest([self.path, str(self.size) if self.url else "", self.version])[:12]
+
+    def did_not_arrive(self, status: int) -> Failed:
+        cause = f"status {status}" if status != 200 else "its size is not the one listed"
+        return Failed(f"{self.path} did not arrive ({cause}).")
+
+
+@dataclass(eq=False)
+class Standing:
+    """One student's work and grade, as the LMS has them now."""
+
+    student: Enrolled
+    files: list[File] = field(default_factory=list)
+    time: datetime | None = None
+    score: float | None = None  # before any penalty that the LMS takes
+    is_visible: bool = True  # whether the student would see a new grade at once
+    # Only Moodle has these.
+    graded_at: int = 0  # when a person last saved a grade or feedback
+    workflow_state: str = ""
+    is_earlier_attempt: bool = False
+    # Only Canvas has these.
+    is_late: bool = False  # so its late policy applies
+    late_status: str = ""  # as a person or the kit has set it
+    is_lateness_edited: bool = False
+    deducted: float = 0
+    last_page: str | None = None  # the key in the kit's last comment; None if none are listed
+
+    @property
+    def stamp(self) -> str:
+        """It changes whenever the student hands in anything new."""
+        if not self.files:
+            return ""
+        return digest([str(self.time), *sorted(file.key for file in self.files)])[:12]
+
+
+@dataclass(eq=False)
+class Change:
+    """What to send to one student."""
+
+    name: str
+    standing: Standing
+    score: float | None = None  # None for feedback alone
+    page: Path | None = None  # None if the LMS has it already
+    key: str = ""  # a digest of the page and the attempt
+    excuses: bool = False
+    clears_late: bool = False  # it stops Canvas from taking a second penalty
+    releases: bool = False
+
+
+class Lms(ABC):
+    """One assignment in an LMS. Making one reads its settings."""
+
+    system: System
+    connection: Connection
+    url: str
+    title: str
+    due: datetime | None
+    maximum: float | None  # None if it has no points to scale to
+    drops_bonus: bool = False
+    takes_penalty: bool | None = None  # None if it does not say
+    grades_teams_as_one: bool = False
+    has_workflow: bool = False
+
+    @abstractmethod
+    def standings(self) -> list[Standing]:
+        """The whole class."""
+
+    @abstractmethod
+    def add_deadlines(self, students: list[Enrolled], progress: Progress) -> None:
+        """Fill in these students' own deadlines, where `standings` could not."""
+
+    @abstractmethod
+    def download(self, file: File, target: IO[bytes], limit: int) -> None:
+        """Write a whole file, or raise `Failed`. `limit` is for a file whose size is not listed."""
+
+    @abstractmethod
+    def check_can_take(self, grades: bool) -> None:
+        """Refuse if the assignment's settings keep out feedback, or these grades."""
+
+    @abstractmethod
+    def has_page(self, change: Change) -> bool | None:
+        """Whether the student has this page already. None if the LMS does not show it."""
+
+    @abstractmethod
+    def send(self, change: Change) -> None: ...
+
+    @abstractmethod
+    def remarks(self, changes: list[Change]) -> list[str]:
+        """When students will see these changes, and what else the LMS will do with them."""

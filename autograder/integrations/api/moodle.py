@@ -1,0 +1,262 @@
+"""One assignment in Moodle, through its web services."""
+
+import html
+import io
+from contextlib import suppress
+from typing import IO, Any
+
+from autograder.course.names import listed
+from autograder.harness.spec import UsageError
+from autograder.integrations.api import moodle_replies as replies
+from autograder.integrations.api.connection import Connection, Failed, Stop, in_parallel
+from autograder.integrations.api.lms import PAGE_NAME, Change, File, Lms, Progress, Standing
+from autograder.integrations.api.moodle_replies import Submission, as_time, files_of, texts_of
+from autograder.integrations.api.moodle_service import NO_PERMISSION, Service
+from autograder.store.pulled import Enrolled
+
+NOTHING_FOUND = "3"  # the code of the one warning that is no error
+NO_GRADE = -1
+RELEASED = "released"
+
+
+class Moodle(Lms):
+    system = "Moodle"
+    drops_bonus = True
+
+    def __init__(self, connection: Connection, url: str, module_id: str) -> None:
+        self.connection, self.url, self.service = connection, url, Service(connection)
+        self.settings = settings = self._find(module_id)
+        self.title, self.due = html.unescape(settings.name), as_time(settings.duedate)
+        self.maximum = settings.grade if settings.grade > 0 else None
+        self.takes_penalty, self.has_workflow = settings.gradepenalty, settings.markingworkflow
+        self.is_blind = settings.blindmarking and not settings.revealidentities
+        self.extended: set[str] = set()  # the students who have an extension
+
+    def standings(self) -> list[Standing]:
+        arguments = {"assignid": self.settings.id, "groupid": 0, "filter": ""}
+        people = self.service.call(
+            "mod_assign_list_participants",
+            list[replies.Participant],
+            arguments | {"includeenrolments": 0},
+        )
+        rows = self._lists("mod_assign_get_submissions").submissions
+        flags = {each.userid: each for each in self._lists("mod_assign_get_user_flags").userflags}
+        grades = self._lists("mod_assign_get_grades").grades
+        by_attempt = {(grade.userid, grade.attemptnumber): grade for grade in grades}
+        own_rows = {row.userid: row for row in rows if row.userid}
+        team_rows = {row.groupid: row for row in rows if not row.userid}
+        self.extended = {str(user) for user, each in flags.items() if each.extensionduedate}
+
+        def read(person: replies.Participant) -> Standing:
+            standing = self._standing(person, flags.get(person.id) or replies.Flags(person.id))
+            latest = own = own_rows.get(person.id)
+            if self.settings.teamsubmission:
+                latest = team_rows.get(person.groupid) if standing.student.team_id else None
+            latest = latest or Submission(person.id, "new")
+            grade = by_attempt.get((person.id, latest.attemptnumber))
+            _take_work(standing, latest, [])
+            _take_grade(standing, grade)
+            # The lists hold only the latest attempt, and only the grades of those members of a
+            # team who have a row of their own for it.
+            has_earlier = latest.attemptnumber > 0 and latest.status != "submitted"
+            has_own_row = own is not None and own.attemptnumber == latest.attemptnumber
+            if has_earlier or (self.settings.teamsubmission and not grade and not has_own_row):
+                self._add_status(standing, latest)
+            return standing
+
+        found = []
+        for _, standing in in_parallel(read, people):
+            assert not isinstance(standing, Failed)
+            found.append(standing)
+        return found
+
+    def add_deadlines(self, students: list[Enrolled], progress: Progress) -> None:
+        def ask(student: Enrolled) -> replies.Deadline:
+            arguments = {"assignid": self.settings.id, "userid": student.user, "embeduser": 0}
+            return self.service.call("mod_assign_get_participant", replies.Deadline, arguments)
+
+        students = [student for student in students if student.user not in self.extended]
+        for student, answer in progress("Deadlines", in_parallel(ask, students), len(students)):
+            if isinstance(answer, Failed):
+                student.unread = str(answer)
+            else:
+                student.due = as_time(answer.duedate)
+
+    def download(self, file: File, target: IO[bytes], limit: int) -> None:
+        self.service.download(file, target)
+
+    def check_can_take(self, grades: bool) -> None:
+        if not self.settings.has_feedback("file"):
+            raise UsageError(
+                "This assignment takes no feedback files. In its settings in Moodle, tick "
+                '"Feedback files" under "Feedback types", then push again.'
+            )
+        if grades and not self.maximum:
+            raise UsageError('In the assignment\'s settings in Moodle, set "Grade" to "Point".')
+
+    def has_page(self, change: Change) -> bool | None:
+        student = change.standing.student
+        if not change.standing.graded_at or change.standing.score != change.score:
+            return False  # it must be saved anyway, and that replaces the page
+        with suppress(Failed):
+            if (feedback := self._status(student).feedback_on(student.attempt)) and change.page:
+                files = [each.as_file() for each in files_of(feedback.plugins)]
+                pages = (self._contents(file) for file in files if file.path == PAGE_NAME)
+                return change.page.read_bytes() in pages
+        return None
+
+    def send(self, change: Change) -> None:
+        standing, student = change.standing, change.standing.student
+        status = self._status(student)
+        self._refuse_if_changed(standing, status)
+        feedback = status.feedback_on(student.attempt) or replies.Feedback()
+        state = RELEASED if change.releases else standing.workflow_state or "readyforreview"
+        arguments: dict[str, Any] = {
+            "assignmentid": self.settings.id,
+            "userid": student.user,
+            "grade": NO_GRADE if change.score is None else change.score,
+            "attemptnumber": student.attempt,  # -1 would be a reopened student's empty attempt
+            "addattempt": 0,
+            "workflowstate": state if self.has_workflow else "",
+            "applytoall": 0,  # 1 would also replace the feedback of the partners
+        }
+        # Saving replaces the comment and all files, so what staff put there is sent again.
+        if self.settings.has_feedback("comments"):
+            comment = next(iter(texts_of(feedback.plugins, "comments")), replies.Text())
+            arguments["plugindata[assignfeedbackcomments_editor][text]"] = comment.text or ""
+            arguments["plugindata[assignfeedbackcomments_editor][format]"] = comment.format
+        if change.page:
+            draft = self.service.upload(PAGE_NAME, change.page.read_bytes(), 0)
+            for file in (each.as_file() for each in files_of(feedback.plugins)):
+                if file.path != PAGE_NAME:
+                    self.service.upload(file.path, self._contents(file), draft)
+            arguments["plugindata[files_filemanager]"] = draft
+        self.service.call("mod_assign_save_grade", object, arguments)
+
+    def remarks(self, changes: list[Change]) -> list[str]:
+        seen = sum(change.standing.is_visible or change.releases for change in changes)
+        if not seen:
+            lines = ["Students will see nothing until it is released in Moodle, or by --release."]
+        elif seen < len(changes):
+            lines = [f"{seen} students will see this at once, the others when it is released."]
+        elif self.is_blind:
+            lines = ["Students will see their feedback at once."]
+        else:
+            lines = ["Students will see this at once, unless you have hidden it in the gradebook."]
+        if self.is_blind:
+            lines.append("Marking is blind: Moodle shows grades once you reveal the identities.")
+        if earlier := [change.name for change in changes if change.standing.is_earlier_attempt]:
+            lines.append(
+                "These have a newer attempt that is not handed in. Moodle keeps what is sent with "
+                f"the attempt that was graded, and not in its gradebook: {listed(earlier)}."
+            )
+        reopens = self.settings.attemptreopenmethod in ("automatic", "untilpass")
+        if reopens and self.settings.maxattempts != 1:
+            lines.append("With this assignment's settings, Moodle may open a new attempt for each.")
+        return lines
+
+    def _find(self, module_id: str) -> replies.Assignment:
+        """The number in the address is not the one that the functions take."""
+
+        def among(arguments: dict[str, int]) -> replies.Assignment | None:
+            reply = self.service.call("mod_assign_get_assignments", replies.Courses, arguments)
+            assignments = (each for course in reply.courses for each in course.assignments)
+            return next((each for each in assignments if str(each.cmid) == module_id), None)
+
+        if found := among({}):
+            return found
+        with suppress(Failed, Stop):  # an admin need not be enrolled in the course
+            function = "core_course_get_course_module"
+            course = self.service.call(function, replies.ModuleReply, {"cmid": module_id}).cm.course
+            found = among({"courseids[0]": course, "includenotenrolledcourses": 1})
+        if found is None:
+            raise UsageError(f"Moodle shows no assignment at {self.url} to the token's owner.")
+        return found
+
+    def _lists(self, function: str) -> replies.Lists:
+        arguments = {"assignmentids[0]": self.settings.id}
+        reply = self.service.call(function, replies.ListsReply, arguments)
+        for warning in reply.warnings:
+            if str(warning.warningcode) != NOTHING_FOUND:
+                said = self.connection.quoted(warning.message)
+                raise Stop(f"Moodle refused {function}: {said}. {NO_PERMISSION}")
+        return reply.assignments[0] if reply.assignments else replies.Lists()
+
+    def _standing(self, person: replies.Participant, flags: replies.Flags) -> Standing:
+        student = Enrolled(
+            system="Moodle",
+            user=str(person.id),
+            name=person.fullname.strip() or f"User {person.id}",
+            ids=tuple(filter(None, (person.idnumber, person.email, person.username))),
+            due=as_time(flags.extensionduedate) or self.due,
+        )
+        if self.is_blind:  # Moodle gives the names to those who may see them
+            student.is_anonymous, student.ids = True, ()
+            student.name = f"Participant {person.recordid}" if person.recordid > 0 else student.name
+        may_hand_in = person.groupid or not self.settings.preventsubmissionnotingroup
+        if self.settings.teamsubmission and may_hand_in:
+            unnamed = f"Group {person.groupid}" if person.groupid else "Default group"
+            student.team = html.unescape(person.groupname) or unnamed
+            student.team_id = str(person.groupid)
+        state = flags.workflowstate or ""
+        is_visible = not self.has_workflow or state == RELEASED
+        return Standing(student, workflow_state=state, is_visible=is_visible)
+
+    def _add_status(self, standing: Standing, latest: Submission) -> None:
+        try:
+            status = self._status(standing.student)
+        except Failed as error:
+            standing.student.problem = str(error)
+            return
+        _take_work(standing, latest, status.previousattempts)
+        feedback = status.feedback_on(standing.student.attempt)
+        if feedback or standing.is_earlier_attempt:
+            _take_grade(standing, feedback.grade if feedback else None)
+
+    def _status(self, student: Enrolled) -> replies.Status:
+        arguments = {"assignid": self.settings.id, "userid": student.user}
+        as_stored = {"moodlewssettingraw": 1, "moodlewssettingfileurl": 0}  # for the comment
+        function = "mod_assign_get_submission_status"
+        return self.service.call(function, replies.Status, arguments | as_stored)
+
+    def _refuse_if_changed(self, standing: Standing, status: replies.Status) -> None:
+        """A large class takes minutes, and students and markers go on meanwhile."""
+        now = Standing(Enrolled(system="Moodle", user="", name=""))
+        last = status.lastattempt or replies.LastAttempt()
+        if latest := last.teamsubmission if self.settings.teamsubmission else last.submission:
+            _take_work(now, latest, status.previousattempts)
+            if now.stamp != standing.stamp:
+                raise Failed("They have just handed in new work. Pull and grade again.")
+        feedback = status.feedback_on(standing.student.attempt)
+        if feedback and feedback.grade and feedback.grade.score != standing.score:
+            raise Failed("Someone has just changed their grade in Moodle.")
+
+    def _contents(self, file: File) -> bytes:
+        self.service.download(file, target := io.BytesIO())
+        return target.getvalue()
+
+
+def _take_work(
+    standing: Standing, latest: Submission, earlier: list[replies.EarlierAttempt]
+) -> None:
+    """The last attempt that was handed in counts. If none was, the last draft does."""
+    work = latest
+    if latest.status != "submitted":
+        attempts = [latest, *(each.submission for each in earlier if each.submission)]
+        work = max(
+            attempts, key=lambda a: (bool(a.files), a.status == "submitted", a.attemptnumber)
+        )
+    student = standing.student
+    standing.files, standing.is_earlier_attempt = work.files, work is not latest
+    standing.time = as_time(work.timemodified) if work.files else None
+    student.attempt = work.attemptnumber
+    if work.status == "submitted":
+        student.state = "reopened" if work is not latest and work.files else "submitted"
+    else:
+        student.state = "draft" if work.files else "none"
+
+
+def _take_grade(standing: Standing, grade: replies.Grade | None) -> None:
+    standing.score = grade.score if grade else None
+    # Opening the page for grading makes a record too, but one without a grader.
+    standing.graded_at = grade.timemodified if grade and (grade.grader or 0) > 0 else 0

@@ -1,0 +1,185 @@
+"""`autograder push`: grades and feedback pages, straight into Moodle or Canvas."""
+
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+
+from autograder.course import Assignment
+from autograder.course.names import listed
+from autograder.course.rules import Rules
+from autograder.harness.spec import UsageError
+from autograder.integrations.api.addresses import connect, read_address
+from autograder.integrations.api.connection import Failed, Stop
+from autograder.integrations.api.lms import Change, Lms, Progress
+from autograder.policy.attempts import last_pull
+from autograder.policy.grades import Grade
+from autograder.policy.marks import Names
+from autograder.reports.tables import cell
+from autograder.store.folder import Store
+from autograder.workflows.export import check_samples, current_results
+from autograder.workflows.gradebook import gradebook, publish
+from autograder.workflows.public_feedback import public_pages
+from autograder.workflows.pull import Report, read_class
+from autograder.workflows.push_plan import Plan, Planner, Wishes
+from autograder.workflows.push_sending import MAX_NAMES, Sending
+
+
+@dataclass
+class Options:
+    timeout: float
+    public: bool = False
+    release: bool = False
+    overwrite: list[str] | None = None  # whose changes in the LMS to replace; empty for everyone's
+    allow_samples: bool = False
+    sandbox: bool = True
+    jobs: int | None = None
+
+
+def push(
+    assignment: Assignment,
+    store: Store,
+    options: Options,
+    show: Callable[..., None],
+    ask: Callable[[], bool] | None,
+    progress: Progress,
+) -> Report:
+    """Show the lines that say what would change. Then send it, unless `ask` says no."""
+    store.check_owner()
+    if not (pulled := last_pull(store.downloads())):
+        raise UsageError(
+            f"Nothing has been pulled into {store.root}. Run `autograder pull {assignment.id} URL` "
+            "and grade first, or use `autograder export`."
+        )
+    check_samples(assignment, options.allow_samples)
+    lms = connect(read_address(pulled.url), options.timeout)
+    lms.check_can_take(grades=not options.public)
+    if options.release and not lms.has_workflow:
+        raise UsageError("--release is only for an assignment with Moodle's marking workflow.")
+    with ExitStack() as stack:
+        rules, pages = _pages(stack, assignment, store, options, progress)
+        if not options.public:
+            _check_penalty_is_taken_once(lms, rules, list(pages))
+        wishes = Wishes(options.public, options.release, _named(options.overwrite, list(pages)))
+        planner = Planner(lms, assignment.spec, rules, pages, wishes, store.pushed(lms.url))
+        sending, plan = Sending(planner, store), _plan(planner, store, progress)
+        for change in plan.up_to_date:
+            sending.confirm(change, has_arrived=True)
+        show(*_preview(planner, plan, store))
+        if not plan.changes:
+            return Report(["There is nothing to send."])
+        if ask and not ask():
+            return Report(["Nothing was sent. With --yes, push does not ask."], False)
+        if ask:  # the answer may have taken long
+            shown, plan = _summary(plan), _plan(planner, store, progress)
+            if _summary(plan) != shown:
+                return Report(
+                    [f"{lms.system} has changed meanwhile. Nothing was sent: push again."], False
+                )
+        try:
+            return sending.send(plan, progress)
+        except (Stop, Failed) as error:
+            advice = "Some may have been sent: pushing again sends only what is missing."
+            raise UsageError(f"{error} {advice}") from None
+
+
+def _pages(
+    stack: ExitStack, assignment: Assignment, store: Store, options: Options, progress: Progress
+) -> tuple[Rules, dict[Grade, Path | None]]:
+    """Lock the store until `stack` closes, and bring the pages up to date."""
+    if options.public:
+        stack.enter_context(store.locked())
+        pages = public_pages(
+            assignment,
+            store,
+            options.sandbox,
+            options.jobs,
+            lambda students: progress("Checking", students, len(students)),
+        )
+        return Rules(), pages
+    records, works = stack.enter_context(current_results(assignment, store))
+    book = gradebook(records, works)
+    publish(records, book)
+    return records.rules, {grade: store.feedback_page(grade.student) for grade in book.grades}
+
+
+def _plan(planner: Planner, store: Store, progress: Progress) -> Plan:
+    standings = read_class(planner.lms, store)
+    late = {grade.enrolled.user for grade in planner.pages if grade.enrolled and grade.days_late}
+    students = [each.student for each in standings if each.student.user in late]
+    planner.lms.add_deadlines(students, progress)
+    return planner.plan(standings)
+
+
+def _summary(plan: Plan) -> set[tuple[object, ...]]:
+    return {(c.name, c.standing.score, c.score, c.standing.is_visible) for c in plan.changes}
+
+
+def _named(names: list[str] | None, grades: list[Grade]) -> set[Grade]:
+    if not names:
+        return set() if names is None else set(grades)
+    finder, found = Names(grades), set()
+    for name in names:
+        if not (grade := finder.find(name)):
+            raise UsageError(f"--overwrite: {name!r} is not exactly one student in grades.csv.")
+        found.add(grade)
+    return found
+
+
+def _check_penalty_is_taken_once(lms: Lms, rules: Rules, grades: list[Grade]) -> None:
+    if rules.kit_takes_penalty and lms.takes_penalty:
+        raise UsageError(
+            'Both the kit and Moodle would take a late penalty. Turn off "Grade penalties" in '
+            'the assignment\'s settings, or write penalty_taken_by = "moodle" in policy.toml.'
+        )
+    taker = rules.lms_taking_penalty
+    is_taken = taker == lms.system and lms.takes_penalty is not False
+    if taker and not is_taken and any(grade.days_late for grade in grades):
+        raise UsageError(
+            f"policy.toml leaves the late penalty to {taker}, but this assignment in {lms.system} "
+            'would take none. Write penalty_taken_by = "kit".'
+        )
+
+
+def _preview(planner: Planner, plan: Plan, store: Store) -> list[str]:
+    lms, changes, is_public = planner.lms, plan.changes, planner.wishes.public
+    lines = [f'{lms.system}: "{lms.title}", {lms.url}']
+    if changes:
+        what = "feedback from the public checks, with no grade" if is_public else "grades"
+        lines += [f"To send, {what}:", *(f"  {c.name}: {_described(c)}" for c in changes)]
+    lines += [f"{why}: {listed(names, MAX_NAMES)}." for why, names in plan.left.items() if names]
+    if plan.capped:
+        capped = listed(plan.capped, MAX_NAMES)
+        lines.append(f"Capped at {cell(lms.maximum)}, as Moodle drops a higher grade: {capped}.")
+    lines.append(f"{len(changes)} to send, {len(plan.up_to_date)} up to date.")
+    if not changes:
+        return lines
+    if is_public:
+        folder = store.for_public_checks().feedback_folder
+        return [*lines, f"The pages are in {folder}.", *lms.remarks(changes)]
+    if lms.maximum and lms.maximum != planner.spec.points:
+        points = cell(planner.spec.points)
+        lines.append(f"Totals are scaled from {points} points to {cell(lms.maximum)}.")
+    if any(change.clears_late for change in changes):
+        lines.append("The kit takes the late penalty, so it clears Canvas's status Late.")
+    if lms.due and lms.due > datetime.now(UTC):
+        lines.append(
+            "The deadline has not passed, and these pages show hidden checks: see --public."
+        )
+    return lines + lms.remarks(changes)
+
+
+def _described(change: Change) -> str:
+    before = change.standing.score
+    parts = []
+    if change.excuses or (change.score is not None and change.score != before):
+        after = "excused" if change.excuses else cell(change.score)
+        parts.append(f"{cell(before) or 'no grade'} -> {after}")
+    if change.page:
+        parts.append("feedback page")
+    if change.releases and not change.standing.is_visible:
+        parts.append("release")
+    if change.clears_late:
+        parts.append("no penalty by Canvas")
+    return ", ".join(parts)
