@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from autograder.authoring.markers import spans
+from autograder.authoring.sections import sections
 from autograder.course import Assignment
 from autograder.harness.notebook import is_notebook
 from autograder.harness.spec import Item, UsageError, is_code
 from autograder.policy.work import text_to_mark
 from autograder.store.records import Result
-from autograder.web.markdown import parser
 
 HTML_COMMENT = re.compile(r"(?s)<!--.*?-->")
 
@@ -29,31 +29,22 @@ class Part:
 
 
 @lru_cache(maxsize=256)
-def _sections(assignment: Assignment) -> list[tuple[str, str]]:
-    """Each heading of the handout, with the text up to the next heading of its rank."""
+def _tasks(assignment: Assignment) -> dict[str, str]:
+    """The handout's section for each item that a heading names."""
     path = assignment.folder / "README.md"
-    text = path.read_text("utf-8") if path.is_file() else ""
-    lines = text.split("\n")
-    headings = [(t.map[0], t.tag) for t in parser.parse(text) if t.type == "heading_open" and t.map]
-    sections = []
-    for start, rank in headings:
-        ends = (line for line, other in headings if line > start and other <= rank)
-        body = "\n".join(lines[start + 1 : next(ends, len(lines))])
-        sections.append((lines[start], HTML_COMMENT.sub("", body).strip()))
-    return sections
+    lines = path.read_text("utf-8").split("\n") if path.is_file() else []
+    try:
+        found = sections(lines, assignment.spec, path.name)
+    except UsageError:
+        return {}  # `sync` reports a faulty heading
+    return {
+        each.item.id: HTML_COMMENT.sub("", "\n".join(lines[each.first + 1 : each.end])).strip()
+        for each in found
+    }
 
 
 def task_of(assignment: Assignment, item: Item) -> str:
-    """The section of the handout that sets an item, or nothing if no one heading names it."""
-    id, test = re.escape(item.id), re.escape(item.test)
-    signs = [rf"<!-- item {id} -->|--test {test}`", rf"`{id}[`(]", rf"(?i){re.escape(item.title)}"]
-    if item.manual:
-        signs.append("marked by a person")
-    for sign in signs:
-        found = [body for heading, body in _sections(assignment) if re.search(sign, heading)]
-        if len(found) == 1:
-            return found[0]
-    return ""
+    return _tasks(assignment).get(item.id, "")
 
 
 def parts_of(assignment: Assignment, item: Item, result: Result | None) -> list[Part]:
@@ -68,7 +59,8 @@ def parts_of(assignment: Assignment, item: Item, result: Result | None) -> list[
     cells = result.text_cells.get(item.file, "") if result else ""
     answer = "\n\n".join(filter(None, [cells, text_to_mark(item, sources, stub)]))
     guide = "\n\n".join(filter(None, (guide for _, guide in regions)))
-    return [Part(task_of(assignment, item), guide, WRAPPED.sub(" ", answer))]
+    question = task_of(assignment, item) or _asked_in(stub, item)
+    return [Part(question, guide, WRAPPED.sub(" ", answer))]
 
 
 @lru_cache(maxsize=256)
@@ -90,6 +82,14 @@ def _regions(assignment: Assignment, file: str) -> list[tuple[str, str]]:
             regions.append((question.strip(), "\n".join(inside).strip()))
         start = span.end
     return regions
+
+
+def _asked_in(stub: str, item: Item) -> str:
+    """Where the handout has no section for an item, its own file may ask the question."""
+    if not is_code(item.file):
+        return stub
+    comments = (line[1:].strip() for line in stub.split("\n") if line.startswith("# "))
+    return "" if is_notebook(item.file) else "\n".join(comments)
 
 
 def _share_out(text: str, stub: str, parts: list[Part]) -> None:

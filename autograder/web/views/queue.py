@@ -1,5 +1,6 @@
 """The queue of all that needs a person, and the forms that settle it."""
 
+from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -7,7 +8,7 @@ from flask import Blueprint, g, request
 from flask.typing import ResponseReturnValue
 
 from autograder.course.roster import Person
-from autograder.harness.spec import UsageError
+from autograder.harness.spec import Item, UsageError
 from autograder.policy.grades import Grade, Topic
 from autograder.policy.people import People
 from autograder.web.context import (
@@ -45,12 +46,13 @@ class Case:
 def show(state: ClassState) -> ResponseReturnValue:
     items = all_items(state)
     written = {item.id: 0 for item in state.spec.items if item.manual}
-    reviews = []
+    reviews: dict[tuple[Grade, str], list[Item]] = defaultdict(list)  # by student and reason
     for grade in [*in_order(state), *(each for each in state.grades if not each.work)]:
         for id in written:
             written[id] += grade.needs_mark(id)
-        doubted = (id for id in grade.doubts if isinstance(id, str) and grade.needs_mark(id))
-        reviews += [(grade, items[id]) for id in doubted]
+        for topic, reason in grade.doubts.items():
+            if isinstance(topic, str) and grade.needs_mark(topic):
+                reviews[grade, reason].append(items[topic])
     cases = _cases(state)
     people = People(state.records.roster.people if state.records.roster and cases else [])
     for case in cases[:MAX_SHOWN]:
@@ -63,7 +65,7 @@ def show(state: ClassState) -> ResponseReturnValue:
     return render(
         "queue.html",
         written=[(items[id], count) for id, count in written.items()],
-        reviews=reviews,
+        reviews=[(grade, reason, own) for (grade, reason), own in reviews.items()],
         cases=cases,
         errors=[grade for grade in state.by_name if grade.status == "error"],
         missing=[each for each in state.grades if each.status == "missing" and not each.excused],
