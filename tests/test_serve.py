@@ -56,6 +56,17 @@ def test_an_answer_that_may_be_in_another_file_is_not_passed_off_as_blank(app, s
     assert case.b.text == "2 students"
 
 
+def test_a_picture_is_shown_and_a_huge_file_is_cut_with_a_way_to_the_rest(app, staff, tmp_path):
+    files = work(top="PLOT = 'plot.png'") | {"plot.png": b"\x89PNG\0\0", "log.txt": "a\n" * 10_001}
+    staff.grade(write_class(tmp_path / "more", {"fay": files}))
+    tabs = {a.text: a["href"] for a in app.ta1.open(f"/student/{key('fay')}").select(".tabs a")}
+    assert app.ta1.open(tabs["plot.png"]).img["src"] == "data:image/png;base64,iVBORwAA"
+    page = app.ta1.client.get(tabs["log.txt"]).text
+    assert page.count('class="line"') == 10_000 and "Open it as plain text" in page
+    whole = app.ta1.client.get(tabs["log.txt"].replace("?", "/text?"))
+    assert (whole.mimetype, whole.text) == ("text/plain", files["log.txt"])
+
+
 def test_changing_a_deduction_changes_everyone_who_has_it_and_can_be_undone(app, staff):
     ta1 = app.ta1
     vague = ta1.deduction("why", "2", "No evidence given")

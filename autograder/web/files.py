@@ -1,5 +1,6 @@
 """A student's file as the app shows it: highlighted lines, and a notebook's text and plots."""
 
+import mimetypes
 import re
 from base64 import b64encode
 from dataclasses import dataclass, field
@@ -97,7 +98,10 @@ def text_of(contents: Contents, path: str) -> str:
 
 def read_file(contents: Contents, path: str) -> File:
     blocks = _cells(contents.notebooks[path]) if path in contents.notebooks else None
-    if blocks is None:
+    kind, _ = mimetypes.guess_type(f"file{PurePosixPath(path).suffix}")
+    if path in contents.data and kind in IMAGE_TYPES:
+        blocks = [Block(0, "", outputs=[_picture(kind, contents.data[path])])]
+    elif blocks is None:
         language = LANGUAGES.get(PurePosixPath(path.lower().removesuffix(".txt")).suffix, "")
         text = contents.files[path] if path in contents.files else text_of(contents, path)
         blocks = [Block(0, text.removesuffix("\n"), language)]
@@ -142,8 +146,7 @@ def _output(output: dict[str, Any]) -> Output:
         if BASE64.fullmatch(encoded := _joined(data.get(kind))):
             return Output(image=f"data:{kind};base64,{''.join(encoded.split())}")
     if drawing := _joined(data.get("image/svg+xml")):
-        encoded = b64encode(drawing.encode(errors="replace")).decode()
-        return Output(image=f"data:image/svg+xml;base64,{encoded}")
+        return _picture("image/svg+xml", drawing.encode(errors="replace"))
     plain = _joined(data.get("text/plain"))
     if not plain or plain.startswith("<IPython."):  # that only names the real output
         others = (_joined(value) for kind, value in data.items() if kind != "text/plain")
@@ -152,6 +155,10 @@ def _output(output: dict[str, Any]) -> Output:
     if len(text) > MAX_OUTPUT:
         text = f"{text[:MAX_OUTPUT]}\n{len(text) - MAX_OUTPUT:,} more characters are not shown."
     return Output(TERMINAL_COLOUR.sub("", text).rstrip())
+
+
+def _picture(kind: str, data: bytes) -> Output:
+    return Output(image=f"data:{kind};base64,{b64encode(data).decode()}")
 
 
 def _joined(value: object, separator: str = "") -> str:

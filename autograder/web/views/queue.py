@@ -27,7 +27,7 @@ from autograder.workflows.live.state import ClassState
 views = Blueprint("queue", __name__)
 MAX_SHOWN = 50  # of each kind of case; more appear as these are settled
 WAIT_FOR_SURVEY = 1.5  # seconds; after that the queue comes without the similar pairs
-WAIT_FOR_REGRADE = 60  # the run from the last case has the folder locked
+WAIT_FOR_REGRADE = 20  # the run from the last case has the folder locked
 
 
 @dataclass
