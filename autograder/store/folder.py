@@ -13,7 +13,16 @@ from autograder.intake.contents import Contents
 from autograder.store import migration
 from autograder.store.json_files import Damaged, load, load_all, save
 from autograder.store.mark_log import Log
-from autograder.store.records import Decisions, Download, Mark, Pushed, Result, Ruling, Stored
+from autograder.store.records import (
+    Decisions,
+    Download,
+    Entry,
+    Mark,
+    Pushed,
+    Result,
+    Ruling,
+    Stored,
+)
 
 Scores = dict[str, dict[str, float | None]]
 
@@ -96,8 +105,12 @@ class Store:
         self.rulings.path.touch()  # made later, it would look like a new decision
 
     def sources_of_grades(self) -> list[Path]:
-        """The folders whose times change with any new download, decision or result."""
-        return [self.root / name for name in ("downloads", "decisions", "results")]
+        """What changes with any new download, decision or result, or a report of new scores."""
+        return [self.root / name for name in ("downloads", "decisions", "results", ".scores.json")]
+
+    def saved_in_app(self) -> list[Entry]:
+        """All that markers have done in the app. It can grow while the folder is locked."""
+        return [entry for entry in (*self.marks.read(), *self.rulings.read()) if entry.action]
 
     def _migrate(self) -> None:
         """It starts from the untouched originals each time, so it can be killed and run again."""
