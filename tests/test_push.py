@@ -10,6 +10,7 @@ import signal
 import pytest
 from lms_servers import DAY, DUE, HOUR, TOKEN, Canvas, Moodle, Reply
 from semester import RIGHT, RUBRIC, WORSE, WRONG
+from serving import App
 from support import edit, submission
 
 from autograder.sandbox import can_sandbox
@@ -53,6 +54,21 @@ def test_it_shows_asks_sends_once_and_never_an_unknown_score(staff, lms, capsys,
     staff.write(MARKS, "student,item,points\nAnn,total,36\n")
     assert "35 -> 36" in push(staff, capsys)
     assert (lms.scores(), lms.count(lms.saves)) == ({"Ann": 36}, 2)
+
+
+def test_a_mark_from_the_app_is_never_missing_from_what_is_sent(staff, lms, capsys, monkeypatch):
+    ann = lms.enrol("Ann", WRONG)
+    pull_and_grade(staff, lms)
+    marker = App(staff.course).ta1
+
+    def mark_and_agree(question):
+        marker.mark("Ann", "split", points="8", comment="Nearly right")
+        return "y"
+
+    monkeypatch.setattr("builtins.input", mark_and_agree)
+    assert staff.run("push") == 1 and lms.count(lms.saves) == 0
+    push(staff, capsys)
+    assert lms.scores() == {"Ann": 38} and "Nearly right" in lms.pages(ann)[0]
 
 
 def test_changes_in_the_lms_hold_a_student_back(staff, lms, capsys):

@@ -58,6 +58,7 @@ def push(
     if options.release and not lms.has_workflow:
         raise UsageError("--release is only for an assignment with Moodle's marking workflow.")
     with ExitStack() as stack:
+        saved_in_app = store.saved_in_app()
         rules, pages = _pages(stack, assignment, store, options, progress)
         if not options.public:
             _check_penalty_is_taken_once(lms, rules, list(pages))
@@ -72,6 +73,10 @@ def push(
         if ask and not ask():
             return Report(["Nothing was sent. With --yes, push does not ask."], False)
         if ask:  # the answer may have taken long
+            if store.saved_in_app() != saved_in_app:
+                return Report(
+                    ["Marks have changed meanwhile. Nothing was sent: push again."], False
+                )
             shown, plan = _summary(plan), _plan(planner, store, progress)
             if _summary(plan) != shown:
                 return Report(
