@@ -30,11 +30,13 @@ def parser() -> argparse.ArgumentParser:
     def command(name: str, summary: str, *shared: str) -> Callable[..., object]:
         add = subparsers.add_parser(name, help=summary, description=summary).add_argument
         if "id" in shared:
-            add("id", metavar="ID", help="the assignment")
+            add("id", metavar="ID", help="the assignment, or the folder of its tests")
         if "ids" in shared:
-            add("ids", nargs="*", metavar="ID", help="default: every assignment")
+            add("ids", nargs="*", metavar="ID", help="or a folder of tests; default: all")
         if "jobs" in shared:
             add("--jobs", type=_positive, metavar="N", help="default: one per core")
+        if "solution" in shared:
+            add("--solution", type=Path, metavar="DIR", help="for a folder of tests")
         if "out" in shared:
             add("--out", type=Path, metavar="DIR", help="where grades are kept; default: out/ID")
         if "timeout" in shared:
@@ -59,7 +61,7 @@ def parser() -> argparse.ArgumentParser:
     add = command("pull", "fetch the class from Moodle or Canvas", "id", "out", "timeout")
     add("url", nargs="?", default="", metavar="URL", help="the assignment's page; it is remembered")
 
-    add = command("grade", "grade a class and write its feedback", "id", "out", "jobs")
+    add = command("grade", "grade a class and write its feedback", "id", "out", "jobs", "solution")
     add(
         "submissions",
         type=Path,
@@ -109,6 +111,8 @@ def parser() -> argparse.ArgumentParser:
     command("demo", "grade a sample class made from the known mistakes", "id", "jobs")
     command("new", "start an assignment", "id")
     command("sync", "regenerate stubs, rubric tables and hints", "ids", "jobs")
-    add = command("verify", "test that the rubric tells right from wrong", "ids", "jobs")
+    add = command(
+        "verify", "test that the rubric tells right from wrong", "ids", "jobs", "solution"
+    )
     add("--mutants", action="store_true", help="also try mechanical changes to the solution")
     return top

@@ -26,14 +26,16 @@ def main(argv: list[str] | None = None) -> int:
     args = parser().parse_args(argv)
     if isinstance(sys.stdout, io.TextIOWrapper):  # names may not fit the terminal's encoding
         sys.stdout.reconfigure(errors="backslashreplace")
-    from autograder.course import Course
     from autograder.harness.spec import UsageError
+    from autograder.workflows.opening import find_course
 
     try:
         if args.command == "init":
             init(args)
             return 0
-        return COMMANDS[args.command](Course.find(args.course), args) or 0
+        names = [vars(args).get("id"), *vars(args).get("ids", [])]
+        course = find_course(args.course, next(filter(None, names), ""))
+        return COMMANDS[args.command](course, args) or 0
     except (UsageError, OSError) as error:
         print(f"autograder: {_printable(str(error))}", file=sys.stderr)
         return 2
@@ -91,7 +93,7 @@ def release(course: "Course", args: Namespace) -> None:
 def sync(course: "Course", args: Namespace) -> None:
     from autograder.workflows.authoring import sync
 
-    for id in args.ids or course.ids():
+    for id in args.ids or course.own_ids():
         changed, notes = sync(course.assignment(id), args.jobs)
         say(f"{id}: {'wrote ' + ', '.join(changed) if changed else 'up to date'}")
         say(*(f"    {note}" for note in notes))
@@ -99,14 +101,17 @@ def sync(course: "Course", args: Namespace) -> None:
 
 def verify(course: "Course", args: Namespace) -> int:
     from autograder.workflows.authoring import verify
+    from autograder.workflows.opening import Wanted, open_to_verify
 
     has_faults = False
-    for id in args.ids or course.ids():
-        for report in verify(course.assignment(id), args.jobs, args.mutants):
-            verdict = "FAILED" if report.faults else "ok"
-            say(f"{id}  {report.test:<10}{verdict:<7}{report.summary}")
-            say(*(f"    {line}" for line in report.faults + report.notes))
-            has_faults = has_faults or bool(report.faults)
+    for name in args.ids or course.own_ids() or course.ids():
+        with open_to_verify(course, Wanted(name, solution=args.solution)) as assignment:
+            say(*assignment.notes())
+            for report in verify(assignment, args.jobs, args.mutants):
+                verdict = "FAILED" if report.faults else "ok"
+                say(f"{assignment.id}  {report.test:<10}{verdict:<7}{report.summary}")
+                say(*(f"    {line}" for line in report.faults + report.notes))
+                has_faults = has_faults or bool(report.faults)
     return 1 if has_faults else 0
 
 
@@ -145,12 +150,15 @@ def _ask_to_send() -> bool:
 def grade(course: "Course", args: Namespace) -> int:
     from autograder.reports.terminal import failures, summary
     from autograder.workflows.grade import grade
+    from autograder.workflows.opening import Wanted, open_assignment
 
-    assignment, store = _open(course, args)
+    wanted = Wanted(args.id, args.out, args.solution, args.submissions, is_for_grading=True)
+    assignment, store = open_assignment(course, wanted)
+    say(*assignment.notes())
     graded = grade(
         assignment,
         store,
-        args.submissions,
+        wanted.submissions,
         times=args.times,
         student=args.student or "",
         sandbox=args.sandbox,
@@ -276,9 +284,9 @@ def demo(course: "Course", args: Namespace) -> int:
 
 
 def _open(course: "Course", args: Namespace) -> tuple["Assignment", "Store"]:
-    from autograder.store.folder import Store
+    from autograder.workflows.opening import Wanted, open_assignment
 
-    return course.assignment(args.id), Store(args.out or course.root / "out" / args.id, args.id)
+    return open_assignment(course, Wanted(args.id, args.out))
 
 
 def _report(book: "Gradebook") -> None:

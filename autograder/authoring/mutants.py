@@ -3,7 +3,7 @@
 import ast
 import copy
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from typing import Any, NamedTuple
 
 from autograder.authoring.stubs import regions
@@ -68,8 +68,17 @@ def slips(sources: dict[str, str]) -> Iterator[Mutant]:
             yield Mutant(id, line, sources | {file: changed}, ())
 
 
+def mutants_of(file: str, source: str, lines: Container[int]) -> Iterator[Mutant]:
+    """The mutants of some lines of one file."""
+    for id, line, changed in _changed(source, file, lines, _changes):
+        yield Mutant(id, line, {file: changed}, ())
+
+
 def _changed(
-    source: str, file: str, numbers: range, changes: Callable[[ast.expr | ast.stmt], Iterator[str]]
+    source: str,
+    file: str,
+    numbers: Container[int],
+    changes: Callable[[ast.expr | ast.stmt], Iterator[str]],
 ) -> Iterator[tuple[str, int, str]]:
     """For each change on these lines: a description, the line, and the changed source."""
     lines = source.encode().split(b"\n")  # AST columns count bytes

@@ -38,7 +38,7 @@ def new_course(folder: Path) -> Course:
     offer_rules(course)
     course.seed()
     (folder / SEED_NOTICE).write_text("This course has a seed. Do not lose course.seed.\n")
-    for id in course.ids():
+    for id in course.own_ids():
         course.assignment(id).link_data_everywhere()
     return course
 

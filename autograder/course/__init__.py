@@ -11,29 +11,65 @@ from autograder.harness.spec import Handout, UsageError, dataset_folder
 
 KIT = Path(__file__).resolve().parents[1]
 BUNDLED = KIT / "bundled"  # where a wheel keeps the course that `init` copies
+TESTS = ("*test*.py", "tests/*.py", "*.ipynb")
+NBGRADER_CONFIG = "nbgrader_config.py"
 SEED_NOTICE = ".seed-made"  # left by `init`, so that a lost seed is noticed
 
 
 @dataclass(frozen=True)
 class Course:
     root: Path
+    named: str = ""  # the id of the assignment in use, which may not have been graded here yet
 
     @classmethod
     def find(cls, start: Path) -> "Course":
         """The course at or above `start`, or else the checkout that the kit runs from."""
+        if course := cls.around(start):
+            return course
+        if _is_kit_course(KIT.parent):
+            return cls(KIT.parent)
+        raise UsageError(
+            f"{start.resolve()} is not inside a course. Start one with `autograder init DIR`, or "
+            "grade tests that you have with `autograder grade TESTS SUBMISSIONS`."
+        )
+
+    @classmethod
+    def around(cls, start: Path) -> "Course | None":
+        """The kit's or nbgrader's course at or above `start`, or a folder that has grades."""
         start = start.resolve()
-        for folder in (start, *start.parents, KIT.parent):
-            if (folder / "assignments").is_dir() and (folder / "solutions").is_dir():
+        if cls(start).read_ids() or is_nbgrader_course(start):
+            return cls(start)
+        for folder in (start, *start.parents):
+            if _is_kit_course(folder) or (folder / NBGRADER_CONFIG).is_file():
                 return cls(folder)
-        raise UsageError(f"{start} is not inside a course. Start one with `autograder init DIR`.")
+        return None
 
     def ids(self) -> list[str]:
+        return sorted({*self.own_ids(), *self.read_ids()})
+
+    def may_have(self, id: str) -> bool:
+        """Whether this is the id of an assignment, or of tests that are still to be graded."""
+        folders = (self.root / id, self.root / "source" / id)
+        is_folder = any(any(folder.glob(code)) for folder in folders for code in TESTS)
+        return id == self.named or id in self.ids() or is_folder
+
+    def own_ids(self) -> list[str]:
+        """Those of the assignments in the kit's own format."""
         return sorted(p.parent.name for p in self.root.glob("assignments/*/assignment.toml"))
 
-    def assignment(self, id: str) -> "Assignment":
-        if id not in self.ids():
+    def read_ids(self) -> list[str]:
+        """Those of the assignments that were written for another tool, and have been graded."""
+        return sorted(p.parents[1].name for p in self.root.glob("out/*/assignment/reading.json"))
+
+    def assignment(self, id: str, home: Path | None = None) -> "Assignment":
+        """`home` is where an assignment for another tool has been read to, if not to `out/`."""
+        if not home and id in self.own_ids():
+            return Assignment(self, id)
+        if not home and id not in self.ids():
             raise UsageError(f"There is no assignment {id!r}. Choose from: {', '.join(self.ids())}")
-        return Assignment(self, id)
+        from autograder.course.existing import FOLDER, ExistingAssignment
+
+        return ExistingAssignment(self, id, home or self.root / "out" / id / FOLDER)
 
     def has_dataset(self, name: str) -> bool:
         """Whether `datasets/` describes it. Any other data is the teacher's own."""
@@ -74,6 +110,7 @@ class Assignment(Handout):
         super().__init__(course.root / "assignments" / id)
         self.course = course
         self.id = id
+        self.home: Path | None = None  # set if it was written for another tool
         self.solution = course.root / "solutions" / id
         self.stub = cache(self._stub)
 
@@ -87,6 +124,17 @@ class Assignment(Handout):
 
     def solution_of(self, name: str) -> str:
         return (self.solution / name.replace(".ipynb", ".py")).read_text("utf-8")
+
+    def reference_files(self) -> dict[str, bytes]:
+        """The reference, as a student would hand it in."""
+        return {name: text.encode() for name, text in self.reference().items()}
+
+    def notes(self) -> list[str]:
+        """What to tell the teacher about how the assignment was understood."""
+        return []
+
+    def seed(self, was_used: bool = False) -> str:
+        return self.course.seed(was_used)
 
     def link_data_everywhere(self) -> None:
         """Let the stubs and the reference be run where they lie."""
@@ -119,6 +167,14 @@ class Assignment(Handout):
         folders = [self.folder, self.solution, *(dataset_folder(root, n) for n in self.datasets())]
         paths = files_in(*folders) + self.own_data_files()
         return {path.relative_to(root).as_posix(): path for path in paths}
+
+
+def is_nbgrader_course(folder: Path) -> bool:
+    return (folder / NBGRADER_CONFIG).is_file() or any(folder.glob("source/*/*.ipynb"))
+
+
+def _is_kit_course(folder: Path) -> bool:
+    return (folder / "assignments").is_dir() and (folder / "solutions").is_dir()
 
 
 def files_in(*folders: Path) -> list[Path]:

@@ -69,7 +69,7 @@ def read_roster(course: Course, id: str) -> Roster | None:
                 f"{similar[0]} is not read. Save it as roster.csv or roster.xlsx, or move it away."
             )
         return None
-    roster, *copies = [_read(path, id, course.ids()) for path in paths]
+    roster, *copies = [_read(path, id, sorted({id, *course.ids()})) for path in paths]
     for path, copy in zip(paths[1:], copies, strict=True):
         if list(map(vars, copy.people)) != list(map(vars, roster.people)):
             raise UsageError(f"{paths[0]} and {path} differ. Keep only the one that is right.")

@@ -36,6 +36,8 @@ class Rules(msgspec.Struct, forbid_unknown_fields=True):
     max_slip_days: Count | None = None
     weight: Annotated[float, msgspec.Meta(ge=0, le=10**6)] = 1  # in the term's total
     droppable: bool = True
+    published: bool = False  # shows an existing course's tests that wait for the grades
+    seconds_per_test: Annotated[float, msgspec.Meta(gt=0, le=10**5)] | None = None
 
     def __post_init__(self) -> None:
         for name in (self.timezone, self.worksheet_timezone):
@@ -93,15 +95,16 @@ def read_term(course: Course) -> Term:
 def _read(course: Course) -> tuple[dict[str, Rules], Term]:
     if (path := _find(course)) is None:
         return {}, Term()
-    ids, policy, term = course.ids(), {}, Term()
+    policy, term = {}, Term()
     for name, table in read_toml(path, dict[str, Any]).items():
         if not isinstance(table, dict):
             header = TERM if name in Term.__struct_fields__ else "the assignment's id"
             raise UsageError(f"{path}: put `{name}` below a line with {header} in brackets.")
-        if name not in ids and name != TERM:
+        is_assignment = course.may_have(name)
+        if not is_assignment and name != TERM:
             raise UsageError(f"{path}: there is no assignment called {name}.")
         try:
-            if name in ids:
+            if is_assignment:
                 policy[name] = msgspec.convert(table, Rules)
             else:
                 term = msgspec.convert(table, Term)

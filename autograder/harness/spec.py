@@ -46,6 +46,7 @@ class Item(msgspec.Struct, forbid_unknown_fields=True):
     bonus: bool = False
     cpu_seconds: Positive | None = None
     dropped: bool = False  # it is not set and not graded
+    secret: bool = False  # a hidden test of an existing course, whose inputs never change
 
 
 class Spec(msgspec.Struct, forbid_unknown_fields=True, kw_only=True):
@@ -54,6 +55,7 @@ class Spec(msgspec.Struct, forbid_unknown_fields=True, kw_only=True):
     files: Annotated[list[str], msgspec.Meta(min_length=1)]
     items: list[Item] = msgspec.field(name="item")
     given: list[str] = []
+    read_by_checks: list[str] = []  # other files that students hand in, such as a plot
     data: dict[str, str] = {}
     environment: dict[str, str] = {}
     warm_up: str = ""  # code, or the name of a file, which `Handout` replaces with its code
@@ -200,6 +202,10 @@ class Handout:
             return {name: self.path(name).read_bytes() for name in self.spec.given}
         except OSError as error:
             raise UsageError(f"The handout is incomplete: {error}") from None
+
+    def shared_folders(self) -> list[Path]:
+        """Folders that student code may read where they lie."""
+        return []
 
     def environment(self) -> dict[str, str]:
         """The variables under which student code runs, the same for students and graders."""

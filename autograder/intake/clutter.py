@@ -37,7 +37,8 @@ def is_clutter(parts: tuple[str, ...], spec: Spec, start: int = 0) -> bool:
         return True
     parent = ""
     for part in parts[start:]:
-        if part.lower() in CLUTTER or PYTHON_LIBRARY.fullmatch(f"{parent}/{part}"):
+        is_listed = part.lower() in CLUTTER and part not in spec.read_by_checks
+        if is_listed or PYTHON_LIBRARY.fullmatch(f"{parent}/{part}"):
             return True
         # A data folder may be huge, but a student may also have put the work into it.
         if parent in spec.data and not (CODE.search(part) or part in spec.files):

@@ -19,7 +19,12 @@ class Companions:
     """
 
     def __init__(
-        self, contents: Contents, modules: Modules, paths: dict[str, str], spare: Collection[str]
+        self,
+        contents: Contents,
+        modules: Modules,
+        paths: dict[str, str],
+        spare: Collection[str],
+        read_by_checks: list[str],
     ) -> None:
         self.contents = contents
         self.modules = modules
@@ -39,6 +44,7 @@ class Companions:
             code += [h for h in modules.helpers(path, paths.values()) if h in spare]
         self.used.update(code)
         self.references = References([modules.program(path) for path in dict.fromkeys(code)])
+        self.references.add(read_by_checks)
         for path in dict.fromkeys(code):
             self._add_imports(path)
         self._add_named_data()

@@ -198,6 +198,7 @@ class _Reader:
         if not entries and not hidden:
             return
         references = References(map(Program, self.code))
+        references.add(self.spec.read_by_checks)
         folder_sizes = Counter(entry.parts[:-1] for entry in entries)
         read: set[str] = set()
         for _ in range(2):  # a settings file may name further files

@@ -6,6 +6,7 @@ from datetime import datetime
 from pathlib import Path
 
 from autograder.course import Assignment
+from autograder.course.existing import ExistingAssignment
 from autograder.harness.spec import Spec, UsageError, is_code
 from autograder.intake import archives
 from autograder.intake.archives import UNREADABLE, Entry
@@ -13,6 +14,7 @@ from autograder.intake.clutter import is_clutter
 from autograder.intake.contents import Contents, read_contents
 from autograder.intake.layouts import Sender, deliveries
 from autograder.intake.matching import Matcher
+from autograder.intake.nbgrader_matching import NotebookMatcher
 
 SAMPLE_SIZE = 30  # submissions that are read to tell whether the assignment is the right one
 
@@ -45,19 +47,30 @@ class OpenDownload:
 @contextmanager
 def open_download(source: Path, assignment: Assignment, out: Path) -> Iterator[OpenDownload]:
     """Find the submissions in `source`, passing over `out`. Work for another task is refused."""
+    with listed(source, assignment.spec, out) as entries:
+        yield _checked(source, assignment, entries)
+
+
+@contextmanager
+def listed(source: Path, spec: Spec, out: Path) -> Iterator[list[Entry]]:
+    """The files of a zip or a folder that may be work."""
     if not source.exists():
         raise UsageError(f"{source} does not exist.")
-    spec = assignment.spec
     if source.is_dir():
-        yield _checked(source, assignment, _list_folder(source, spec, out))
+        yield _list_folder(source, spec, out)
         return
     with source.open("rb") as file:
         try:
             entries = archives.list_zip(file)
         except UNREADABLE as error:
             raise UsageError(f"{source} is neither a folder nor a readable zip: {error}") from None
-        kept = [entry for entry in entries if not is_clutter(entry.parts, spec, 1)]
-        yield _checked(source, assignment, kept)
+        yield [entry for entry in entries if not is_clutter(entry.parts, spec, 1)]
+
+
+def matcher_for(assignment: Assignment) -> Matcher:
+    if isinstance(assignment, ExistingAssignment) and assignment.is_nbgrader:
+        return NotebookMatcher(assignment)
+    return Matcher(assignment)
 
 
 def one_submission(folder: Path, spec: Spec) -> OpenDownload:
@@ -86,7 +99,7 @@ def _checked(source: Path, assignment: Assignment, entries: list[Entry]) -> Open
 
 def refuse_other_assignment(download: OpenDownload, assignment: Assignment) -> None:
     """Stop if nearly all of the readable work is for something else."""
-    matcher = Matcher(assignment)
+    matcher = matcher_for(assignment)
     senders = [sender for sender, entries in download.entries.items() if entries]
     sample = senders[:: max(1, len(senders) // SAMPLE_SIZE)]
     fitting, foreign, names = 0, 0, set[str]()

@@ -19,6 +19,7 @@ class Expected:
     def __init__(self, assignment: Assignment) -> None:
         self.spec = spec = assignment.spec
         self.stubs = {name: assignment.stub(name) for name in spec.files}
+        self.goes_by_name = assignment.home is not None  # nothing else may be known of the work
         folder = assignment.folder
         given = {n: (folder / n).read_bytes() for n in HANDOUT_FILES if (folder / n).is_file()}
         self.handout = given | assignment.given
@@ -44,7 +45,8 @@ class Expected:
             for path, program in programs.items():
                 if has_name(path, target.name):
                     is_from_stub = 2 * len(program.keys & target.stub.keys) > len(target.stub.keys)
-                    if is_from_stub or not target.signs or 5 * len(signs) > len(target.signs):
+                    has_signs = not target.signs or 5 * len(signs) > len(target.signs)
+                    if is_from_stub or has_signs or self.goes_by_name:
                         return True
         return False
 

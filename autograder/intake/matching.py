@@ -17,19 +17,21 @@ from autograder.intake.submission import Submission
 class Matcher:
     """Knows one assignment, and finds its files in any number of submissions."""
 
+    needs_notebooks = False  # as they were handed in, and not only their code
+
     def __init__(self, assignment: Assignment) -> None:
         self.expected = Expected(assignment)
 
     def match(self, contents: Contents, chosen: Collection[str] = ()) -> Submission:
         """`chosen` are paths that staff have named."""
-        return _Match(self.expected, contents, chosen).submission()
+        return Match(self.expected, contents, chosen).submission()
 
     def resembles(self, contents: Contents) -> bool:
         """Whether this looks like work for this assignment at all, finished or not."""
         return self.expected.resembles(contents)
 
 
-class _Match:
+class Match:
     """The choice of files in one submission."""
 
     def __init__(self, expected: Expected, contents: Contents, chosen: Collection[str]) -> None:
@@ -177,7 +179,9 @@ class _Match:
             if (path in helpers and not self._is_given(path)) or not expected.is_from_course(path)
         ]
         if self.work:
-            companions = Companions(self.contents, self.modules, result.paths, spare)
+            companions = Companions(
+                self.contents, self.modules, result.paths, spare, expected.spec.read_by_checks
+            )
             result.files |= companions.files
             result.data = companions.data
             self.used |= companions.used

@@ -19,13 +19,13 @@ class References:
         self._suffixes: set[str] = set()
         self._paths: dict[str, set[str]] = {}  # by their last part
         for program in programs:
-            self._add(program.strings)
+            self.add(program.strings)
 
     def add_settings(self, path: str, data: bytes) -> None:
         """Take in the paths that a settings file holds. Other files are passed over."""
         if path.lower().endswith(SETTINGS) and len(data) <= MAX_SETTINGS_BYTES:
             words = re.findall(r"[\w./-]+", data.decode(errors="replace").replace("\\", "/"))
-            self._add(word for word in words if "." in word or "/" in word)
+            self.add(word for word in words if "." in word or "/" in word)
 
     def spells_out(self, path: str) -> bool:
         """Whether the code has the file's whole name."""
@@ -43,7 +43,7 @@ class References:
         names = {path.rpartition("/")[2].lower(), original_name(path).lower()}
         return sorted(found for name in names for found in self._paths.get(name, ()))
 
-    def _add(self, strings: Iterable[str]) -> None:
+    def add(self, strings: Iterable[str]) -> None:
         for text in strings:
             parts = text.lower().split("/")
             self._parts.update(filter(None, parts))

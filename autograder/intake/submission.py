@@ -12,6 +12,7 @@ class Submission(msgspec.Struct):
     unused: list[str] = []  # what was handed in but plays no part in the grade
     paths: dict[str, str] = {}  # for each of the assignment's files, the one that was taken
     data: dict[str, bytes] = {}  # the student's own data files that are not UTF-8 text
+    answers: dict[str, str] = {}  # for each cell of an nbgrader notebook that a person marks
     doubt: str = ""  # why a failure may not be the student's fault
 
     def to_run(self) -> dict[str, bytes]:

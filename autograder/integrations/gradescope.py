@@ -17,6 +17,7 @@ from autograder.harness.checking.results import ItemResult
 from autograder.harness.frontends.terminal import describe_item
 from autograder.harness.spec import Item, Spec
 from autograder.policy.grades import Grade
+from autograder.reports.privacy import without_secrets
 from autograder.store.records import Result
 
 SETUP = """#!/usr/bin/env bash
@@ -38,7 +39,6 @@ exec "${{AUTOGRADER_PYTHON:-/opt/autograder/bin/python}}" -m autograder.workflow
 def write_zip(assignment: Assignment, rules: Rules, folder: Path) -> Path:
     """Write the zip that Gradescope builds its container from."""
     course = assignment.course
-    course.seed()
     needed = [r for r in requires("nlp-homework-kit") or [] if ";" not in r or "'linux'" in r]
     names = [requirement.partition(">")[0] for requirement in needed]
     pins = "".join(f"{name}=={version(name)}\n" for name in names)
@@ -49,7 +49,9 @@ def write_zip(assignment: Assignment, rules: Rules, folder: Path) -> Path:
         "requirements.txt": pins + own,
         "policy.toml": f"[{assignment.id}]\nwaived = {json.dumps(rules.waived)}\n",
     }
-    files = assignment.everything() | {"course.seed": course.root / "course.seed"}
+    files = assignment.everything()
+    if assignment.seed():
+        files["course.seed"] = course.root / "course.seed"
     own_files = (path for path in files_in(KIT) if BUNDLED not in path.parents)
     files |= {path.relative_to(KIT.parent).as_posix(): path for path in own_files}
     archive = io.BytesIO()
@@ -75,6 +77,7 @@ def report(spec: Spec, grade: Grade, result: Result) -> dict[str, Any]:
     """The contents of `results.json`."""
     if result.error:
         return failure_report(result.error)
+    result = without_secrets(result)
     notes, tests = list(result.assumed), []
     if not result.items:
         notes = [
@@ -84,7 +87,8 @@ def report(spec: Spec, grade: Grade, result: Result) -> dict[str, Any]:
         ]
     for item in spec.automatic if result.items else []:
         tests.append(_test(item, grade.points[item.id], result.items[item.id], result.sources))
-        if doubt := grade.doubts.get(item.id):
+        if item.id in grade.doubts:
+            doubt = result.items[item.id].review or grade.doubts[item.id]
             notes.append(f"{item.id} has no score yet, and a person must look at it: {doubt}")
     if result.unused:
         notes.append(f"Handed in, but not used: {', '.join(result.unused)}")

@@ -1,12 +1,6 @@
 """For courses that run nbgrader: its source folder, its gradebook and its autograded notebooks."""
 
-import html
 import json
-import os
-import secrets
-import sysconfig
-import warnings
-from datetime import UTC
 from pathlib import Path
 from typing import Any
 
@@ -18,10 +12,10 @@ from autograder.authoring.stubs import with_todos
 from autograder.authoring.sync import generated
 from autograder.course import Assignment
 from autograder.course.names import listed
-from autograder.files import file_name, write_atomically, write_if_changed
+from autograder.files import write_atomically
 from autograder.harness.notebook import is_notebook
 from autograder.harness.spec import UsageError, require_library
-from autograder.intake.layouts import SECRET, TIMESTAMP
+from autograder.integrations import nbgrader_book as books
 from autograder.integrations.exports import left_out
 from autograder.integrations.nbgrader_notebook import answer_cells, graded_cells
 from autograder.policy.grades import Grade
@@ -49,21 +43,16 @@ def export_scores(
     What was typed in formgrader stays.
     """
     require_library("nbgrader")
-    # nbgrader runs `alembic`, which lies beside this interpreter even if that is not on the path.
-    os.environ["PATH"] += os.pathsep + sysconfig.get_path("scripts")
-    from nbgrader.api import Gradebook
-
     writer = _Writer(assignment, store, course)
     writer.register_assignment()
     placed = []
-    with Gradebook(writer.url) as book, warnings.catch_warnings(action="ignore"):  # nbgrader's own
+    with books.open_book(writer.url) as book:
         known = {student.id for student in book.students}
         for grade in grades:
             if (grade.work or grade.total is not None) and not grade.excused:
                 writer.write(book, grade, known)
                 placed.append(grade)
         store.save_sent("nbgrader", writer.sent)
-        book.db.commit()
     lines = left_out(grades, set(placed), course)
     if unfinished := [grade.student for grade in placed if grade.total is None]:
         lines.append(f"The score is not final for: {listed(unfinished)}.")
@@ -84,42 +73,20 @@ class _Writer:
         self.sent = store.sent("nbgrader") or {}
 
     def register_assignment(self) -> None:
-        from nbgrader.api import Gradebook
-        from nbgrader.preprocessors import SaveCells
-
-        id = self.assignment.id
         self.course.mkdir(parents=True, exist_ok=True)
-        with Gradebook(self.url) as book:
-            book.update_or_create_assignment(id)
-        place = {"notebook": Path(self.name).stem, "assignment": id, "db_url": self.url}
-        try:
-            SaveCells().preprocess(self.released, {"nbgrader": place})
-        except RuntimeError as error:
-            raise UsageError(f"{self.course} holds another version of {id}: {error}") from None
+        with books.open_book(self.url) as book:
+            book.update_or_create_assignment(self.assignment.id)
+        books.register(self.url, self.assignment.id, self.name, self.released)
 
     def write(self, book: Any, grade: Grade, known: set[str]) -> None:
-        from nbgrader.api import MissingEntry
-
-        student, id = _student_id(grade, known), self.assignment.id
-        try:
-            submission = book.find_submission(id, student)
-        except MissingEntry:
-            book.update_or_create_student(student)
-            submission = book.add_submission(id, student)
-        time = grade.work.sender.time or grade.work.time if grade.work else None
-        if time:
-            submission.timestamp = time.astimezone(UTC).replace(tzinfo=None)
+        student, id = books.student_id(grade, known), self.assignment.id
+        submission = books.submission_of(book, id, student, grade)
         (graded,) = (each for each in submission.notebooks if each.name == Path(self.name).stem)
         self._set_scores(graded, grade, student)
         self._set_comments(graded, grade)
 
-        # `release_feedback` needs both of these files for every student.
         folder = self.course / "autograded" / student / id
-        stamp = f"{submission.timestamp} UTC" if submission.timestamp else ""
-        write_if_changed(folder / TIMESTAMP, stamp.encode())
-        secret = grade.own.sender.secret if grade.own else ""
-        if secret or not (folder / SECRET).exists():
-            write_if_changed(folder / SECRET, (secret or secrets.token_hex(64)).encode())
+        books.write_receipts(folder, submission, grade)
         shown = {**self.released, "cells": self._cells(grade)}
         write_atomically(folder / self.name, json.dumps(shown).encode())
 
@@ -166,8 +133,7 @@ class _Writer:
         """nbgrader has comments on answer cells only. General ones go on the first."""
         texts: dict[str, list[str]] = {id: [] for id in self.answers}
         first = next(iter(self.answers))
-        if TOTAL in grade.marked and grade.total is not None:
-            texts[first].append(f"The course staff set the total to {grade.total:g}.")
+        texts[first] += books.general_remarks(grade)
         if grade.doubts or grade.status == "error":
             texts[first].append(grade.reason)
         defines = {item.id: item.defines for item in self.assignment.spec.items}
@@ -176,17 +142,7 @@ class _Writer:
             place = next((id for id, own in self.answers.items() if own & names), first)
             texts[place].append(f"{item}: {text}" if item in defines else text)
         for comment in graded.comments:
-            # They are shown as Markdown with HTML, and may quote the student.
-            text = html.escape("\n\n".join(texts.get(comment.name, [])), quote=False)
-            comment.auto_comment = text.replace("](", "] (") or None
-
-
-def _student_id(grade: Grade, known: set[str]) -> str:
-    """nbgrader's own id for a student: that of their folder, or one of those that it knows."""
-    if grade.own and grade.own.sender.system == "nbgrader" and not grade.team:
-        return grade.own.sender.name
-    ids = grade.person.ids if grade.person else ()
-    return next((id for id in ids if id in known), file_name(grade.student))
+            comment.auto_comment = books.as_comment(texts.get(comment.name, []))
 
 
 def _notebook_name(assignment: Assignment) -> str:

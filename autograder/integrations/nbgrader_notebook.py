@@ -3,29 +3,18 @@
 import copy
 import re
 from contextlib import suppress
-from typing import Any
-
-import msgspec
 
 from autograder.authoring.as_set import as_set
 from autograder.authoring.notebooks import CHECK_CELL, notebook
 from autograder.course import Assignment
 from autograder.harness.frontends.terminal import describe_item
-from autograder.harness.notebook import CELL
 from autograder.harness.outline import Outline, parse
+from autograder.intake.nbgrader_cells import Cell, cells_of, code_cells, dicts_in, joined_text, role
 from autograder.store.records import Result
 
-Cell = dict[str, Any]
 IMAGES = ("image/png", "image/jpeg", "image/gif")
 BASE64 = re.compile(r"[A-Za-z0-9+/=\s]*")
 TAG_START = re.compile(r"<(?=[A-Za-z/!?])")
-
-
-def role(cell: Cell) -> dict[str, Any]:
-    """What nbgrader has noted on a cell."""
-    metadata = cell.get("metadata")
-    found = metadata.get("nbgrader") if isinstance(metadata, dict) else None
-    return dict(found) if isinstance(found, dict) else {}
 
 
 def answer_cells(assignment: Assignment, name: str) -> dict[str, set[str]]:
@@ -47,8 +36,8 @@ def graded_cells(
     """
     unused = {role(cell)["grade_id"]: cell for cell in released if role(cell)}
     cells = []
-    for own in _cells_of(handed_in) or _code_cells(result.sources.get(name, "")):
-        cell = _plain_copy(own)
+    for own in cells_of(handed_in) or code_cells(result.sources.get(name, "")):
+        cell = plain_copy(own)
         if cell["cell_type"] == "code" and (id := _id_of(own, cell["source"], unused, answers)):
             cell["metadata"] = copy.deepcopy(unused.pop(id)["metadata"])
         cells.append(cell)
@@ -58,7 +47,7 @@ def graded_cells(
     for number, cell in enumerate(cells):
         cell["id"] = f"cell-{number}"
         if graded := result.items.get(id := role(cell).get("grade_id", "")):
-            cell["outputs"] = [_stream(describe_item(id, graded, files))]
+            cell["outputs"] = [stream(describe_item(id, graded, files))]
     return cells
 
 
@@ -74,22 +63,11 @@ def _id_of(cell: Cell, code: str, unused: dict[str, Cell], answers: dict[str, se
     return next((id for id in free if names & answers[id]), claimed if claimed in free else "")
 
 
-def _cells_of(json: str) -> list[Cell]:
-    with suppress(msgspec.DecodeError, RecursionError, KeyError):
-        return _dicts(msgspec.json.decode(json, type=dict[str, Any])["cells"])
-    return []
-
-
-def _code_cells(source: str) -> list[Cell]:
-    parts = re.split(rf"(?m)^{CELL} \d+\n", source)
-    return [{"cell_type": "code", "source": part.strip("\n")} for part in parts if part.strip()]
-
-
-def _plain_copy(cell: Cell) -> Cell:
+def plain_copy(cell: Cell) -> Cell:
     """Formgrader runs any script in a notebook as the teacher, so only text and images are kept."""
-    source = _text(cell.get("source"))
+    source = joined_text(cell.get("source"))
     if cell.get("cell_type", "code") == "code":
-        outputs = list(filter(None, map(_plain_output, _dicts(cell.get("outputs")))))
+        outputs = list(filter(None, map(_plain_output, dicts_in(cell.get("outputs")))))
         code = {"cell_type": "code", "execution_count": None, "outputs": outputs}
         return code | {"metadata": {}, "source": source}
     text: Cell = {"cell_type": "markdown", "metadata": {}, "source": TAG_START.sub("&lt;", source)}
@@ -104,26 +82,16 @@ def _plain_output(output: Cell) -> Cell | None:
     if images := _images(data):
         return {"output_type": "display_data", "metadata": {}, "data": images}
     if isinstance(data, dict):
-        return _stream(_text(data.get("text/plain")) + "\n")
+        return stream(joined_text(data.get("text/plain")) + "\n")
     if output.get("output_type") == "error":
-        return _stream(f"{_text(output.get('ename'))}: {_text(output.get('evalue'))}\n")
-    return _stream(text) if (text := _text(output.get("text"))) else None
+        return stream(f"{joined_text(output.get('ename'))}: {joined_text(output.get('evalue'))}\n")
+    return stream(text) if (text := joined_text(output.get("text"))) else None
 
 
 def _images(data: object) -> dict[str, str]:
-    found = {kind: _text(data.get(kind)) for kind in IMAGES} if isinstance(data, dict) else {}
+    found = {kind: joined_text(data.get(kind)) for kind in IMAGES} if isinstance(data, dict) else {}
     return {kind: text for kind, text in found.items() if text and BASE64.fullmatch(text)}
 
 
-def _stream(text: str) -> Cell:
+def stream(text: str) -> Cell:
     return {"output_type": "stream", "name": "stdout", "text": text}
-
-
-def _text(value: object) -> str:
-    """Notebooks store text whole or as a list of lines. Anything else is damage."""
-    parts = value if isinstance(value, list) else [value]
-    return "".join(part for part in parts if isinstance(part, str))
-
-
-def _dicts(value: object) -> list[Cell]:
-    return [each for each in value if isinstance(each, dict)] if isinstance(value, list) else []

@@ -72,4 +72,5 @@ def _run_there(name: str, settings: Settings, function: Any, args: tuple[Any, ..
         )
     if settings.sandbox:
         require_sandbox()
-    return run_job(replace(settings, course=Path(delivery.folder.name), secrets=()), function, args)
+    there = replace(settings, course=Path(delivery.folder.name), secrets=(), home=None)
+    return run_job(there, function, args)

@@ -50,7 +50,7 @@ class Evidence:
         failing = [i for i in self.spec.automatic if i.id in results and not results[i.id].passed]
         findings = [Finding(item, results[item.id], results[item.id]) for item in failing]
         try:
-            for finding in findings:
+            for finding in self._in_order(findings):
                 self._retry(finding, is_undisturbed=finding.item.id in first.had_own_process)
             for finding in self.charged[::-1]:
                 self._replace_later_items(finding)
@@ -60,6 +60,9 @@ class Evidence:
             for finding in findings:
                 finding.review = "" if finding.latest.passed else UNREADABLE
         return results | {finding.item.id: finding.result() for finding in findings}
+
+    def _in_order(self, findings: list[Finding]) -> list[Finding]:
+        return findings
 
     def _retry(self, finding: Finding, is_undisturbed: bool) -> None:
         if not finding.is_unwritten:

@@ -3,8 +3,10 @@
 import re
 from dataclasses import dataclass, field
 
+from msgspec.structs import replace
+
 from autograder.harness.checking.items import is_unwritten
-from autograder.harness.checking.results import ItemResult, Outcome, Problem
+from autograder.harness.checking.results import ItemResult, Problem
 from autograder.harness.protocol.messages import Splice
 from autograder.harness.spec import Item
 from autograder.judge.program import Key
@@ -35,7 +37,9 @@ class Finding:
     def is_improved_by(self, again: ItemResult) -> bool:
         if again.review:
             return False
-        return bool(self.latest.review) or len(again.problems) < len(self.latest.problems)
+        has_fewer = len(again.problems) < len(self.latest.problems)
+        has_more_credit = again.credit > self.latest.credit
+        return bool(self.latest.review) or has_fewer or has_more_credit
 
     def is_upset_by(self, again: ItemResult) -> bool:
         """Whether a replacement has broken the item in a new way, and so does not fit its code."""
@@ -75,13 +79,12 @@ class Finding:
         if latest is own:
             own.review = own.review or self.review
             return own
-        shown = {outcome.id: outcome.problem for outcome in own.outcomes}
+        shown = {outcome.id: outcome for outcome in own.outcomes}
         outcomes = []
         for outcome in latest.outcomes:
-            problem = outcome.problem and (shown.get(outcome.id) or Problem("wrong", UNSEEN))
-            outcomes.append(
-                Outcome(outcome.id, outcome.title, outcome.hidden, problem, outcome.weight)
-            )
+            seen = shown.get(outcome.id) or replace(outcome, problem=None)
+            problem = outcome.problem and (seen.problem or Problem("wrong", UNSEEN))
+            outcomes.append(replace(outcome, problem=problem, secret=seen.secret))
         review = (own.review or STILL_UNDECIDED) if latest.review else ""
         result = ItemResult(outcomes, self.review or review, latest.mistake, latest.hint)
         # If the replacements made no difference here, what the student's own run shows is true.

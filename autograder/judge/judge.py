@@ -18,7 +18,7 @@ from typing import TYPE_CHECKING
 from autograder.course import Assignment, Course
 from autograder.harness.bans.reviews import ban_reviews
 from autograder.harness.checking.hints import read_hints
-from autograder.harness.checking.items import Observed, Runner
+from autograder.harness.checking.items import FirstPass, Observed, Runner
 from autograder.harness.checking.local import LocalLauncher, cannot_start
 from autograder.harness.checking.results import ItemResult
 from autograder.harness.checking.session import Session
@@ -54,28 +54,20 @@ class Settings:
     user: int | None = None  # whom root lets run student code, if Landlock is missing
     max_abi: int = 99
     public_only: bool = False  # hidden checks do not run, and count as passed
+    home: Path | None = None  # where an assignment for another tool has been read to
+
+    def assignment(self) -> Assignment:
+        return Course(self.course).assignment(self.id, self.home)
 
 
 class Checks:
     """The checks with the hidden inputs of one seed."""
 
     def __init__(self, judge: "Judge", seed: str) -> None:
-        assignment, settings = judge.assignment, judge.settings
         # The warm parent clears its folder away even if this process is killed.
         self.scratch = tempfile.TemporaryDirectory(dir=judge.launcher.home)
-        self.suite = Suite(
-            assignment.spec,
-            assignment.folder / "checks",
-            assignment.solution / "checks",
-            seeded=lambda name: random.Random(f"{seed}/{name}"),
-            reference=judge.reference_module,
-            dataset=partial(dataset_folder, settings.course),
-            scratch=Path(self.scratch.name),
-        )
-        waived = set(_waived(self.suite, settings.waived))
-        if settings.public_only:
-            waived |= {c.id for checks in self.suite.checks.values() for c in checks if c.hidden}
-        self.runner = Runner(self.suite, read_hints(assignment.folder), waived)
+        self.runner = judge._new_runner(seed, Path(self.scratch.name))
+        self.suite = self.runner.suite
         self.reference_run: tuple[dict[str, ItemResult], dict[str, Observed]] | None = None
 
     def close(self) -> None:
@@ -84,19 +76,15 @@ class Checks:
 
 
 class Judge:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, assignment: Assignment | None = None) -> None:
         self.settings = settings
-        self.assignment = assignment = Course(settings.course).assignment(settings.id)
+        self.assignment = assignment = assignment or settings.assignment()
         self.spec = assignment.spec
         self.launcher = _launcher(assignment, settings)
         self.reference_module = cache(self._import_reference)
         self.by_seed: dict[str, Checks] = {}  # the one in use is the last
         try:
-            sources = assignment.reference()
-            written = (name for name in sources if (assignment.folder / name).exists())
-            stubs = {name: assignment.stub(name) for name in written}
-            given = {name: source_text(data) for name, data in assignment.given.items()}
-            self.reference = Reference(self.spec, sources | given, stubs | given)
+            self.reference = self._cut_reference()
             self.use_seed(settings.seed)
         except BaseException:
             self.close()
@@ -122,9 +110,7 @@ class Judge:
     def reference_run(self) -> tuple[dict[str, ItemResult], dict[str, Observed]]:
         """How the reference does on this machine."""
         if self.checks.reference_run is None:
-            files = {name: text.encode() for name, text in self.assignment.reference().items()}
-            results, _ = self.runner.run(self._session(files), self.spec.automatic)
-            self.checks.reference_run = results, self.runner.observed
+            self.checks.reference_run = self._run_reference()
         return self.checks.reference_run
 
     @property
@@ -147,7 +133,7 @@ class Judge:
         session = self._session(files)
         try:
             first = self.runner.first_pass(session, items)
-            results = Evidence(self.reference, self.runner, session).settle(first)
+            results = self._settle(first, session)
         finally:
             session.reset()
         observed = self.runner.observed
@@ -155,7 +141,7 @@ class Judge:
         for item in items:
             result = results[item.id]
             result.review = banned.get(item.id) or result.review
-            result.review = result.review or self._unlike_reference(item, observed[item.id])
+            result.review = result.review or self._doubt(item, result, observed[item.id])
         return results, first.skipped
 
     def loses(self, files: dict[str, bytes], only: tuple[str, ...]) -> bool:
@@ -176,6 +162,42 @@ class Judge:
         for checks in self.by_seed.values():
             checks.close()
         self.launcher.close()
+
+    def _new_runner(self, seed: str, scratch: Path) -> Runner:
+        assignment = self.assignment
+        suite = Suite(
+            assignment.spec,
+            assignment.folder / "checks",
+            assignment.solution / "checks",
+            seeded=lambda name: random.Random(f"{seed}/{name}"),
+            reference=self.reference_module,
+            dataset=partial(dataset_folder, self.settings.course),
+            scratch=scratch,
+        )
+        ids = [check.id for checks in suite.checks.values() for check in checks]
+        waived = set(waived_checks(ids, self.settings.waived))
+        if self.settings.public_only:
+            waived |= {c.id for checks in suite.checks.values() for c in checks if c.hidden}
+        return Runner(suite, read_hints(assignment.folder), waived)
+
+    def _cut_reference(self) -> Reference:
+        assignment = self.assignment
+        sources = assignment.reference()
+        written = (name for name in sources if (assignment.folder / name).exists())
+        stubs = {name: assignment.stub(name) for name in written}
+        given = {name: source_text(data) for name, data in assignment.given.items()}
+        return Reference(self.spec, sources | given, stubs | given)
+
+    def _run_reference(self) -> tuple[dict[str, ItemResult], dict[str, Observed]]:
+        session = self._session(self.assignment.reference_files())
+        results, _ = self.runner.run(session, self.spec.automatic)
+        return results, self.runner.observed
+
+    def _settle(self, first: FirstPass, session: Session) -> dict[str, ItemResult]:
+        return Evidence(self.reference, self.runner, session).settle(first)
+
+    def _doubt(self, item: Item, result: ItemResult, observed: Observed) -> str:
+        return self._unlike_reference(item, observed)
 
     def _session(self, files: dict[str, bytes]) -> Session:
         files = files | written_modules(files)  # to be read for bans, and to place errors in
@@ -212,9 +234,8 @@ def _launcher(assignment: Assignment, settings: Settings) -> "WarmParent | Local
     return WarmParent(assignment, secrets, settings.user, settings.max_abi)
 
 
-def _waived(suite: Suite, names: tuple[str, ...]) -> Iterator[str]:
+def waived_checks(ids: list[str], names: tuple[str, ...]) -> Iterator[str]:
     """A name without brackets stands for all the cases of a parametrised check."""
-    ids = [check.id for checks in suite.checks.values() for check in checks]
     for name in names:
         if not (found := [id for id in ids if name in (id, id.partition("[")[0])]):
             near = ", ".join(get_close_matches(name, ids, cutoff=0))

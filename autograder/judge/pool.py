@@ -106,13 +106,22 @@ def run_job(settings: Settings, function: Callable[..., Any], args: tuple[Any, .
     thread = threading.get_ident()
     if thread not in _judges or replace(_judges[thread].settings, seed=settings.seed) != settings:
         close_judges()
-        _judges[thread] = Judge(settings)
+        _judges[thread] = new_judge(settings)
     try:
         _judges[thread].use_seed(settings.seed)
         return function(_judges[thread], *args)
     except OSError:  # its sandboxes may be beyond repair
         close_judges()
         raise
+
+
+def new_judge(settings: Settings) -> Judge:
+    assignment = settings.assignment()
+    if assignment.home is None:
+        return Judge(settings, assignment)
+    from autograder.judge.existing.judge import TestJudge
+
+    return TestJudge(settings, assignment)
 
 
 def close_judges(every_thread: bool = False) -> None:

@@ -5,6 +5,7 @@ from datetime import datetime
 from enum import Enum, auto
 from typing import Literal, NamedTuple
 
+from autograder.course.names import listed
 from autograder.course.roster import Person
 from autograder.intake.layouts import Sender
 from autograder.store.pulled import Enrolled
@@ -92,6 +93,7 @@ class Grade:
     penalty_taken_by: str = ""  # "Canvas" or "Moodle", if the kit leaves the penalty to it
     penalty_rate: float = 0  # the part of the score that lateness costs
     penalty: float = 0
+    fixed_penalty: float | None = None  # the points that an nbgrader course's own rule takes
     marked: set[str] = field(default_factory=set)
     comments: list[tuple[str, str]] = field(default_factory=list)
     deductions: list[Deduction] = field(default_factory=list)  # they are in `points` and `style`
@@ -144,10 +146,10 @@ class Grade:
     def reason(self) -> str:
         if self.status == "error" and self.work:
             return self.work.error
-        reasons = [
-            f"{topic}: {text}" if isinstance(topic, str) else text
-            for topic, text in self.doubts.items()
-        ]
+        topics: dict[str, list[str]] = {}  # many items may be open for one reason
+        for topic, text in self.doubts.items():
+            topics.setdefault(text, []).extend([topic] if isinstance(topic, str) else [])
+        reasons = [f"{listed(ids)}: {text}" if ids else text for text, ids in topics.items()]
         if self.excused:
             reasons.append("Excused.")
         if self.style:

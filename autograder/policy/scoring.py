@@ -44,6 +44,8 @@ class Scorer:
         spend_slip_days(grade, self.percent_per_day)
 
         earned = grade.so_far or 0
+        if grade.fixed_penalty is not None and earned > 0:
+            grade.penalty_rate = min(1, grade.fixed_penalty / earned)
         grade.penalty = round(earned * grade.penalty_rate, 2)
         total: float | None = round(earned - grade.penalty, 2)
         total = self._marked(grade, TOTAL, valid.get(TOTAL, []), total)

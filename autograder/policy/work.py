@@ -60,7 +60,9 @@ def summarise(history: History, attempt: Attempt, result: Result | None, task: T
         work.doubts[Topic.FILES] = result.review
     for item in task.spec.items:
         graded = result.items.get(item.id)
-        if item.manual:
+        if item.id in result.text_cells:  # it is one cell of an nbgrader notebook
+            work.versions[item.id] = digest([result.text_cells[item.id]])[:10]
+        elif item.manual:
             text = text_to_mark(item, result.sources, task.stubs[item.file])
             cells = result.text_cells.get(item.file)
             # Marks from format version 1 must stay valid when its downloads are read again.

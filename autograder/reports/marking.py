@@ -80,6 +80,10 @@ def _text(grade: Grade, id: str, assignment: Assignment, store: Store) -> str:
     item = next((item for item in assignment.spec.items if item.id == id), None)
     if item and item.manual and grade.work:
         result = store.result(grade.work.student, grade.work.attempt.id)
+        if result and item.id in result.text_cells:
+            return "\n\n".join(
+                [*parts, result.text_cells[item.id] or "(nothing was written)"]
+            ).strip()
         cells = result.text_cells.get(item.file, "") if result else ""
         rest = text_to_mark(item, result.sources if result else {}, assignment.stub(item.file))
         parts += [cells, rest] if cells or rest else ["(nothing was written)"]

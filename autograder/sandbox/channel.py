@@ -64,6 +64,7 @@ class WarmParent:
             )
         self.log = log
         data = [Path(environment[variable]) for variable in handout.spec.environment]
+        data += handout.shared_folders()
         secrets = [path.resolve() for path in (*secrets, Path(self.home).parent)]
         settings = (data, secrets, handout.spec.limits, user, max_abi)
         self.socket.send(pickle.dumps((handout.spec.warm_up, self.home, settings)))

@@ -17,6 +17,7 @@ from autograder.store.records import (
     Decisions,
     Download,
     Entry,
+    Lateness,
     Mark,
     Pushed,
     Result,
@@ -33,6 +34,10 @@ class StoredContents(Stored, kw_only=True):
 
 class Sent(Stored, kw_only=True):
     scores: dict[str, list[float]]  # what was exported, by the system's key for it
+
+
+class StoredLateness(Stored, kw_only=True):
+    students: dict[str, Lateness]
 
 
 class Store:
@@ -183,6 +188,13 @@ class Store:
         store.results_folder = self.root / "public" / "results"
         store.feedback_folder = self.root / "public" / "feedback"
         return store
+
+    def lateness(self) -> dict[str, Lateness]:
+        record = load(self.root / "lateness.json", StoredLateness)
+        return record.students if record else {}
+
+    def save_lateness(self, students: dict[str, Lateness]) -> None:
+        save(self.root / "lateness.json", StoredLateness(students=students))
 
     # Decisions
 

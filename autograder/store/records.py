@@ -158,6 +158,13 @@ class CodeLine(msgspec.Struct, frozen=True, order=True, omit_defaults=True):
         return f"{self.file}{cell}, line {self.number}"
 
 
+class Lateness(msgspec.Struct):
+    """What an nbgrader course's own due date and rule make of one student's work."""
+
+    days: int
+    penalty: float  # in points
+
+
 class Mark(Entry, kw_only=True):
     """Points, deductions or a comment that a person gave."""
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from autograder.course import Assignment, Course
+from autograder.course.existing import ExistingAssignment
 from autograder.harness.spec import UsageError
 from autograder.judge.judge import Settings
 from autograder.judge.pool import Pool
@@ -34,7 +35,7 @@ def prepare_data(
         else:
             prepare(course, names, source, report)
     finally:
-        for id in course.ids():
+        for id in course.own_ids():
             course.assignment(id).link_data_everywhere()
 
 
@@ -50,6 +51,11 @@ def verify(assignment: Assignment, jobs: int | None, mutants: bool) -> "Iterator
     from autograder.authoring.verify import Verifier
 
     with Pool(jobs) as pool:
+        if isinstance(assignment, ExistingAssignment):
+            from autograder.authoring.verify_tests import TestsVerifier
+
+            yield from TestsVerifier(assignment, _own_code(assignment), pool).run(mutants)
+            return
         yield from Verifier(assignment, _own_code(assignment), pool).run(mutants)
 
 
@@ -65,4 +71,6 @@ def prepare_demo(assignment: Assignment) -> tuple[Path, str]:
 def _own_code(assignment: Assignment) -> Settings:
     """The course's own code is trusted, so it runs even where there is no sandbox."""
     course = assignment.course
-    return Settings(course.root, assignment.id, course.seed(), can_sandbox())
+    return Settings(
+        course.root, assignment.id, assignment.seed(), can_sandbox(), home=assignment.home
+    )

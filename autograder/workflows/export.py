@@ -16,6 +16,7 @@ from autograder.reports.term import write_term
 from autograder.store.folder import Store, lock_folder
 from autograder.workflows.gradebook import Gradebook, Records, gradebook, publish
 from autograder.workflows.judging import Judging
+from autograder.workflows.opening import nbgrader_writer
 
 
 @dataclass
@@ -66,7 +67,11 @@ def to_nbgrader(
     with current_results(assignment, store) as (records, works):
         book = gradebook(records, works)
         publish(records, book)
-        course = course or store.export_folder / "nbgrader"
+        elsewhere = store.export_folder / "nbgrader"
+        writer = nbgrader_writer(assignment, store, course)
+        if writer := writer or nbgrader_writer(assignment, store, elsewhere):
+            return Exported(writer.write(book.grades), [book])
+        course = course or elsewhere
         return Exported(nbgrader.export_scores(assignment, book.grades, store, course), [book])
 
 
@@ -77,6 +82,10 @@ def to_nbgrader_source(
 
     check_samples(assignment, allow_samples)
     store.check_owner()
+    if assignment.home:
+        raise UsageError(
+            f"{assignment.id} is not in the kit's own format, so it has no source to export."
+        )
     folder = nbgrader.export_source(assignment, course or store.export_folder / "nbgrader")
     return Exported([f"Wrote {folder}"])
 

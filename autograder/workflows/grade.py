@@ -16,6 +16,7 @@ from autograder.store.records import Mark, Result
 from autograder.workflows.downloads import take_in
 from autograder.workflows.gradebook import Gradebook, Records, gradebook, publish
 from autograder.workflows.judging import Judging, Progress
+from autograder.workflows.opening import nbgrader_writer
 from autograder.workflows.settle import find_student
 
 
@@ -66,8 +67,12 @@ def grade(
         only = find_student(student, records) if student else ""
         with _pool(assignment, jobs, scheduler) as pool:
             works = judging.run(pool, sandbox, progress, only)
+        autograde = nbgrader_writer(assignment, store)
+        if autograde:
+            store.save_lateness(autograde.lateness(records.class_list(works)))
         book = gradebook(records, works)
         publish(records, book)
+        notes += autograde.write(book.grades) if autograde else []
         if judging.outdated:
             count = len(judging.outdated)
             notes.append(f"{count} other results are out of date. Grade without --student next.")

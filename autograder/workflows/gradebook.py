@@ -110,6 +110,10 @@ def score(records: Records, grades: list[Grade]) -> Scorer:
         marks, rulings = store.marks.read(), Rulings(store.rulings.read())
     scorer = Scorer(assignment.spec, rulings, records.rules.percent_per_day)
     add_slip_days(records, grades)
+    late = {} if records.rules.percent_per_day else store.lateness()  # the policy comes first
+    for grade in grades:
+        if lateness := late.get(grade.work_name):
+            grade.days_late, grade.fixed_penalty = lateness.days, lateness.penalty
     score_class(grades, marks, scorer, records.deadlines())
     return scorer
 

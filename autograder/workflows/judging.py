@@ -6,6 +6,7 @@ from pathlib import Path
 
 from autograder.files import digest
 from autograder.harness.notebook import is_notebook
+from autograder.intake.download import matcher_for
 from autograder.intake.matching import Matcher, Submission
 from autograder.intake.notebooks import added_text
 from autograder.judge.judge import Judge, Settings
@@ -34,7 +35,7 @@ class Judging:
         self.assignment = assignment = records.assignment
         self.store = records.store
         self.secrets, self.user = secrets, user
-        self.seed = assignment.course.seed(was_used=self.store.has_results())
+        self.seed = assignment.seed(was_used=self.store.has_results())
         self.shared_inputs = assignment_inputs(assignment)
         self.reading = reading_key(assignment)
         self.works: dict[str, Work] = {}
@@ -45,9 +46,16 @@ class Judging:
         course, waived = self.assignment.course.root, tuple(self.records.rules.waived)
         # Feedback shows the hidden inputs that failed, so each new attempt gets new ones.
         earlier = history.attempt_ids.index(attempt.id) if self.records.rules.fresh_inputs else 0
-        seed = digest([self.seed, str(earlier)]) if earlier else self.seed
+        seed = digest([self.seed, str(earlier)]) if earlier and self.seed else self.seed
         settings = Settings(
-            course, self.assignment.id, seed, sandbox, self.secrets, waived, self.user
+            course,
+            self.assignment.id,
+            seed,
+            sandbox,
+            self.secrets,
+            waived,
+            self.user,
+            home=self.assignment.home,
         )
         chosen = history.decisions.files.get(attempt.id, [])
         files = digest([self.reading, attempt.contents, *chosen])[:12]
@@ -83,7 +91,7 @@ class Judging:
 
     @cached_property
     def matcher(self) -> Matcher:
-        return Matcher(self.assignment)
+        return matcher_for(self.assignment)
 
     def _jobs(self, counting: Iterable[Counting], sandbox: bool, only: str) -> Iterator[Job]:
         for history, attempt in counting:
@@ -94,7 +102,8 @@ class Judging:
                 self.works[history.student] = self.records.summarise(history, attempt, stored)
                 continue
             chosen = history.decisions.files.get(attempt.id, [])
-            submission = self.matcher.match(self.store.contents(attempt.contents), chosen)
+            contents = self.store.contents(attempt.contents, self.matcher.needs_notebooks)
+            submission = self.matcher.match(contents, chosen)
             result = _without_verdicts(attempt, submission, inputs, sandbox)
             earlier = stored or self.store.latest_result(history.student)
             if not submission.files or submission.review:
@@ -137,7 +146,7 @@ class Judging:
             before = dict.fromkeys(earlier.items, 0.0) | earlier.shares() | earlier.lowest_shares
             now = result.shares()
             result.lowest_shares = {id: s for id, s in before.items() if s < now.get(id, 1)}
-        result.text_cells = self._text_cells(attempt, result.paths)
+        result.text_cells = result.text_cells or self._text_cells(attempt, result.paths)
         self.store.save_result(result)
         self.works[history.student] = self.records.summarise(history, attempt, result)
 
@@ -167,6 +176,7 @@ def _without_verdicts(
         assumed=submission.assumed,
         paths=submission.paths,
         unused=submission.unused,
+        text_cells=submission.answers,
         review=submission.review,
         needs_file_choice=submission.needs_file_choice,
     )

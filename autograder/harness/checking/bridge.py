@@ -117,14 +117,16 @@ class Bridge:
         as_local = self.is_as_local(node)
         self.comparison = None
         self.is_baseline_touched |= as_local
-        _seed_judge(as_local)
+        if session.seeds_each_check or session.link is None:
+            _seed_judge(as_local)
         watcher = Watcher(wants_logs=as_local and _wants_logs(node))
         state = CheckState(self.spec, item, as_local, hide_debug or not as_local, watcher)
         session.begin(state)
         with ExitStack() as stack:
             stack.callback(session.finish)
             stack.enter_context(self.imports.checking(session))
-            stack.enter_context(warnings.catch_warnings(action="ignore"))
+            # As under pytest, warnings are issued but not printed.
+            stack.enter_context(warnings.catch_warnings(record=True, action="always"))
             stack.enter_context(_time_limit(session))
             stack.enter_context(watcher)
             if as_local:

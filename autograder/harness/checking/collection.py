@@ -23,7 +23,7 @@ OUTSIDE_SETTINGS = ("PYTEST_ADDOPTS", "PYTEST_PLUGINS")
 _numbers = itertools.count()
 
 
-class Collection:
+class PytestThread:
     """A pytest plugin. pytest runs in a thread, which waits once the checks are collected.
 
     The checks then run in the caller's thread, through pytest's hooks, as often as needed.
@@ -35,9 +35,6 @@ class Collection:
         self.folders = folders
         self.bridge = bridge
         self.plugins = [*plugins, bridge, self]
-        # The folders form one package, so that a hidden check can import the public helpers.
-        self.package = ModuleType(f"_checks{next(_numbers)}")
-        self.package.__path__ = [str(folder) for folder in folders]
         self.error: BaseException | None = None
         self.collected, self.closed = threading.Event(), threading.Event()
         self.thread = threading.Thread(target=self._run_pytest, daemon=True)
@@ -45,7 +42,6 @@ class Collection:
     def open(self) -> list[pytest.Item]:
         """The checks: those of the first folder, and then those of the second."""
         outside = {name: os.environ.pop(name) for name in OUTSIDE_SETTINGS if name in os.environ}
-        sys.modules[self.package.__name__] = self.package
         try:
             self.thread.start()
             self.collected.wait()
@@ -59,9 +55,10 @@ class Collection:
     def close(self) -> None:
         self.closed.set()
         self.thread.join()
-        prefix = self.package.__name__ + "."
-        for name in [name for name in list(sys.modules) if f"{name}.".startswith(prefix)]:
-            del sys.modules[name]
+
+    def arguments(self) -> list[str]:
+        """What to tell pytest about the files to collect."""
+        raise NotImplementedError
 
     @pytest.hookimpl(trylast=True)
     def pytest_configure(self, config: pytest.Config) -> None:
@@ -70,6 +67,58 @@ class Collection:
         protocol = ModuleType("assertion")
         vars(protocol)["pytest_runtest_protocol"] = assertion.pytest_runtest_protocol
         config.pluginmanager.register(protocol, "assertion")
+
+    def pytest_runtestloop(self, session: pytest.Session) -> bool:
+        self.session = session
+        self.collected.set()
+        self.closed.wait()
+        return True
+
+    def pytest_internalerror(self, excinfo: pytest.ExceptionInfo[BaseException]) -> bool:
+        self.error = self.error or excinfo.value
+        return True
+
+    def _run_pytest(self) -> None:
+        unused = UNUSED_PLUGINS.split()
+        if not any(b"caplog" in p.read_bytes() for f in self.folders for p in f.rglob("*.py")):
+            unused.append("logging")  # it would cost each check more than the check itself
+        root = os.path.commonpath(self.folders)
+        options = ["-c", os.devnull, f"--rootdir={root}", f"--confcutdir={root}"]
+        options += ["--disable-plugin-autoload", "--capture=no"]
+        options += [f"-pno:{plugin}" for plugin in unused]
+        try:
+            pytest.main([*options, *self.arguments()], self.plugins)
+        except BaseException as error:
+            self.error = self.error or error
+        finally:
+            self.collected.set()
+
+    def _fail(self, message: str) -> None:
+        self.error = self.error or UsageError(message)
+
+
+class Collection(PytestThread):
+    """Collects the checks of one of the kit's own assignments."""
+
+    def __init__(self, folders: list[Path], bridge: Bridge, plugins: list[object]) -> None:
+        super().__init__(folders, bridge, plugins)
+        # The folders form one package, so that a hidden check can import the public helpers.
+        self.package = ModuleType(f"_checks{next(_numbers)}")
+        self.package.__path__ = [str(folder) for folder in folders]
+
+    def open(self) -> list[pytest.Item]:
+        sys.modules[self.package.__name__] = self.package
+        return super().open()
+
+    def close(self) -> None:
+        super().close()
+        prefix = self.package.__name__ + "."
+        for name in [name for name in list(sys.modules) if f"{name}.".startswith(prefix)]:
+            del sys.modules[name]
+
+    def arguments(self) -> list[str]:
+        files = [path for folder in self.folders for path in _test_files(folder)]
+        return ["--noconftest", *map(str, files or self.folders[:1])]
 
     @pytest.hookimpl(wrapper=True)
     def pytest_collection(self, session: pytest.Session) -> Generator[None, Any, Any]:
@@ -105,32 +154,6 @@ class Collection:
         if report.failed:
             self._fail(f"{report.nodeid} does not load:\n{report.longreprtext}")
 
-    def pytest_runtestloop(self, session: pytest.Session) -> bool:
-        self.session = session
-        self.collected.set()
-        self.closed.wait()
-        return True
-
-    def pytest_internalerror(self, excinfo: pytest.ExceptionInfo[BaseException]) -> bool:
-        self.error = self.error or excinfo.value
-        return True
-
-    def _run_pytest(self) -> None:
-        files = [path for folder in self.folders for path in _test_files(folder)]
-        unused = UNUSED_PLUGINS.split()
-        if not any(b"caplog" in p.read_bytes() for f in self.folders for p in f.rglob("*.py")):
-            unused.append("logging")  # it would cost each check more than the check itself
-        root = os.path.commonpath(self.folders)
-        options = ["-c", os.devnull, f"--rootdir={root}", f"--confcutdir={root}", "--noconftest"]
-        options += ["--disable-plugin-autoload", "--capture=no"]
-        options += [f"-pno:{plugin}" for plugin in unused]
-        try:
-            pytest.main([*options, *map(str, files or self.folders[:1])], self.plugins)
-        except BaseException as error:
-            self.error = self.error or error
-        finally:
-            self.collected.set()
-
     def _names(self) -> set[str]:
         return {path.stem for folder in self.folders for path in folder.glob("*")}
 
@@ -155,9 +178,6 @@ class Collection:
             cause = "".join(traceback.format_exception_only(error))
             self._fail(f"{path} does not load{place}:\n{cause}")
         return module
-
-    def _fail(self, message: str) -> None:
-        self.error = self.error or UsageError(message)
 
 
 def _test_files(folder: Path) -> list[Path]:

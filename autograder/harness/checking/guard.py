@@ -13,7 +13,12 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from types import FrameType
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+from autograder.harness.checking.evaluation import is_safe_to_run
+
+if TYPE_CHECKING:
+    from autograder.harness.checking.workspace import Workspace
 
 FILE_EVENTS = {
     *("open", "os.mkdir", "os.listdir", "os.scandir", "os.remove", "os.rmdir", "os.rename"),
@@ -24,24 +29,27 @@ OUTWARD_EVENTS = {
     *("subprocess.Popen", "os.system", "os.exec", "os.posix_spawn", "os.fork", "os.kill"),
     *("socket.connect", "socket.sendto"),
 }
-EVENTS = FILE_EVENTS | OUTWARD_EVENTS | {"exec", "import", "pickle.find_class"}
+EVENTS = FILE_EVENTS | OUTWARD_EVENTS | {"compile", "exec", "import", "pickle.find_class"}
 _guards: list["Guard"] = []  # the one of the check that is running
 
 
 class Guard:
     def __init__(
         self,
-        folder: Callable[[], str],
+        workspace: "Workspace",
         is_check: Callable[[FrameType], bool],
         refuse: Callable[[str], Exception],
     ) -> None:
-        self.folder = folder
+        self.workspace = workspace
         self.is_check = is_check
         self.refuse = refuse
         self.thread = threading.get_ident()
         self.is_serving = False  # student code has called into the judge
         self.uses = 0  # how often the check has used the shared folder
         self.has_read_code = False
+        # Tests that were written for another tool may run whatever student code returns.
+        self.distrusts_text = False
+        self.has_unsafe_code = False
 
     @contextmanager
     def watching(self) -> Iterator[None]:
@@ -65,9 +73,16 @@ class Guard:
         if event in FILE_EVENTS:
             for path in args[: 2 if event in TWO_PATHS else 1]:
                 self._on_file(path, event, caller)
+            if self.workspace.links.placed and not isinstance(args[0], int):
+                self._on_link(os.path.abspath(os.fsdecode(args[0] or ".")), event, args)
         elif event in OUTWARD_EVENTS:
             if self.is_serving:
                 raise PermissionError(errno.EACCES, "student code may not start this in the judge")
+        elif event == "compile":
+            if self.distrusts_text and self.is_check(caller):
+                self.has_unsafe_code = not is_safe_to_run(args[0], caller)
+        elif event == "exec" and self.has_unsafe_code and self.is_check(caller):
+            raise self.refuse("the check runs text as code, and that text may be the student's")
         elif event == "pickle.find_class":
             if (self.is_check(caller) or self.uses) and not _is_importing(caller):
                 raise self.refuse("a check may not unpickle objects while it runs student code")
@@ -89,9 +104,24 @@ class Guard:
         elif self.is_serving and path != os.devnull and not _is_importing(caller):
             raise PermissionError(errno.EACCES, "student code may not use this file", path)
 
+    def _on_link(self, path: str, event: str, args: tuple[Any, ...]) -> None:
+        """A link leads to a data file that is the checks' own, and the same for all students."""
+        links = self.workspace.links
+        if path not in links.placed:
+            return
+        if self.is_serving:
+            raise PermissionError(errno.EACCES, "student code may not use this file", path)
+        if links.is_replaced(path):
+            raise self.refuse(f"student code has replaced the check's {os.path.basename(path)}")
+        if event != "open" or args[2] & (os.O_WRONLY | os.O_RDWR):
+            with lifted():
+                links.share(path)  # what the check changes is a copy
+
     def _is_shared(self, path: str) -> bool:
-        folder = self.folder()
-        return bool(folder) and f"{os.path.abspath(path)}{os.sep}".startswith(folder + os.sep)
+        folder = str(self.workspace.made_folder or "")
+        path = os.path.abspath(path)
+        is_inside = bool(folder) and f"{path}{os.sep}".startswith(folder + os.sep)
+        return is_inside or path in self.workspace.links.aliases
 
     def _would_run(self) -> Exception:
         return self.refuse("the check would run the student's file outside the sandbox")

@@ -1,12 +1,11 @@
 """Carries out what a check does with a proxy, and notes it in the transcript."""
 
-import hashlib
 from collections.abc import Iterator
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from autograder.harness.checking import equality
 from autograder.harness.checking.calls import Call
+from autograder.harness.checking.check_files import readable
 from autograder.harness.checking.link import JudgeLink, resolved
 from autograder.harness.checking.proxies import is_dunder, is_proxy
 from autograder.harness.checking.transcript import Step, literal
@@ -15,7 +14,6 @@ from autograder.harness.protocol.classes import ARITHMETIC, ORDERINGS
 if TYPE_CHECKING:
     from autograder.harness.checking.session import Session
 
-COPIES = ".from_checks"  # in the student's folder
 _SYMBOLS = {
     **{"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "eq": "==", "add": "+", "sub": "-"},
     **{"mul": "*", "matmul": "@", "truediv": "/", "floordiv": "//", "mod": "%", "pow": "**"},
@@ -91,8 +89,8 @@ class ProxyHandler:
         template = f"{{}}.{literal(name)}({slots})" if name else f"{{}}({slots})"
         step = self.transcript.step(template, target, *args, *kwargs.values())
         if self.session.state.as_local:
-            args = [self._readable(argument) for argument in args]
-            kwargs = {key: self._readable(value) for key, value in kwargs.items()}
+            args = [readable(self.session, argument) for argument in args]
+            kwargs = {key: readable(self.session, value) for key, value in kwargs.items()}
         operation, front = ("call_method", (target, name)) if name else ("call", (target,))
         call = self._request(operation, (*front, *args), kwargs, return_args)
         if return_args:
@@ -157,23 +155,6 @@ class ProxyHandler:
         if not is_collection or (element in contents) != answer:
             self.session.note_answer("its __contains__", is_given_a_value=not is_proxy(element))
         return answer
-
-    def _readable(self, argument: Any) -> Any:
-        """Student code cannot read the checks' folders, so it gets a copy of a public data file.
-
-        Never of a hidden one: the argument may be something that student code has returned.
-        """
-        public = self.session.places.folders[0]
-        is_path = type(argument) is str or issubclass(type(argument), Path)
-        if not is_path or not str(argument).startswith(public) or "\0" in str(argument):
-            return argument
-        if not (path := Path(argument).resolve()).is_relative_to(public):
-            return argument
-        place = Path(COPIES, hashlib.sha256(bytes(path.parent)).hexdigest()[:8], path.name)
-        inside = [file for file in (path, *path.rglob("*")) if file.is_file()]
-        data = [file for file in inside if file.suffix not in (".py", ".pyc")]
-        self.session.write({(place / f.relative_to(path)).as_posix(): f.read_bytes() for f in data})
-        return type(argument)(self.session.workspace.folder / "work" / place)
 
     def _note_call(self, step: Step, call: Call, target: Any, args: Any) -> None:
         if is_proxy(call.value):

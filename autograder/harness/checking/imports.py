@@ -85,6 +85,8 @@ class Deferred(Placeholder):
         return isinstance(value, resolved(self))
 
     def __mro_entries__(self, bases: tuple[Any, ...]) -> Any:
+        if any(imports.is_forgiving for imports in _collecting):
+            return (type("Unavailable", (_Unavailable,), {}),)
         raise UsageError(
             "A check cannot subclass the student's class. "
             "Define the subclass in a function that is marked with @in_sandbox."
@@ -98,6 +100,13 @@ class Deferred(Placeholder):
 
     def __repr__(self) -> str:
         return repr(resolved(self)) if _sessions else self._text
+
+
+class _Unavailable:
+    """In place of the student's class as a base. Only the tests that use the subclass are lost."""
+
+    def __new__(cls, *args: Any, **kwargs: Any) -> Any:
+        raise current_session().refuse("the test subclasses the student's class")
 
 
 def _now_or_later(compute: Callable[[], Any], text: str) -> Any:
@@ -175,6 +184,7 @@ class Imports:
         for file in files:
             self._add(file, stubs.get(file, b""))
         self.effects: list[Deferred] = []  # calls and assignments at the top level of the checks
+        self.is_forgiving = False  # the checks were not written for the kit
         self.bound: Any = None  # the process, and its modules, whose names have all been fetched
         self.placeholders: list[tuple[dict[str, Any], str, Placeholder]] = []
 

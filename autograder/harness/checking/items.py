@@ -68,7 +68,7 @@ class Runner:
         workspace = session.workspace
         results: dict[str, ItemResult] = {}
         had_own_process = set()
-        visits = [(stop, item) for item in items for stop in _stops(session, item)]
+        visits = [(stop, item) for item in items for stop in self.stops(session, item)]
         for stop, item in sorted(visits, key=lambda visit: visit[0]):
             earlier = results.get(item.id)
             if earlier and earlier.passed:
@@ -79,7 +79,7 @@ class Runner:
             result = self.run_item(session, item)
             results[item.id] = _better_stop(earlier, result) if earlier else result
             if any(problem.kind == "overrun" for problem in result.problems):
-                stubs = [_timeout_stub(item.file, name) for name in item.defines]
+                stubs = [timeout_stub(item.file, name) for name in item.defines]
                 session.reset(workspace.splices + stubs)
         in_order = {item.id: results[item.id] for item in items}
         # Read now: what later runs report may have come from the reference.
@@ -89,7 +89,7 @@ class Runner:
         self, session: Session, item: Item, earlier: ItemResult, splices: list[Splice]
     ) -> ItemResult:
         """Run an item's failed checks in a fresh process, with these splices in place."""
-        stops = _stops(session, item)
+        stops = self.stops(session, item)
         if self.is_process_sound and splices == session.workspace.splices:
             session.stop_at(item.file, stops[0])
             if (result := self.run_item(session, item, earlier)).passed:
@@ -106,12 +106,16 @@ class Runner:
         self.is_process_sound = best.passed
         return best
 
+    def stops(self, session: Session, item: Item) -> list[int]:
+        """The lines of its file at which an item is checked."""
+        return stops_of(item, session.workspace.spec, session.workspace.files)
+
     def has_waiver(self, item: Item) -> bool:
         return any(check.id in self.waived for check in self.suite.checks[item.id])
 
     def passes(self, session: Session, item: Item) -> bool:
         """Whether every check passes at the first try. It stops at the first that does not."""
-        session.stop_at(item.file, _stops(session, item)[0])
+        session.stop_at(item.file, self.stops(session, item)[0])
         checks = self.suite.checks[item.id]
         pairs = zip_longest(checks, checks[1:])
         return not any(self.suite.run(check, session, after).problem for check, after in pairs)
@@ -153,6 +157,10 @@ class Runner:
             # A debug print in another item's function must not spoil this item's output.
             quiet = self.suite.run(check, session, following, hide_debug=True)
             verdict = verdict if quiet.problem else quiet
+        self._observe(check, verdict)
+        return verdict
+
+    def _observe(self, check: "Check", verdict: "Verdict") -> None:
         id = check.item.id
         self.slowest[id] = max(self.slowest.get(id, 0), verdict.seconds)
         if verdict.problem:
@@ -161,7 +169,6 @@ class Runner:
             self.observed[id].answers |= verdict.answers
             if verdict.is_skipped:
                 self.observed[id].skipped.add(check.id)
-        return verdict
 
 
 def is_unwritten(item: Item, result: ItemResult) -> bool:
@@ -172,10 +179,6 @@ def is_unwritten(item: Item, result: ItemResult) -> bool:
         and (problem.error.function in own if own else problem.error.file == item.file)
         for problem in result.problems
     )
-
-
-def _stops(session: Session, item: Item) -> list[int]:
-    return stops_of(item, session.workspace.spec, session.workspace.files)
 
 
 def _better_stop(earlier: ItemResult, later: ItemResult) -> ItemResult:
@@ -191,7 +194,7 @@ def _outcome(check: "Check", problem: Problem | None) -> Outcome:
     return Outcome(check.id, check.title, check.hidden, problem, check.weight)
 
 
-def _timeout_stub(file: str, name: str) -> Splice:
+def timeout_stub(file: str, name: str) -> Splice:
     """Takes the place of a function that overran its own item, to spare later items the wait."""
     function = name.rpartition(".")[2]
     owner, indent = (f"class {name.partition('.')[0]}:\n", "    ") if "." in name else ("", "")

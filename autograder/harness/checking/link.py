@@ -44,6 +44,7 @@ class JudgeLink(Link):
         self.forgotten: list[int] = []  # the other side has not been told of these yet
         self.twins: list[Any] = []
         self.tokens: dict[type, object] = {}
+        self.has_begun = False  # a check has started in this process
         self.has_imitation = False  # a proxy in this check stands for a library's object
 
     def encode_object(self, value: Any) -> Encoded:

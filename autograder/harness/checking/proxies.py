@@ -18,6 +18,7 @@ from autograder.harness.protocol.forms import LookAlikeType, package_of
 _DUNDERS = """name qualname doc module annotations defaults kwdefaults code func self wrapped
     init all slots version match_args members abstractmethods isabstractmethod cause"""
 FETCHED_DUNDERS = frozenset(f"__{name}__" for name in _DUNDERS.split())
+SHOWN_METHODS = {"__init__", "__str__", "__repr__", "__len__", "__iter__", "__call__"}
 LOAD_ATTR, LOAD_METHOD = dis.opmap["LOAD_ATTR"], dis.opmap.get("LOAD_METHOD")
 
 
@@ -72,6 +73,12 @@ class ProxyClass(LookAlikeType):
 
     def __call__(cls, /, *args: Any, **kwargs: Any) -> Any:
         return origin_of(cls).handler.call(cls, "", args, kwargs)
+
+    def __getattribute__(cls, name: str) -> Any:
+        """A check that writes `Square.__init__` means the student's method, not the proxy's."""
+        if name in SHOWN_METHODS and _is_written_in_a_check(sys._getframe(1)):
+            return origin_of(cls).handler.get(cls, name)
+        return type.__getattribute__(cls, name)
 
     def __getattr__(cls, name: str) -> Any:
         if is_dunder(name) and name not in FETCHED_DUNDERS:
@@ -224,6 +231,10 @@ FORWARDING_METHODS = {name: _forwarding(name) for name in SPECIAL_METHODS}
 def _is_dotted(frame: FrameType) -> bool:
     """Whether the frame is reading an attribute with a dot, rather than through a function."""
     return frame.f_code.co_code[frame.f_lasti] in (LOAD_ATTR, LOAD_METHOD)
+
+
+def _is_written_in_a_check(frame: FrameType) -> bool:
+    return _is_dotted(frame) and "@pytest_ar" in frame.f_globals  # pytest puts this name there
 
 
 def _is_called_at_once(frame: FrameType) -> bool:

@@ -24,6 +24,7 @@ class Problem(msgspec.Struct, omit_defaults=True):
     fingerprint: str = ""  # equal for equal wrong answers
     compared: str = ""  # what the check worked out and judged, if that is not `actual` itself
     caveat: str = ""  # why `calls` may not give `actual` when a student runs them
+    is_private: bool = False  # student code had been given a secret check's inputs
 
     @property
     def first_difference(self) -> str:
@@ -52,6 +53,13 @@ class Outcome(msgspec.Struct, omit_defaults=True):
     problem: Problem | None = None
     weight: float = 1
     secret: bool = False  # a student may see its title and whether it passed, and nothing else
+    credit: float | None = None  # the share that a check with partial credit has awarded
+
+    @property
+    def share(self) -> float:
+        if self.credit is not None:
+            return self.credit
+        return 0 if self.problem else 1
 
 
 class ItemResult(msgspec.Struct, omit_defaults=True):
@@ -91,6 +99,11 @@ class ItemResult(msgspec.Struct, omit_defaults=True):
         return min(_passing_share(self.outcomes), cap)
 
     @property
+    def credit(self) -> float:
+        """What its checks with partial credit have awarded."""
+        return sum(outcome.credit or 0 for outcome in self.outcomes)
+
+    @property
     def capping(self) -> list[Outcome]:
         """The hidden checks that cap the item's share."""
         return [outcome for outcome in self.outcomes if outcome.hidden and outcome.weight]
@@ -120,5 +133,5 @@ class ItemResult(msgspec.Struct, omit_defaults=True):
 
 def _passing_share(outcomes: list[Outcome]) -> float:
     total = sum(outcome.weight for outcome in outcomes)
-    passing = sum(outcome.weight for outcome in outcomes if outcome.problem is None)
+    passing = sum(outcome.weight * outcome.share for outcome in outcomes)
     return passing / total if total else 0

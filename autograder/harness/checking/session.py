@@ -31,6 +31,7 @@ from autograder.harness.protocol.messages import (
 from autograder.harness.protocol.patching import Patch, swapped
 from autograder.harness.protocol.randomness import GlobalGenerators
 from autograder.harness.protocol.sharing import Entry
+from autograder.harness.protocol.sources import notebook_of
 from autograder.harness.spec import UsageError
 
 
@@ -54,15 +55,17 @@ class Session:
         self.transcript = Transcript()
         self.changed_by_student = Snapshot()
         self.kept: set[int] = set()  # shared values of fixtures that outlive a check
-        self.guard = Guard(lambda: str(workspace.made_folder or ""), places.is_check, self.refuse)
+        self.guard = Guard(workspace, places.is_check, self.refuse)
         self.turn = threading.RLock()  # a check may call student code from several threads
         self.contacts = 0  # how often the checks have used the student's code or folder
         self.before_reset: Callable[[], None] = lambda: None
         self.needs_begin = self.needs_reset = False
+        self.seeds_each_check = True  # or else only the first check of a process
 
     def begin(self, state: CheckState) -> None:
         self.state = state
         self.guard.has_read_code, self.guard.uses = False, 0
+        self.workspace.has_seen_secret |= state.item.secret
         self.needs_begin = True
         if self.link:
             self.link.forget_unused()
@@ -102,6 +105,7 @@ class Session:
         elif line > self.reached.get(file, line):
             self.before_reset()  # wide fixtures hold values from further up
             self.stage = object()
+            self.modules.pop(file, None)
             self.modules.pop(file.removesuffix(".ipynb").replace("/", "."), None)
 
     def module(self, name: str) -> Any:
@@ -109,7 +113,7 @@ class Session:
         self.contacts += 1
         while name not in self.modules:
             step = self.transcript.step(f"import {name}")
-            notebook = name.replace(".", "/") + ".ipynb"
+            notebook = notebook_of(name)
             stop = self.stops.get(notebook, END_OF_FILE)
             try:
                 module = self.request("module", (name, stop)).result()
@@ -119,7 +123,7 @@ class Session:
                 continue
             if not issubclass(type(module), ObjectProxy):
                 raise self.give_up(Garbled())
-            if notebook in self.workspace.spec.files:
+            if notebook == name or notebook in self.workspace.importable:
                 module = self._note_notebook(notebook, stop, module)
             else:
                 self.transcript.name_module(module, name, step)
@@ -250,6 +254,8 @@ class Session:
         if self.needs_begin:
             forgotten, link.forgotten = link.forgotten, []
             request.begin = state.as_message(forgotten, sorted(self.kept))
+            request.begin.reseeds = self.seeds_each_check or not link.has_begun
+            link.has_begun = True
             self.needs_begin = False
         request.files, state.unsent = state.unsent, {}
         self.workspace.written |= request.files

@@ -46,10 +46,12 @@ class CheckState:
         self.script_error: Error | None = None  # of the latest script
         self.script_wrote_files = False
         self.open_requests = 0
+        self.credit: float | None = None  # the share that the check has awarded itself
 
     def as_message(self, forgotten: list[int], kept: list[int]) -> Begin:
         others = (other for other in self.spec.all_items if other is not self.item)
         names = frozenset(name for other in others for name in other.defines)
+        names = names.difference(self.item.defines)
         return Begin(self.as_local, names, self.hide_debug, forgotten, kept)
 
     @contextmanager

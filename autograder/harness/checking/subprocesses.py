@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from autograder.harness.checking.check_files import readable
 from autograder.harness.checking.scripts import Program, note_run, run_program
 from autograder.harness.checking.session import Session
 from autograder.harness.checking.transcript import literal
@@ -110,6 +111,7 @@ class StudentProcess:
     def _run(self) -> int:
         session, workspace = self.session, self.session.workspace
         stdin = self._input()
+        self.argv[1:] = [self._readable(word) for word in self.argv[1:]]
         session.request("nothing", ())  # so that the check's files are written
         files = workspace.files | workspace.written | self.extra_files
         surroundings = Surroundings([], self._environment(), str(self.folder))
@@ -126,6 +128,11 @@ class StudentProcess:
         self._deliver("stdout", printed)
         self._deliver("stderr", errors)
         return finished.status
+
+    def _readable(self, word: str) -> str:
+        """A word of the command, which may name a data file, as in `--input=words.txt`."""
+        option, sign, path = word.partition("=") if word.startswith("-") else ("", "", word)
+        return option + sign + readable(self.session, path)
 
     def _words(self, args: Any, is_shell: bool) -> list[str]:
         given = [args] if isinstance(args, str | os.PathLike) else args

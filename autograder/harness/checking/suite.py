@@ -16,13 +16,14 @@ import pytest
 
 from autograder.harness.checking.bridge import Bridge
 from autograder.harness.checking.calls import error_behind
-from autograder.harness.checking.collection import Collection
+from autograder.harness.checking.collection import Collection, PytestThread
 from autograder.harness.checking.fixtures import constant_fixtures
 from autograder.harness.checking.imports import current_session
 from autograder.harness.checking.places import Places
 from autograder.harness.checking.results import Problem
 from autograder.harness.checking.session import Session
 from autograder.harness.checking.state import StudentAnswer
+from autograder.harness.protocol.messages import MAX_CHATTER
 from autograder.harness.spec import HOW_TO_DROP, Item, Spec, UsageError
 
 _running = threading.RLock()  # a check changes the whole process: its folder, stdout and modules
@@ -44,6 +45,7 @@ class Verdict:
 
     problem: Problem | None = None
     is_skipped: bool = False  # or expected to fail: it counts neither way
+    credit: float | None = None  # the share that it has awarded itself
     seconds: float = 0  # of student code
     has_debug: bool = False  # other items' functions printed something that the check could see
     answers: set[StudentAnswer] = field(default_factory=set)
@@ -75,7 +77,8 @@ class Suite:
         hide_debug: bool = False,
     ) -> Verdict:
         """Run a check. Fixtures that it shares with the `following` one stay set up."""
-        with _running, redirect_stdout(_Discarded()), redirect_stderr(_Discarded()):
+        self.printed = Tail()
+        with _running, redirect_stdout(self.printed), redirect_stderr(self.printed):
             if session.needs_reset:
                 session.reset()
             if self.is_used_up:
@@ -90,7 +93,7 @@ class Suite:
                 nextitem = following.node if following else self.root
                 check.node.ihook.pytest_runtest_protocol(item=check.node, nextitem=nextitem)
         verdict.seconds, verdict.answers = state.budget.used, state.answers
-        verdict.used_names = state.used_names
+        verdict.used_names, verdict.credit = state.used_names, state.credit
         verdict.has_debug = state.output.has_debug and not state.hide_debug
         return verdict
 
@@ -102,13 +105,18 @@ class Suite:
         stubs = {name: path.read_bytes() for name, path in paths.items() if path.exists()}
         self.bridge = Bridge(self.spec, self.places, stubs)
         self.recorder = Recorder(self.bridge)
-        plugins = [constant_fixtures(self.provided), self.recorder]
-        collection = Collection(self.folders, self.bridge, plugins)
+        collection = self._collection([constant_fixtures(self.provided), self.recorder])
         with _running:
             nodes = collection.open()
         self.closer = weakref.finalize(self, collection.close)
         self.root = collection.session
         self.is_used_up = False
+        return self._checks_of(nodes)
+
+    def _collection(self, plugins: list[object]) -> PytestThread:
+        return Collection(self.folders, self.bridge, plugins)
+
+    def _checks_of(self, nodes: list[pytest.Item]) -> list[Check]:
         return _as_checks(nodes, self.spec, self.folders)
 
     def _collect_again(self) -> None:
@@ -121,7 +129,7 @@ class Suite:
         """Before a process ends: tear down the fixtures that hold its objects."""
         session.before_reset = lambda: None
         class_wide = self.bridge.class_wide
-        with _running, redirect_stdout(_Discarded()), redirect_stderr(_Discarded()):
+        with _running, redirect_stdout(Tail()), redirect_stderr(Tail()):
             if self.expected or class_wide.is_any_open:
                 self._tear_down(session, None if class_wide.is_any_open else self.root)
             class_wide.is_any_open = False
@@ -197,10 +205,14 @@ class _Nothing(pytest.Item):
         pass
 
 
-class _Discarded(io.TextIOBase):
+class Tail(io.TextIOBase):
+    """In place of stdout. It keeps only the end of what is printed."""
+
     encoding = "utf-8"
+    text = ""
 
     def write(self, text: str) -> int:
+        self.text = (self.text + text[-MAX_CHATTER:])[-MAX_CHATTER:]
         return len(text)
 
 
@@ -225,7 +237,7 @@ def _as_checks(nodes: list[pytest.Item], spec: Spec, folders: list[Path]) -> lis
         title = " ".join((node.function.__doc__ or node.originalname).split("\n\n")[0].split())
         if hasattr(node, "callspec"):
             cases[id] += 1
-            id, label = f"{id}[{cases[id] - 1}]", _label(node)
+            id, label = f"{id}[{cases[id] - 1}]", case_label(node)
             title = f"{title} ({label})" if label else title
         item_id = _mark_value(node, "item", "")
         if item_id in [item.id for item in spec.dropped]:
@@ -248,7 +260,7 @@ def _mark_value(node: pytest.Item, name: str, default: Any) -> Any:
     return next(iter([*mark.args, *mark.kwargs.values()]), None) if mark else default
 
 
-def _label(node: pytest.Function) -> str:
+def case_label(node: pytest.Function) -> str:
     """What tells one case of a parametrised check from the others."""
     labels = []
     for mark in node.iter_markers("parametrize"):

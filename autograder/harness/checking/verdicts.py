@@ -173,6 +173,7 @@ def _explained(session: Session, problem: Problem, calls: list[str]) -> Problem:
             problem.inputs[name] = clip(data if isinstance(data, str) else source_text(data), 700)
         if len(last.inputs) > 1:
             problem.calls[-1] += f"  # on the check's own {len(last.inputs)} files"
+    problem.is_private = session.workspace.has_seen_secret
     problem.chatter = state.output.chatter
     return problem
 

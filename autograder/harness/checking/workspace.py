@@ -1,9 +1,11 @@
 """One student's files, and the folder and the processes in which they run."""
 
+import builtins
 from pathlib import Path
 from typing import NamedTuple
 
 from autograder.harness.checking import problems
+from autograder.harness.checking.check_files import Links
 from autograder.harness.checking.process import Ended, Launcher, Process
 from autograder.harness.protocol.messages import MAX_USES, WHOLE_FILE, Error, Setup, Splice, Use
 from autograder.harness.spec import Spec
@@ -32,16 +34,21 @@ class Workspace:
         self.uses: list[SeenUse] = []
         self.made_folder: Path | None = None
         self.written: dict[str, bytes] = {}  # what the checks have put beside the student's code
+        self.importable = spec.files  # a notebook among these is imported by its name
+        self.links = Links({}, {})
+        # Student code has been given a secret check's inputs, and could repeat them anywhere.
+        self.has_seen_secret = False
 
     @property
     def folder(self) -> Path:
         """What the checks share with student code. Its `work` is the working directory."""
         if self.made_folder is None:
             self.made_folder = self.launcher.new_folder()
+            self.links.place(self.made_folder / "work")
         return self.made_folder
 
     def start(self, folder: Path, files: dict[str, bytes]) -> Process:
-        setup = Setup(str(folder / "work"), files, self.spec.files, self.splices, self.stuck)
+        setup = Setup(str(folder / "work"), files, self.importable, self.splices, self.stuck)
         setup.banned = self.spec.all_banned
         return Process(self.launcher.start(folder), setup)
 
@@ -51,6 +58,7 @@ class Workspace:
             # A statement may have hung in a function that is now replaced.
             self.splices, self.stuck = splices, []
         folder, self.made_folder, self.written = self.made_folder, None, {}
+        self.has_seen_secret = False
         if folder:
             self.launcher.remove_folder(folder)
 
@@ -82,4 +90,11 @@ class Workspace:
                     "NameError"
                 )  # later cells of an unfinished notebook miss its names
             if len(self.skipped) < MAX_NOTES and error.on_import and error.type not in unremarkable:
-                self.skipped.setdefault((error.file, error.line), error)
+                note = _without_text(error) if self.has_seen_secret else error
+                self.skipped.setdefault((error.file, error.line), note)
+
+
+def _without_text(error: Error) -> Error:
+    """An error without any words that student code can choose."""
+    kind = error.type if hasattr(builtins, error.type) else "Exception"
+    return Error(kind, "", file=error.file, line=error.line, on_import=True)

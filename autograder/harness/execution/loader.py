@@ -14,13 +14,19 @@ from typing import Any
 from msgspec.structs import replace
 
 from autograder.harness.execution import doubts
-from autograder.harness.execution.shell import add_shell
+from autograder.harness.execution.shell import add_shell, close_figures
 from autograder.harness.execution.splicer import Splicer
 from autograder.harness.execution.stand_ins import Inert
-from autograder.harness.execution.statements import SKIP_HOOK, Statement, names_in, statements
+from autograder.harness.execution.statements import (
+    SKIP_HOOK,
+    Statement,
+    names_in,
+    statements,
+    with_cell_replaced,
+)
 from autograder.harness.protocol.messages import END_OF_FILE, WHOLE_FILE, Error, Progress, Setup
 from autograder.harness.protocol.salvage import UNPARSABLE
-from autograder.harness.protocol.sources import is_notebook, safe_text, source_text
+from autograder.harness.protocol.sources import is_notebook, notebook_of, safe_text, source_text
 
 # Python has imported these before it looks at a script's folder, so no file can hide them.
 ALWAYS_LOADED = {
@@ -59,11 +65,19 @@ class Loader:
 
     def import_module(self, name: str, stop: int) -> ModuleType:
         """A notebook runs only as far as the line `stop`, and goes on when it is asked again."""
-        notebook = name.replace(".", "/") + ".ipynb"
+        notebook = notebook_of(name)
         self.stops[notebook] = stop
         if notebook in self.paused:
             self._run_to_stop(notebook, *self.paused[notebook])
+        if name == notebook:
+            return self.modules.get(name) or self._load(name, notebook)
         return self._namesake(name) if name in self.namesakes else importlib.import_module(name)
+
+    def _load(self, name: str, file: str) -> ModuleType:
+        loader: Any = self
+        module = importlib.util.module_from_spec(ModuleSpec(name, loader, origin=file))
+        self.exec_module(module)
+        return module
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
         stem = name.replace(".", "/")
@@ -183,6 +197,9 @@ class Loader:
             # A definition or an import gets a second, more forgiving try. Nothing else runs twice.
             if found and not found[0].may_run_again:
                 self._skip(found.pop(0), namespace, after)
+        for splice in self.setup.splices:
+            if splice.file == file and splice.cell:
+                found = with_cell_replaced(found, splice.source, file, *splice.cell)
         self._run_to_stop(file, found, namespace, self._splicer(file, namespace))
 
     def _run_to_stop(
@@ -192,6 +209,8 @@ class Loader:
         self.paused[file] = found[len(due) :], namespace, splicer
         for statement, exception in self._failures(due, namespace, splicer, is_script=False):
             self._skip(statement, namespace, exception)
+        if is_notebook(file):
+            close_figures()
 
     def _statements(self, file: str, namespace: Any) -> tuple[list[Statement], list[Error]]:
         namespace[SKIP_HOOK] = lambda: self.skipped.append(self.describe(sys.exception()))
@@ -203,7 +222,8 @@ class Loader:
         return found, broken
 
     def _splicer(self, file: str, namespace: dict[str, Any]) -> Splicer:
-        return Splicer([splice for splice in self.setup.splices if splice.file == file], namespace)
+        own = [splice for splice in self.setup.splices if splice.file == file and not splice.cell]
+        return Splicer(own, namespace)
 
     def _failures(
         self, found: list[Statement], namespace: dict[str, Any], splicer: Splicer, is_script: bool
@@ -212,6 +232,8 @@ class Loader:
         for statement in found:
             file = statement.file
             splicer.before(statement.code, statement.line)
+            if statement.starts_cell:
+                close_figures()
             if (file, statement.line) in self.setup.stuck:
                 doubt = f"it needs line {statement.line} of {file}, which did not finish"
                 self._blame(statement, namespace, Error("Stopped", "", doubt=doubt))

@@ -2,6 +2,8 @@
 
 import re
 import sys
+from contextlib import suppress
+from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 from autograder.harness.execution.stand_ins import Inert
@@ -18,6 +20,13 @@ def add_shell(loader: "Loader", file: str, namespace: dict[str, Any]) -> None:
     """Give `get_ipython` to a notebook, also to one that was handed in for a .py file."""
     if is_notebook(file) or b"get_ipython().run_" in loader.files.get(file, b""):
         namespace["get_ipython"] = Shell(loader, file, namespace)
+
+
+def close_figures() -> None:
+    """Do what Jupyter does after each cell, so that the next plot starts on an empty figure."""
+    if isinstance(pyplot := sys.modules.get("matplotlib.pyplot"), ModuleType):
+        with suppress(Exception):
+            pyplot.close("all")
 
 
 class Shell:

@@ -11,6 +11,7 @@ from typing import Any
 
 from autograder.harness.protocol.messages import Error
 from autograder.harness.protocol.salvage import UNPARSABLE, salvage
+from autograder.harness.protocol.sources import is_notebook
 
 SKIP_HOOK = "__skip_statement__"
 DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
@@ -21,6 +22,7 @@ class Statement:
     node: ast.stmt
     file: str
     flags: int  # of the file's `from __future__` imports
+    starts_cell: bool = False
 
     @property
     def line(self) -> int:
@@ -66,7 +68,26 @@ def statements(source: str, file: str) -> tuple[list[Statement], list[Error]]:
     futures = (n for n in body if isinstance(n, ast.ImportFrom) and n.module == "__future__")
     is_postponed = any(alias.name == "annotations" for node in futures for alias in node.names)
     flags = __future__.annotations.compiler_flag if is_postponed else 0
-    return [Statement(part, file, flags) for node in body for part in _separate(node)], errors
+    found = [Statement(part, file, flags) for node in body for part in _separate(node)]
+    if is_notebook(file):
+        lines, end = source.split("\n"), 0
+        for statement in found:
+            between = lines[end : statement.line - 1]
+            statement.starts_cell = any(line.startswith("# %%") for line in between)
+            end = statement.node.end_lineno or end
+    return found, errors
+
+
+def with_cell_replaced(
+    found: list[Statement], source: str, file: str, first: int, last: int
+) -> list[Statement]:
+    """Put other code in place of some lines. What they define stays, for later cells to use."""
+    above = [s for s in found if s.line < first or (s.line <= last and s.may_run_again)]
+    added, _ = statements(source, file)
+    for node in (node for statement in added for node in ast.walk(statement.node)):
+        if hasattr(node, "lineno"):
+            vars(node).update(lineno=last, end_lineno=last, col_offset=0, end_col_offset=0)
+    return [*above, *added, *(s for s in found if s.line > last)]
 
 
 def names_in(code: CodeType, operation: str = "") -> set[str]:

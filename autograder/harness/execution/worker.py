@@ -115,7 +115,8 @@ class Worker:
 
     def reset_process(self, begin: Begin) -> None:
         self.patches.copy(Surroundings(folder=self.loader.setup.folder), self.link.decode)
-        seeding.reseed()
+        if begin.reseeds:
+            seeding.reseed()
         warnings.simplefilter("always" if begin.as_local else "ignore")
         warnings.showwarning = self._note_warning
         if begin.as_local:

@@ -49,6 +49,7 @@ class Splice(msgspec.Struct, frozen=True):
     lazy: bool = False  # a value, computed once it is needed
     held_until: int = END_OF_FILE  # below this line, the student's code may build on the value
     joins_own: bool = False  # a constructor, which runs together with the student's
+    cell: tuple[int, int] | None = None  # its first and last line, if a whole cell is replaced
 
 
 class Frame(msgspec.Struct, frozen=True, order=True, array_like=True):
@@ -91,6 +92,7 @@ class Begin(msgspec.Struct):
     hide_debug: bool
     forgotten: list[int]  # objects that no check refers to any more
     kept: list[int]  # shared values that outlive the last check
+    reseeds: bool = True  # the random generators start afresh
 
 
 class Surroundings(msgspec.Struct, omit_defaults=True):

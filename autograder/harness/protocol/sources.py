@@ -5,6 +5,11 @@ def is_notebook(name: str) -> bool:
     return name.endswith(".ipynb")
 
 
+def notebook_of(module: str) -> str:
+    """The notebook that a module's name stands for. It may also be given by its file's name."""
+    return module if is_notebook(module) else module.replace(".", "/") + ".ipynb"
+
+
 def is_code(name: str) -> bool:
     return name.endswith((".py", ".ipynb"))
 

@@ -1,0 +1,92 @@
+"""What every export to nbgrader does: open its gradebook, and file a student's submission."""
+
+import html
+import os
+import secrets
+import sysconfig
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC
+from pathlib import Path
+from typing import Any
+
+from autograder.files import file_name, write_if_changed
+from autograder.harness.spec import UsageError, require_library
+from autograder.intake.layouts import SECRET, TIMESTAMP
+from autograder.policy.grades import Grade
+from autograder.store.records import TOTAL
+
+
+@contextmanager
+def open_book(url: str, course_id: str = "") -> Iterator[Any]:
+    """nbgrader's `Gradebook`. What was done to it is saved at the end."""
+    require_library("nbgrader")
+    # nbgrader runs `alembic`, which lies beside this interpreter even if that is not on the path.
+    os.environ["PATH"] += os.pathsep + sysconfig.get_path("scripts")
+    from nbgrader.api import Gradebook
+
+    with (
+        warnings.catch_warnings(action="ignore"),
+        Gradebook(url, course_id or "default_course") as book,
+    ):
+        yield book
+        book.db.commit()
+
+
+def register(url: str, assignment: str, name: str, notebook: Any) -> None:
+    """Tell the gradebook of a notebook's cells, as `generate_assignment` does."""
+    from nbgrader.preprocessors import SaveCells
+
+    place = {"notebook": Path(name).stem, "assignment": assignment, "db_url": url}
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            SaveCells().preprocess(notebook, {"nbgrader": place})
+    except RuntimeError as error:
+        raise UsageError(
+            f"nbgrader's gradebook holds another version of {assignment}: {error}. Remove that "
+            f"with `nbgrader db assignment remove {assignment} --force`, which deletes its grades."
+        ) from None
+
+
+def student_id(grade: Grade, known: set[str]) -> str:
+    """nbgrader's own id for a student: that of their folder, or one of those that it knows."""
+    if grade.own and grade.own.sender.system == "nbgrader" and not grade.team:
+        return grade.own.sender.name
+    ids = grade.person.ids if grade.person else ()
+    return next((id for id in ids if id in known), file_name(grade.student))
+
+
+def submission_of(book: Any, assignment: str, student: str, grade: Grade) -> Any:
+    """The gradebook's record of a student's work, with its time. It is made if there is none."""
+    from nbgrader.api import MissingEntry
+
+    try:
+        submission = book.find_submission(assignment, student)
+    except MissingEntry:
+        book.update_or_create_student(student)
+        submission = book.add_submission(assignment, student)
+    if time := grade.work and (grade.work.sender.time or grade.work.time):
+        submission.timestamp = time.astimezone(UTC).replace(tzinfo=None)
+    return submission
+
+
+def write_receipts(folder: Path, submission: Any, grade: Grade) -> None:
+    """`release_feedback` needs both of these files for every student."""
+    stamp = f"{submission.timestamp} UTC" if submission.timestamp else ""
+    write_if_changed(folder / TIMESTAMP, stamp.encode())
+    secret = grade.own.sender.secret if grade.own else ""
+    if secret or not (folder / SECRET).exists():
+        write_if_changed(folder / SECRET, (secret or secrets.token_hex(64)).encode())
+
+
+def general_remarks(grade: Grade) -> list[str]:
+    """What a student should know about the grade as a whole."""
+    if TOTAL in grade.marked and grade.total is not None:
+        return [f"The course staff set the total to {grade.total:g}."]
+    return []
+
+
+def as_comment(texts: list[str]) -> str | None:
+    """Comments are shown as Markdown with HTML, and may quote the student."""
+    return html.escape("\n\n".join(texts), quote=False).replace("](", "] (") or None

@@ -1,0 +1,184 @@
+"""Runs the test cells of an nbgrader notebook in the judge, each at its place in the student's."""
+
+import ast
+import copy
+import numbers
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from types import CodeType, FunctionType
+from typing import Any
+
+import msgspec
+from _pytest.assertion.rewrite import rewrite_asserts
+
+from autograder.course.notebook_marks import TEST
+from autograder.harness.checking.imports import current_session
+from autograder.harness.checking.proxies import is_proxy
+from autograder.harness.checking.session import Session
+from autograder.harness.notebook import CELL
+from autograder.harness.outline import parse
+from autograder.harness.protocol.sources import source_text
+from autograder.judge.existing.cell_names import (
+    Made,
+    NotebookNames,
+    SourceCell,
+    bound_names,
+    reads_of,
+)
+from autograder.judge.existing.namespace import Namespace
+
+CELLS_FILE = "cells.json"
+TEST_FILE = "test_cells.py"
+TEST_CODE = """import pytest
+
+
+@pytest.mark.parametrize("check", {checks!r})
+def test_cell(check, cell_tests):
+    cell_tests.run(check)
+"""
+DATA_PACKAGES = ("builtins", "collections", "numpy", "pandas", "datetime")
+
+
+@dataclass
+class Step:
+    """One top-level statement of a test cell."""
+
+    code: CodeType
+    is_hidden: bool
+    binds: set[str]
+    gives_score: bool  # it is the last one, and Jupyter would show its value
+
+
+class CellTests:
+    """The test cells of all the notebooks of one assignment. A check's id is `notebook::cell`."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        data = (folder / CELLS_FILE).read_bytes()
+        notebooks = msgspec.json.decode(data, type=dict[str, list[SourceCell]])
+        self.notebooks = {file: NotebookNames(cells) for file, cells in notebooks.items()}
+        self.skips_hidden_tests = False
+        self.is_in_hidden_part = False  # of the latest cell
+        self.namespace: Namespace | None = None
+        self.left_over: list[Step] = []  # of a cell that failed, as far as later cells need it
+        self.steps = cache(self._steps)
+        self.compiled: dict[int, CodeType] = {}
+
+    def run(self, check: str) -> None:
+        session = current_session()
+        file, _, id = check.partition(".ipynb::")
+        file += ".ipynb"
+        names = self.notebooks[file]
+        cell = names.tests[id]
+        self.is_in_hidden_part = False
+        self._finish_failed_cell(session)
+        notebook = session.module(file)
+        if self.namespace is None or self.namespace.link is not session.link:
+            self.namespace = Namespace(session, lambda made, into: self._make(file, made, into))
+        namespace = self.namespace
+        namespace.move_to(names.above[id], notebook)
+        in_functions, further_down = _read_by_student(session, file, id)
+        needed = names.read_by_later_tests(cell) | names.read_by_functions | further_down
+        steps = self.steps(file, id, self.skips_hidden_tests)
+        try:
+            for position, step in enumerate(steps):
+                self.left_over = [later for later in steps[position + 1 :] if later.binds & needed]
+                # Student code gets a hidden variable only if the teacher's solution reads it too.
+                shared = names.read_by_functions | (set() if step.is_hidden else in_functions)
+                namespace.is_shared = shared.__contains__
+                self.is_in_hidden_part |= step.is_hidden
+                value = self._run_step(step, session, further_down)
+                if step.gives_score:
+                    _note_score(value, cell.points, session)
+        finally:
+            if needed.intersection(namespace.assigned):
+                session.keep_shared_values()
+
+    def _run_step(self, step: Step, session: Session, further_down: set[str]) -> Any:
+        namespace = self.namespace
+        assert namespace is not None
+        session.workspace.has_seen_secret |= step.is_hidden
+        value = eval(step.code, namespace)
+        for name in [] if step.is_hidden else sorted(step.binds & further_down):
+            if dict.__contains__(namespace, name) and _can_be_sent(namespace[name]):
+                namespace.send(name)
+        return value
+
+    def _finish_failed_cell(self, session: Session) -> None:
+        """A failed assertion must not cost later tests their variables, or a deleted function."""
+        steps, self.left_over = self.left_over, []
+        if not steps or self.namespace is None or self.namespace.link is not session.link:
+            return
+        for step in steps:
+            with suppress(Exception):
+                self._run_step(step, session, set())
+            session.require_undecided()
+        session.keep_shared_values()
+        session.state.unwritten.clear()
+
+    def _make(self, file: str, made: Made, into: dict[str, Any]) -> None:
+        if id(made.node) not in self.compiled:
+            self.compiled[id(made.node)] = self._compile(file, made.cell, made.node)
+        exec(self.compiled[id(made.node)], into)
+
+    def _steps(self, file: str, id: str, skips_hidden_tests: bool) -> list[Step]:
+        cell = self.notebooks[file].tests[id]
+        text = cell.visible_code if skips_hidden_tests else cell.code
+        hidden = set() if skips_hidden_tests else set(cell.hidden_lines)
+        body, lines = parse(text), text.split("\n")
+        steps = []
+        for node in body:
+            end = node.end_lineno or node.lineno
+            has_semicolon = lines[end - 1].encode()[node.end_col_offset :].lstrip()[:1] == b";"
+            # Without its hidden part, the last value of such a cell is not its score.
+            is_whole = not (skips_hidden_tests and cell.hidden_lines)
+            gives_score = isinstance(node, ast.Expr) and node is body[-1] and not has_semicolon
+            code = self._compile(file, cell, node, as_value=gives_score)
+            is_hidden = not hidden.isdisjoint(range(node.lineno, end + 1))
+            steps.append(Step(code, is_hidden, set(bound_names(node)), gives_score and is_whole))
+        return steps
+
+    def _compile(
+        self, file: str, cell: SourceCell, node: ast.stmt, as_value: bool = False
+    ) -> CodeType:
+        place = f"{self.folder / file}, cell {cell.number}"
+        if as_value and isinstance(node, ast.Expr):
+            return compile(ast.Expression(node.value), place, "eval", dont_inherit=True)
+        module = ast.Module([copy.deepcopy(node)], [])
+        if any(isinstance(inner, ast.Assert) for inner in ast.walk(node)):
+            rewrite_asserts(module, cell.code.encode())  # so that a failure shows both values
+        return compile(module, place, "exec", dont_inherit=True)
+
+
+def _read_by_student(session: Session, file: str, id: str) -> tuple[set[str], set[str]]:
+    """The names that the student's functions read, and that their cells below a test read."""
+    in_functions: set[str] = set()
+    further_down: set[str] = set()
+    is_below = False
+    for cell in source_text(session.workspace.files[file]).split(f"\n{CELL}"):
+        code = cell.partition("\n")[2]
+        reads = reads_of(code)
+        in_functions |= reads.in_functions
+        if is_below:
+            further_down |= reads.at_top_level
+        is_below = is_below or f"{TEST}{id}\n" in f"{code}\n"
+    return in_functions, further_down
+
+
+def _can_be_sent(value: Any) -> bool:
+    """A name may be the same by chance, so nothing is sent that the kit might refuse."""
+    is_data = type(value).__module__.partition(".")[0] in DATA_PACKAGES
+    return is_proxy(value) or is_data or isinstance(value, FunctionType)
+
+
+def _note_score(value: Any, points: float, session: Session) -> None:
+    """nbgrader takes a number at the end of a test cell as the points earned."""
+    if not isinstance(value, numbers.Real) or isinstance(value, bool) or is_proxy(value):
+        return
+    if not points:
+        return
+    if not 0 <= float(value) <= points + 1e-9:
+        raise session.refuse(f"the cell ends in a number that is no score from 0 to {points:g}")
+    session.state.credit = min(float(value) / points, 1)

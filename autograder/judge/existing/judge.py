@@ -1,0 +1,132 @@
+"""The judge of an assignment that was written for another tool."""
+
+from pathlib import Path
+
+from autograder.course.existing import ExistingAssignment
+from autograder.harness.checking.items import FirstPass, Observed, Runner
+from autograder.harness.checking.results import ItemResult, Problem
+from autograder.harness.checking.session import Session
+from autograder.harness.protocol.sources import is_code, source_text
+from autograder.harness.spec import Item
+from autograder.judge.existing.evidence import TestEvidence
+from autograder.judge.existing.runner import TestRunner
+from autograder.judge.existing.suite import TestSuite
+from autograder.judge.judge import Judge, waived_checks
+from autograder.judge.splices import Reference
+
+MUTANT_SECONDS = 1
+
+
+class TestJudge(Judge):
+    assignment: ExistingAssignment
+    suite: TestSuite
+    runner: TestRunner
+
+    def use_seed(self, seed: str) -> None:
+        super().use_seed("")  # these tests draw nothing from it
+
+    @property
+    def reference_failure(self) -> str:
+        """A solution often fails one of its own tests. Only that test is then in doubt."""
+        return ""
+
+    def as_it_is(
+        self, files: dict[str, bytes]
+    ) -> tuple[dict[str, ItemResult], dict[str, Observed]]:
+        """The results of some work with no retries, and what its tests did."""
+        session = self._session(files)
+        try:
+            results = self.runner.first_pass(session, self.spec.automatic).results
+            return results, self.runner.observed
+        finally:
+            session.reset()
+
+    def catches(self, files: dict[str, bytes], only: tuple[str, ...]) -> bool:
+        """Whether some work loses points in these items. It is not waited for as a student is."""
+        _ = self.reference_run
+        limits = {item.id: item.cpu_seconds for item in self.spec.automatic}
+        items = [item for item in self.spec.automatic if item.id in only]
+        session = self._session(files)
+        try:
+            for item in items:
+                item.cpu_seconds = max(MUTANT_SECONDS, 10 * self.usual_seconds.get(item.id, 0))
+            return self.runner.first_failure(session, items) is not None
+        finally:
+            session.reset()
+            for item in items:
+                item.cpu_seconds = limits[item.id]
+
+    def _new_runner(self, seed: str, scratch: Path) -> Runner:
+        suite = TestSuite(self.assignment, scratch)
+        ids = [test.check for test in self.assignment.reading.tests.values()]
+        waived = list(waived_checks(ids, self.settings.waived))
+        if self.settings.public_only:
+            waived += [c.id for checks in suite.checks.values() for c in checks if c.hidden]
+        if self.settings.public_only and suite.cells:
+            suite.cells.skips_hidden_tests = True
+        return TestRunner(suite, waived)
+
+    def _cut_reference(self) -> Reference:
+        assignment = self.assignment
+        outlines = {name: assignment.outline(name) for name in self.spec.files}
+        files = assignment.given | assignment.reference_files()
+        sources = {name: source_text(data) for name, data in files.items() if is_code(name)}
+        return Reference(self.spec, outlines | sources, outlines)
+
+    def _run_reference(self) -> tuple[dict[str, ItemResult], dict[str, Observed]]:
+        self.runner.slowest.clear()
+        run = self.as_it_is(self.assignment.reference_files())
+        self.usual_seconds = dict(self.runner.slowest)
+        return run
+
+    def _session(self, files: dict[str, bytes]) -> Session:
+        session = super()._session(files)
+        self.suite.prepare(session)
+        return session
+
+    def _settle(self, first: FirstPass, session: Session) -> dict[str, ItemResult]:
+        evidence = TestEvidence(self.assignment, self.reference, self.runner, session)
+        results = evidence.settle(first)
+        self._show_what_is_public(results, session)
+        for id, result in results.items():
+            message = self.assignment.reading.tests[id].failure_message
+            if message and result.problems and not result.review:
+                (outcome,) = result.outcomes
+                outcome.problem, outcome.secret = Problem("wrong", message), False
+        return results
+
+    def _show_what_is_public(self, results: dict[str, ItemResult], session: Session) -> None:
+        """Student code can repeat a hidden test's inputs in any later answer.
+
+        So a failure is shown only as it appears in a process that has met no hidden test.
+        """
+        public = [item for item in self.spec.automatic if not item.secret and item.id in results]
+        items = [i for i in public if any(p.is_private for p in results[i.id].problems)]
+        # The visible part of a cell has passed if its failure came later.
+        items = [item for item in items if item.id not in self.runner.failed_in_hidden_part]
+        shown = self.runner.without_secrets(session, items) if items else {}
+        for id, again in shown.items():
+            (outcome,) = results[id].outcomes
+            if (
+                again.problems
+                and outcome.problem
+                and outcome.problem.kind == again.problems[0].kind
+            ):
+                was_about_it = results[id].review == outcome.problem.message
+                outcome.problem, outcome.secret = again.problems[0], False
+                results[id].review = again.review if was_about_it else results[id].review
+
+    def _doubt(self, item: Item, result: ItemResult, observed: Observed) -> str:
+        """Why a test says nothing about this work, judging by how the solution does on it."""
+        if not self.assignment.reading.has_solution:
+            return ""
+        if result.passed:
+            return self._unlike_reference(item, observed)
+        usual = self.reference_run[0][item.id]
+        # A test with partial credit may be meant to give full marks to nobody.
+        if usual.passed or usual.credit or result.review:
+            return ""
+        return (
+            "The teacher's solution does not pass this either, so the test or the machine may be "
+            f"at fault. See why with: autograder verify {self.assignment.id}"
+        )

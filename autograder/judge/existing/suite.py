@@ -1,0 +1,136 @@
+"""A teacher's own tests, as checks. Each judge runs a private copy, in which tests may write."""
+
+import shutil
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+import pytest
+from gradescope_utils.autograder_utils.files import check_submitted_files
+from msgspec.structs import replace
+
+from autograder.course.existing import ExistingAssignment
+from autograder.harness.checking.check_files import Links
+from autograder.harness.checking.collection import PytestThread
+from autograder.harness.checking.imports import Imports
+from autograder.harness.checking.results import Problem
+from autograder.harness.checking.session import Session
+from autograder.harness.checking.suite import Check, Suite, Verdict
+from autograder.harness.protocol.sources import is_notebook
+from autograder.harness.spec import UsageError
+from autograder.judge.existing.cells import CellTests
+from autograder.judge.existing.collection import TestCollection, link_targets, loading_by_path
+
+# On Gradescope the files lie in a fixed folder. Here a test starts in the student's own.
+check_submitted_files.__defaults__ = (".",)
+
+
+class TestSuite(Suite):
+    def __init__(self, assignment: ExistingAssignment, scratch: Path) -> None:
+        self.assignment = assignment
+        self.reading = assignment.reading
+        self.folder = scratch.resolve() / "checks"
+        self.nodes: dict[str, pytest.Function] = {}  # by the ids of the checks, in pytest's order
+        self.aliases = {str(self.folder / p): name for p, name in self.reading.aliases.items()}
+        shutil.copytree(assignment.folder / "checks", self.folder)
+        self.cells = CellTests(self.folder) if assignment.is_nbgrader else None
+        super().__init__(assignment.spec, self.folder, cell_tests=self.cells)
+
+    def prepare(self, session: Session) -> None:
+        """Set up a student's session for these tests."""
+        workspace = session.workspace
+        workspace.links = Links(link_targets(self.assignment, self.folder), self.aliases)
+        workspace.links.is_in_use = True
+        workspace.importable = [name for name in self.spec.files if not is_notebook(name)]
+        # A file that the student hands in must not take the place of the tests' own.
+        for name in workspace.links.targets:
+            clashes = (f for f in workspace.files if _is_in(f, name) or _is_in(name, f))
+            for file in list(clashes):
+                del workspace.files[file]
+        session.guard.distrusts_text = True
+        session.seeds_each_check = self.cells is None  # a notebook is one program
+
+    def run(
+        self,
+        check: Check,
+        session: Session,
+        following: Check | None = None,
+        hide_debug: bool = False,
+    ) -> Verdict:
+        marks = vars(check.node.function)  # gradescope-utils keeps a test's score there
+        marks.pop("__score__", None)
+        try:
+            with loading_by_path(self.bridge.imports):
+                verdict = super().run(check, session, following, hide_debug)
+        except UsageError as error:
+            if not self._is_about_the_test(error, check):
+                raise
+            return Verdict(Problem("unsure", f"This could not be judged: {error}"))
+        if "__score__" in marks and check.item.points:
+            verdict.credit = _share(marks["__score__"], check.item.points)
+        _add_credit(verdict, check, session)
+        if verdict.problem:
+            verdict.problem.chatter = self.printed.text  # a test often prints what went wrong
+        return verdict
+
+    def _is_about_the_test(self, error: UsageError, check: Check) -> bool:
+        return check.node.nodeid in str(error) or "@in_sandbox" in str(error)
+
+    def _collection(self, plugins: list[object]) -> PytestThread:
+        self.places.labels = dict.fromkeys(self.places.labels, "")
+        modules = [name for name in self.spec.files if not is_notebook(name)]
+        outlines = {name: self.assignment.outline(name).encode() for name in modules}
+        outlines |= {name: self.assignment.given[name] for name in self.reading.stand_ins}
+        own = replace(self.spec, given=self.reading.stand_ins)
+        own.files = [*modules, *self.reading.written_modules]
+        self.bridge.imports = Imports(own, outlines)
+        self.bridge.imports.is_forgiving = True
+        self.collection = TestCollection(self.assignment, self.folder, self.bridge, plugins)
+        return self.collection
+
+    def _checks_of(self, nodes: list[pytest.Item]) -> list[Check]:
+        cases = Counter[str]()
+        for node in nodes:
+            assert isinstance(node, pytest.Function)
+            id = self._id_of(node)
+            if hasattr(node, "callspec") and not self.cells:
+                cases[id] += 1
+                id = f"{id}[{cases[id] - 1}]"
+            self.nodes[id] = node
+        tests = self.reading.tests
+        return [
+            Check(tests[item.id].check, item, item.title, item.secret, 1, found)
+            for item in self.spec.automatic
+            if (found := self.nodes.get(tests[item.id].check))
+        ]
+
+    def _id_of(self, node: pytest.Function) -> str:
+        if self.cells:
+            return str(node.callspec.params["check"])
+        file = node.path.relative_to(self.folder).with_suffix("")
+        classes = [parent.name for parent in node.listchain() if isinstance(parent, pytest.Class)]
+        return "::".join(["/".join(file.parts[1:]), *classes, node.originalname])
+
+
+def _is_in(path: str, folder: str) -> bool:
+    return f"{path}/".startswith(f"{folder}/")
+
+
+def _share(score: Any, points: float) -> float:
+    is_number = isinstance(score, int | float) or type(score).__module__ == "numpy"
+    return float(score) / points if is_number else float("nan")
+
+
+def _add_credit(verdict: Verdict, check: Check, session: Session) -> None:
+    """A test that awards itself less than its points has found something wrong."""
+    credit = verdict.credit
+    if credit is None or (verdict.problem and verdict.problem.undecided):
+        verdict.credit = None
+        return
+    points = check.item.points
+    if not 0 <= credit < float("inf"):
+        message = f"The test gave a score that is no number from 0 up (out of {points:g})."
+        verdict.problem, verdict.credit = Problem("unsure", message), None
+    elif credit < 1 - 1e-9 and not verdict.problem:
+        verdict.problem = Problem("wrong", f"The test gave {credit * points:g} of {points:g}.")
+        verdict.problem.is_private = session.workspace.has_seen_secret

@@ -1,0 +1,153 @@
+"""Jobs that describe a teacher's tests: what pytest finds, and how the solution does on them."""
+
+import ast
+import inspect
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from types import CodeType, FunctionType
+from typing import Any
+
+import pytest
+
+from autograder.harness.checking.imports import Deferred
+from autograder.harness.checking.suite import case_label
+from autograder.harness.outline import parse
+from autograder.judge.existing.judge import TestJudge
+
+SET_UP = ("setUp", "setUpClass", "asyncSetUp", "setup_method", "setup_class")
+FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+
+
+@dataclass
+class Found:
+    """One test, as pytest has collected it."""
+
+    check: str
+    place: str
+    name: str
+    title: str
+    names: set[str] = field(default_factory=set)  # all that its code and its fixtures mention
+    weight: Any = None
+    number: str = ""
+    visibility: str = ""
+    failure_message: str = ""
+    refusal: str = ""
+
+
+@dataclass
+class Trial:
+    """How the solution does."""
+
+    seconds: dict[str, float]
+    loading_seconds: float
+    skipped: set[str]  # the ids of items
+    failed: list[str]
+
+
+def survey(judge: TestJudge) -> list[Found]:
+    """The tests that count. Those that are skipped or only feed a leaderboard do not."""
+    suite = judge.suite
+    found = [_describe(id, node, suite.folder) for id, node in suite.nodes.items() if _counts(node)]
+    for path, cause in suite.collection.unloaded.items():
+        found += _tests_in_text(path, suite.folder, cause)
+    return found
+
+
+def try_solution(judge: TestJudge) -> Trial:
+    results, observed = judge.reference_run
+    skipped = {id for id, seen in observed.items() if seen.skipped}
+    failed = [id for id, result in results.items() if not (result.passed or result.credit)]
+    failed = [id for id in failed if id not in skipped]
+    return Trial(judge.usual_seconds, judge.runner.slowest_loading, skipped, failed)
+
+
+def _counts(node: pytest.Function) -> bool:
+    for holder in (node.function, node.cls):
+        if getattr(holder, "__unittest_skip__", False):
+            return False
+        if getattr(holder, "__unittest_expecting_failure__", False):
+            return False
+    for mark in node.iter_markers():
+        conditions = mark.args or [mark.kwargs.get("condition", True)]
+        if mark.name == "skip" or (mark.name in ("skipif", "xfail") and True in conditions):
+            return False
+    return not hasattr(node.function, "__leaderboard_column__")
+
+
+def _describe(id: str, node: pytest.Function, folder: Path) -> Found:
+    function = node.function
+    first_line = (inspect.getdoc(function) or "").strip().partition("\n")[0]
+    title = first_line or node.originalname
+    if hasattr(node, "callspec"):
+        title += f" ({case_label(node) or node.callspec.id[:60]})"
+    line = (node.location[1] or 0) + 1
+    place = f"{node.path.relative_to(folder).as_posix()}, line {line}"
+    found = Found(id, place, node.originalname, title, _names_of(node, str(folder)))
+    found.weight = getattr(function, "__weight__", None)
+    if found.weight is None and (mark := node.get_closest_marker("weight")):
+        found.weight = next(iter(mark.args), None)
+    found.number = getattr(function, "__number__", "")
+    marked_hidden = "hidden" if node.get_closest_marker("hidden") else ""
+    found.visibility = getattr(function, "__visibility__", marked_hidden)
+    found.failure_message = str(getattr(function, "__hide_errors__", ""))
+    return found
+
+
+def _names_of(node: pytest.Function, folder: str) -> set[str]:
+    """The names in a test, its fixtures and the helpers that they call."""
+    fixtures = [d.func for found in node._fixtureinfo.name2fixturedefs.values() for d in found]
+    parameters = node.callspec.params.values() if hasattr(node, "callspec") else ()
+    pending = [node.function, *fixtures, *parameters]
+    pending += [getattr(node.cls, name, None) for name in SET_UP]
+    names: set[str] = set()
+    seen: set[int] = set()
+    while pending:
+        value = pending.pop()
+        if type(value) is Deferred:
+            names.update(repr(value).removesuffix("(...)").split(".")[1:])
+            continue
+        if not callable(value) or id(value) in seen:
+            continue
+        seen.add(id(value))
+        function = inspect.unwrap(getattr(value, "__func__", value))
+        if isinstance(function, FunctionType) and function.__code__.co_filename.startswith(folder):
+            mentioned = set(_mentioned(function.__code__))
+            names |= mentioned
+            pending += [function.__globals__.get(name) for name in mentioned]
+            pending += [inspect.getattr_static(node.cls, name, None) for name in mentioned]
+    return names
+
+
+def _mentioned(code: CodeType) -> Iterator[str]:
+    yield from code.co_names
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _mentioned(constant)
+
+
+def _tests_in_text(path: Path, folder: Path, cause: str) -> Iterator[Found]:
+    """The tests of a file that does not load. They keep their points, for a person to give."""
+    file = path.relative_to(folder)
+    body = parse(path.read_text("utf-8"))
+    owned = [("", node) for node in body]
+    owned += [(c.name, node) for c in body if isinstance(c, ast.ClassDef) for node in c.body]
+    for owner, node in owned:
+        if isinstance(node, FUNCTIONS) and node.name.startswith("test"):
+            stem = "/".join(file.with_suffix("").parts[1:])
+            id = "::".join(filter(None, [stem, owner, node.name]))
+            found = Found(id, f"{file.as_posix()}, line {node.lineno}", node.name, node.name)
+            found.refusal = f"its file does not load ({cause})"
+            arguments = _decorator_arguments(node)
+            found.weight = arguments.get("weight", arguments.get("partial_credit"))
+            found.number = str(arguments.get("number", ""))
+            found.visibility = arguments.get("visibility", "")
+            yield found
+
+
+def _decorator_arguments(function: ast.FunctionDef | ast.AsyncFunctionDef) -> dict[str, Any]:
+    found = {}
+    for call in function.decorator_list:
+        if isinstance(call, ast.Call) and call.args and isinstance(call.args[0], ast.Constant):
+            found[ast.unparse(call.func).rpartition(".")[2]] = call.args[0].value
+    return found

@@ -1,0 +1,1 @@
+"""Readers that turn a folder of tests, or an nbgrader assignment, into an `Assignment`."""

@@ -1,0 +1,103 @@
+"""A teacher's folder of tests, with the files around it that the tests use."""
+
+import ast
+import re
+import sys
+from functools import cache
+from importlib.machinery import PathFinder
+from pathlib import Path, PurePosixPath
+
+from autograder.course import KIT
+from autograder.course.existing import Origin
+from autograder.files import decode_text
+from autograder.harness.outline import parse
+from autograder.harness.spec import UsageError
+from autograder.intake.programs import Program
+from autograder.readers.draft import files_below
+
+CONFTEST = "conftest.py"
+TEST_NAME = re.compile(r"(?i)(^|/)(test[^/]*|[^/]*tests?)\.py$")
+
+
+class Project:
+    """Paths go from the folder above the tests, so that each begins like `tests/`."""
+
+    def __init__(self, origin: Origin) -> None:
+        path = Path(origin.path)
+        self.folder = path.parent if path.is_file() else path
+        self.top = self.folder.name
+        self.root = self.folder.parent
+        self.solution = Path(origin.solution) if origin.solution else None
+        self.skipped = {Path(other) for other in origin.not_tests}
+        if self.solution and not self.folder.is_relative_to(self.solution):
+            self.skipped.add(self.solution)
+        inside = files_below(self.folder, self.skipped)
+        self.files = {f"{self.top}/{name}": file for name, file in inside.items()}
+        self.text = cache(self._text)
+        self.program = cache(lambda name: Program(self.text(name)))
+        self.test_files = [
+            name
+            for name, file in self.files.items()
+            if file == path or (path.is_dir() and TEST_NAME.search(name) and self._has_tests(name))
+        ]
+        if not self.test_files:
+            raise UsageError(
+                f"{path} holds no tests. They must be pytest functions or unittest classes, in "
+                "files with names like test_words.py or words_test.py."
+            )
+        if (self.root / CONFTEST).is_file():
+            self.files[CONFTEST] = self.root / CONFTEST
+
+    @property
+    def is_solution_apart(self) -> bool:
+        """Whether the solution has a folder of its own, rather than lying beside the tests."""
+        return self.solution in self.skipped
+
+    def conftests(self) -> list[str]:
+        folders = {
+            str(folder) for name in self.test_files for folder in PurePosixPath(name).parents
+        }
+        names = (str(PurePosixPath(folder, CONFTEST)) for folder in sorted(folders))
+        return [name for name in names if name in self.files]
+
+    def find(self, file: str, importer: str) -> str | None:
+        """The teacher's file that is imported as `file`, such as `pkg/words.py`."""
+        beside = str(PurePosixPath(importer).parent)
+        for folder in (beside, self.top, ".", f"{self.top}/src", "src"):
+            name = str(PurePosixPath(folder, file))
+            path = self.root / name
+            if path.is_file() and not any(map(path.resolve().is_relative_to, self.skipped)):
+                self.files.setdefault(name, path)
+                return name
+        return None
+
+    def add_neighbours(self, names: set[str]) -> None:
+        """Take in the files and folders beside the tests' folder that have one of these names."""
+        for path in sorted(self.root.iterdir()):
+            is_other = path != self.folder and path.resolve() not in self.skipped
+            if path.name.lower() in names and is_other and not path.name.startswith("."):
+                if path.is_file():
+                    self.files[path.name] = path
+                elif path.is_dir() and not any(path.glob("*/.assignment")):
+                    inside = files_below(path, self.skipped)
+                    self.files |= {f"{path.name}/{name}": file for name, file in inside.items()}
+
+    def _text(self, name: str) -> str:
+        return decode_text(self.files[name].read_bytes())
+
+    def _has_tests(self, name: str) -> bool:
+        text = self.text(name)
+        has_a_test = re.search(r"(?m)^\s*(async\s+)?def\s+test", text)
+        classes = [node for node in parse(text) if isinstance(node, ast.ClassDef)]
+        return bool(has_a_test) or any("Test" in node.name and node.bases for node in classes)
+
+
+@cache
+def is_library(module: str) -> bool:
+    """Whether a module comes with Python or is installed. The present folder does not count."""
+    top = module.partition(".")[0]
+    if top in sys.stdlib_module_names or top == "autograder":
+        return True
+    here = {Path.cwd(), KIT.parent}
+    folders = [f for f in sys.path if f and (Path(f) not in here or f.endswith("-packages"))]
+    return top not in ("tests", "test") and PathFinder.find_spec(top, folders) is not None

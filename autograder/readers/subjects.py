@@ -1,0 +1,57 @@
+"""Works out which of the student's definitions each test is about.
+
+A test of `train` may also call `tokenize`. If another test needs `tokenize` and less besides, then
+a mistake in `tokenize` belongs to that test, and is not charged again to the test of `train`.
+"""
+
+import re
+from collections.abc import Collection
+
+from autograder.judge.program import TOP_LEVEL, Key, Program
+
+
+def definitions_named(names: Collection[str], program: Program, files: list[str]) -> set[Key]:
+    """The functions, methods and values that have these names. A class means its constructor."""
+    found = set()
+    for key in (key for name in names for key in program.by_short_name.get(name, [])):
+        if key.file not in files or key.name == TOP_LEVEL or program.is_import(key):
+            continue
+        constructor = Key(key.file, f"{key.name}.__init__")
+        if key != key.owner:
+            found |= {key} if program.function(key) and key.short != "__init__" else set()
+        elif not program.is_class(key):
+            found.add(key)
+        elif program.function(constructor):
+            found.add(constructor)
+        elif not any(o.owner == key and program.function(o) for o in program.definitions):
+            found.add(key)  # such as an exception
+    return found
+
+
+def subjects(uses: list[set[Key]], labels: list[str], program: Program) -> list[list[Key]]:
+    """For each test, those of its `uses` that it is about. Its label may name some."""
+    distinct = {frozenset(used) for used in uses}
+    tested_alone = {
+        used: {k for other in distinct if other < used for k in other} for used in distinct
+    }
+    order = {key: position for position, key in enumerate(program.definitions)}
+    result = []
+    for used, label in zip(uses, labels, strict=True):
+        own = used - tested_alone[frozenset(used)]
+        own |= {key for key in used if _is_named_in(key, label)}
+        if used and not own:
+            own = {max(_outermost(used, program), key=order.__getitem__)}
+        result.append(sorted(own, key=order.__getitem__))
+    return result
+
+
+def _is_named_in(key: Key, label: str) -> bool:
+    words = "_".join(re.findall(r"[a-z]+|\d+", re.sub(r"([a-z])([A-Z])", r"\1_\2", label).lower()))
+    name = re.sub(r"([a-z])([A-Z])", r"\1_\2", key.short).lower().strip("_")
+    return f"_{name}_" in f"_{words}_"
+
+
+def _outermost(used: set[Key], program: Program) -> set[Key]:
+    """Those that none of the others calls."""
+    inner = {k for key in used for k in program.reach([key], lambda other: False) - {key}}
+    return used - inner or used
