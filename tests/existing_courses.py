@@ -13,7 +13,9 @@ from autograder.store.folder import Store
 
 
 def files_in(folder, files):
-    return write(folder, {name: dedent(t) if isinstance(t, str) else t for name, t in files.items()})
+    return write(
+        folder, {name: dedent(t) if isinstance(t, str) else t for name, t in files.items()}
+    )
 
 
 def command(folder, *args):

@@ -200,7 +200,9 @@ class TestCourse:
         for path in [*shown, *pages]:
             text = path.read_text().rpartition("</style>")[2]
             if path.name != "submission_secret.txt" and "peeks" not in str(path):
-                assert not any(s in text for s in ("289", "CASE", "Any curve", "model answer")), path
+                assert not any(s in text for s in ("289", "CASE", "Any curve", "model answer")), (
+                    path
+                )
             assert "<script>alert" not in text
         assert ps1.lost("fails_hidden") == {"test_squares": 0}
         assert "ValueError" in ps1.page("repeats")

@@ -40,7 +40,7 @@ def take_own(course: Course, name: str, folder: Path) -> str:
 def _needed_in(course: Course, name: str) -> list[str]:
     """What the sample has at its top, since checks may read that, and what handouts name."""
     needed = {path.name for path in (course.root / "datasets" / name / "sample").glob("[!.]*")}
-    for id in course.ids():
+    for id in course.own_ids():
         parts = (path.partition("/") for path in course.assignment(id).spec.data.values())
         needed |= {inner for dataset, _, inner in parts if dataset == name and inner}
     return sorted(needed)

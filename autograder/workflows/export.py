@@ -16,7 +16,7 @@ from autograder.reports.term import write_term
 from autograder.store.folder import Store, lock_folder
 from autograder.workflows.gradebook import Gradebook, Records, gradebook, publish
 from autograder.workflows.judging import Judging
-from autograder.workflows.opening import nbgrader_writer
+from autograder.workflows.opening import Wanted, nbgrader_writer, open_assignment
 
 
 @dataclass
@@ -108,7 +108,7 @@ def to_term(course: Course, top: Path | None) -> Exported:
     with ExitStack() as stack:
         stack.enter_context(lock_folder(top))
         for store in stores:
-            assignment = course.assignment(store.assignment_id)
+            assignment, _ = open_assignment(course, Wanted(store.assignment_id, store.root))
             records, works = stack.enter_context(current_results(assignment, store))
             books[assignment.id] = book = gradebook(records, works)
             publish(records, book)

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from autograder.course import Assignment, Course, is_nbgrader_course
 from autograder.course.existing import FOLDER, READING, ExistingAssignment, Origin, load_reading
 from autograder.course.roster import read_roster
-from autograder.course.rules import Rules, read_policy
+from autograder.course.rules import Rules, read_policy, read_term
 from autograder.harness.spec import UsageError
 from autograder.store.folder import Store
 
@@ -168,21 +168,23 @@ def _reader(
     if wanted.submissions:
         note_submissions(origin, id, wanted.submissions, out)
     rules = read_policy(course).get(id, Rules())
-    options = Options(_shown(course, id, rules), rules.seconds_per_test)
+    options = Options(_shown(course, Store(out, id), rules), rules.seconds_per_test)
     return Reader(origin, id, options, is_for_verify)
 
 
-def _shown(course: Course, id: str, rules: Rules) -> set[str]:
+def _shown(course: Course, store: Store, rules: Rules) -> set[str]:
     """The visibilities whose tests students may see. None may while work can still come in."""
     if rules.published:
         return {"visible", "after_due_date", "after_published"}
-    if not rules.due:
+    # An LMS may give any student more time, and its last list may be out of date.
+    if not rules.due or any(each.participants or each.pulled for each in store.downloads()):
         return {"visible"}
-    roster = read_roster(course, id)
+    roster = read_roster(course, store.assignment_id)
     extensions = [person.extension for person in roster.people] if roster else []
     dates = [rules.local(each) for each in extensions if isinstance(each, datetime)]
     dates += [rules.due + each for each in extensions if isinstance(each, timedelta)]
     late_days = 100 / rules.percent_per_day if rules.percent_per_day else 0
+    late_days += rules.slip_day_limit(read_term(course).slip_days)
     late = timedelta(days=late_days, minutes=rules.grace_minutes)
     is_closed = datetime.now(UTC) - late > max([rules.due, *dates])
     return {"visible", "after_due_date"} if is_closed else {"visible"}
