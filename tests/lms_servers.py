@@ -383,6 +383,8 @@ class Canvas(Classroom):
             case ["submissions", _, "comments", "files"]:
                 key = {"key": str(next(numbers))}
                 return {"upload_url": f"{self.storage.root}/upload", "upload_params": key}
+            case ["submissions", user] if request.method == "GET":
+                return self.row(self.students[int(user)])
             case ["submissions", user]:
                 return self.put(self.students[int(user)], request.fields)
 

@@ -95,6 +95,36 @@ def test_changes_in_the_lms_hold_a_student_back(staff, lms, capsys):
     assert lms.scores() == dict.fromkeys(names, 36) | {"Again": 27, "Extended": 40}
 
 
+def test_changes_during_a_push_are_not_overwritten(staff, lms, capsys):
+    ann, bob, _ = (lms.enrol(name, RIGHT) for name in ("Ann", "Bob", "Cem"))
+    pull_and_grade(staff, lms)
+
+    def change_after_the_list(request, answer):
+        reply = answer()
+        if request.name.endswith(("get_grades", "/submissions")):
+            lms.set_score(ann, 1)
+            lms.hand_in(bob, WRONG, DUE)
+            lms.behave()
+        return reply
+
+    lms.meddle = change_after_the_list
+    shown = push(staff, capsys, status=1)
+    assert "just changed their grade" in shown and "just handed in new work" in shown
+    assert "Ann (1 there, 40 here)" in push(staff, capsys)
+    assert lms.scores() == {"Ann": 1, "Cem": 40}
+
+
+def test_student_code_does_not_get_the_token(staff, open_site):
+    if not can_sandbox():
+        pytest.skip("it needs the sandbox")
+    lms = open_site(Moodle)
+    look = "[value for name, value in os.environ.items() if 'TOKEN' in name] + ['looked']"
+    lms.enrol("Ann", submission(split=f"return {look}", report=f"import os\nprint({look})"))
+    pull_and_grade(staff, lms)
+    result = (staff.out / "results/Ann.json").read_text()
+    assert "['looked']" in result and TOKEN not in result
+
+
 def test_what_did_not_arrive_is_reported_and_sent_again(staff, lms, capsys):
     students = [lms.enrol(name, RIGHT) for name in "ABCD"]
     pull_and_grade(staff, lms)

@@ -137,9 +137,10 @@ def _report(records: Records, lms: Lms, students: list[Enrolled], download: Down
     id = records.assignment.id
     submissions = {student.work for student in students if student.stamp}
     due = f"due {records.rules.shown(lms.due)}" if lms.due else "with no general deadline"
+    new = len(download.attempts)
     lines = [
         f'{lms.system}: "{lms.title}", {due}.',
-        f"{len(students)} students, {len(submissions)} submissions, {len(download.attempts)} new.",
+        f"Students: {len(students)}. Submissions: {len(submissions)}, {new} new.",
     ]
     groups: dict[str, list[str]] = defaultdict(list)
     for student in students:

@@ -25,12 +25,15 @@ class Sending:
 
     def send(self, plan: Plan, progress: Progress) -> Report:
         lms = self.planner.lms
-        teams: dict[str, list[Change]] = defaultdict(list)
+        teams: dict[str, list[Change]] = defaultdict(list)  # those who share one grade in the LMS
         for change in plan.changes:
-            teams[change.standing.student.owner].append(change)
+            student = change.standing.student
+            teams[student.owner if lms.grades_teams_as_one else student.user].append(change)
         answers = in_parallel(self._send_to_team, list(teams.values()))
-        for _ in progress("Sending", answers, len(teams)):
-            pass
+        for team, answer in progress("Sending", answers, len(teams)):
+            if isinstance(answer, Failed):
+                for change in team:
+                    self.errors.setdefault(change, str(answer))
 
         now = {standing.student.user: standing for standing in read_class(lms, self.store)}
         for change in plan.changes:
@@ -40,7 +43,7 @@ class Sending:
         for change in plan.changes:
             self.confirm(change, has_arrived=change not in missing)
         arrived = [change for change in plan.changes if change not in missing]
-        lines = [f"Sent to {len(arrived)} students, and read back from {lms.system}."]
+        lines = [f"Sent, and read back from {lms.system}: {len(arrived)} of {len(plan.changes)}."]
         lines += self._about_penalties(arrived)
         causes: dict[str, list[str]] = defaultdict(list)
         for change in plan.changes:
@@ -65,9 +68,10 @@ class Sending:
         self._save(record)
 
     def _send_to_team(self, team: list[Change]) -> None:
-        # In Canvas, the first request changes the grade and the status of all members.
-        scores = [change.score for change in team if change.score is not None]
-        spread = scores if self.planner.lms.grades_teams_as_one else []
+        for change in team:
+            self.planner.lms.refuse_if_changed(change)
+        # The first request changes the grade and the status of all members.
+        spread = [change.score for change in team if change.score is not None]
         is_cleared = any(change.clears_late for change in team)
         for change in team:
             standing, record = change.standing, self.planner.record_of(change)

@@ -36,7 +36,7 @@ def _earlier_books(records: "Records", due: datetime) -> Books:
             if other.pulled:
                 other_due = other.deadlines().first_due
         if other_due and (other_due, id) < (due, store.assignment_id):
-            found.append((other_due, id, _lateness(other) if other else []))
+            found.append((other_due, id, _lateness(other) if other and other.downloads else []))
     return {id: grades for _, id, grades in sorted(found, key=lambda each: each[:2])}
 
 

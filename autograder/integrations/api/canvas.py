@@ -21,7 +21,16 @@ from autograder.files import digest
 from autograder.harness.spec import UsageError
 from autograder.integrations.api import canvas_replies as replies
 from autograder.integrations.api.connection import Connection, Failed, Stop
-from autograder.integrations.api.lms import PAGE_NAME, Change, File, Lms, Progress, Standing
+from autograder.integrations.api.lms import (
+    NEW_GRADE,
+    NEW_WORK,
+    PAGE_NAME,
+    Change,
+    File,
+    Lms,
+    Progress,
+    Standing,
+)
 from autograder.store.pulled import Enrolled
 
 # The kit knows its own comments by these words, even if its records are lost.
@@ -87,6 +96,16 @@ class Canvas(Lms):
         last_page = change.standing.last_page
         return None if last_page is None else last_page == change.key
 
+    def refuse_if_changed(self, change: Change) -> None:
+        then = change.standing
+        with self._explained("the submission"):
+            reply = self.requester.request("GET", f"{self.path}/submissions/{then.student.user}")
+            now = self._standing(self.connection.convert(reply.json(), replies.Submission))
+        if now.student.attempt != then.student.attempt:
+            raise Failed(NEW_WORK)
+        if (now.score, now.student.excused) != (then.score, then.student.excused):
+            raise Failed(NEW_GRADE)
+
     def send(self, change: Change) -> None:
         path = f"{self.path}/submissions/{change.standing.student.user}"
         submission: dict[str, Any] = {"excuse": True} if change.excuses else {}
@@ -110,7 +129,7 @@ class Canvas(Lms):
         if seen == len(changes):
             return ["Students will see this at once."]
         if seen:
-            return [f"{seen} students will see this at once, the others when you post the grades."]
+            return [f"{seen} of them will see this at once, the others when you post the grades."]
         return ["Students will see nothing until you post the grades in Canvas."]
 
     def _standing(self, row: replies.Submission) -> Standing:

@@ -12,6 +12,8 @@ from autograder.integrations.api.connection import Connection, Failed
 from autograder.store.pulled import Enrolled, System
 
 PAGE_NAME = "feedback.html"
+NEW_WORK = "They have just handed in new work. Pull and grade again."
+NEW_GRADE = "Someone has just changed their grade."
 # Is given what is being done, the steps and their number, and yields the steps again.
 Progress = Callable[[str, Iterable[Any], int], Iterable[Any]]
 
@@ -117,7 +119,12 @@ class Lms(ABC):
         """Whether the student has this page already. None if the LMS does not show it."""
 
     @abstractmethod
-    def send(self, change: Change) -> None: ...
+    def refuse_if_changed(self, change: Change) -> None:
+        """Look once more just before sending: a large class takes minutes, and people go on."""
+
+    @abstractmethod
+    def send(self, change: Change) -> None:
+        """Send a change that `refuse_if_changed` has passed."""
 
     @abstractmethod
     def remarks(self, changes: list[Change]) -> list[str]:

@@ -3,13 +3,23 @@
 import html
 import io
 from contextlib import suppress
+from copy import copy
 from typing import IO, Any
 
 from autograder.course.names import listed
 from autograder.harness.spec import UsageError
 from autograder.integrations.api import moodle_replies as replies
 from autograder.integrations.api.connection import Connection, Failed, Stop, in_parallel
-from autograder.integrations.api.lms import PAGE_NAME, Change, File, Lms, Progress, Standing
+from autograder.integrations.api.lms import (
+    NEW_GRADE,
+    NEW_WORK,
+    PAGE_NAME,
+    Change,
+    File,
+    Lms,
+    Progress,
+    Standing,
+)
 from autograder.integrations.api.moodle_replies import Submission, as_time, files_of, texts_of
 from autograder.integrations.api.moodle_service import NO_PERMISSION, Service
 from autograder.store.pulled import Enrolled
@@ -31,6 +41,7 @@ class Moodle(Lms):
         self.takes_penalty, self.has_workflow = settings.gradepenalty, settings.markingworkflow
         self.is_blind = settings.blindmarking and not settings.revealidentities
         self.extended: set[str] = set()  # the students who have an extension
+        self.present_feedback: dict[Change, replies.Feedback] = {}
 
     def standings(self) -> list[Standing]:
         arguments = {"assignid": self.settings.id, "groupid": 0, "filter": ""}
@@ -105,11 +116,22 @@ class Moodle(Lms):
                 return change.page.read_bytes() in pages
         return None
 
+    def refuse_if_changed(self, change: Change) -> None:
+        standing, status = change.standing, self._status(change.standing.student)
+        last = status.lastattempt or replies.LastAttempt()
+        if latest := last.teamsubmission if self.settings.teamsubmission else last.submission:
+            now = Standing(copy(standing.student))
+            _take_work(now, latest, status.previousattempts)
+            if now.stamp != standing.stamp:
+                raise Failed(NEW_WORK)
+        feedback = status.feedback_on(standing.student.attempt) or replies.Feedback()
+        if feedback.grade and feedback.grade.score != standing.score:
+            raise Failed(NEW_GRADE)
+        self.present_feedback[change] = feedback
+
     def send(self, change: Change) -> None:
         standing, student = change.standing, change.standing.student
-        status = self._status(student)
-        self._refuse_if_changed(standing, status)
-        feedback = status.feedback_on(student.attempt) or replies.Feedback()
+        feedback = self.present_feedback.pop(change)
         state = RELEASED if change.releases else standing.workflow_state or "readyforreview"
         arguments: dict[str, Any] = {
             "assignmentid": self.settings.id,
@@ -138,7 +160,7 @@ class Moodle(Lms):
         if not seen:
             lines = ["Students will see nothing until it is released in Moodle, or by --release."]
         elif seen < len(changes):
-            lines = [f"{seen} students will see this at once, the others when it is released."]
+            lines = [f"{seen} of them will see this at once, the others when it is released."]
         elif self.is_blind:
             lines = ["Students will see their feedback at once."]
         else:
@@ -218,18 +240,6 @@ class Moodle(Lms):
         as_stored = {"moodlewssettingraw": 1, "moodlewssettingfileurl": 0}  # for the comment
         function = "mod_assign_get_submission_status"
         return self.service.call(function, replies.Status, arguments | as_stored)
-
-    def _refuse_if_changed(self, standing: Standing, status: replies.Status) -> None:
-        """A large class takes minutes, and students and markers go on meanwhile."""
-        now = Standing(Enrolled(system="Moodle", user="", name=""))
-        last = status.lastattempt or replies.LastAttempt()
-        if latest := last.teamsubmission if self.settings.teamsubmission else last.submission:
-            _take_work(now, latest, status.previousattempts)
-            if now.stamp != standing.stamp:
-                raise Failed("They have just handed in new work. Pull and grade again.")
-        feedback = status.feedback_on(standing.student.attempt)
-        if feedback and feedback.grade and feedback.grade.score != standing.score:
-            raise Failed("Someone has just changed their grade in Moodle.")
 
     def _contents(self, file: File) -> bytes:
         self.service.download(file, target := io.BytesIO())
