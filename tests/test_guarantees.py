@@ -224,7 +224,7 @@ def test_what_a_check_passes_in_leads_nowhere(tmp_path, monkeypatch):
         results = unsettled(judge, THIEF)
     assert passing_in_one_process(tmp_path / "plain", LENDING, THIEF, monkeypatch) == results.keys()
     assert not [id for id, result in results.items() if result.passed]
-    actual = [problem.actual for result in results.values() for problem in result.problems]
+    actual = [p.compared or p.actual for result in results.values() for p in result.problems]
     assert not [text for text in actual if "secret of" in text or "the reference" in text]
 
 

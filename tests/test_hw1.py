@@ -235,7 +235,7 @@ def test_any_model_of_present_words_only_is_caught(grade, score):
 
 def test_a_wrong_model_loses_although_it_scores_higher(grade):
     problem = grade(MISTAKES["present-words-only"]).classifier.problems[0]
-    assert "should be 0.025" in problem.message and float(problem.actual) > 0.3
+    assert "should be 0.025" in problem.message and float(problem.compared) > 0.3
 
 
 def test_absent_words_that_count_for_too_little_are_a_slip_in_the_likelihoods(grade):

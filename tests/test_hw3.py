@@ -83,7 +83,8 @@ def test_series_are_accepted_and_a_failure_shows_the_call_and_both_values(tmp_pa
     outcomes = result["items"]["extract_features"]["outcomes"]
     problem = next(outcome["problem"] for outcome in outcomes if "problem" in outcome)
     assert problem["calls"][-1].startswith("tweets.extract_features('sun rain', {")
-    assert (problem["expected"], problem["actual"]) == ("[10, 13]", "[13.0, 10.0]")
+    assert (problem["expected"], problem["compared"]) == ("[10, 13]", "[13.0, 10.0]")
+    assert problem["actual"].startswith("0     1.0\n1    13.0")  # the series, with its bias
 
 
 def test_a_solution_with_columns_gets_both_of_its_hints(tmp_path):

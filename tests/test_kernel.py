@@ -28,7 +28,7 @@ class Notebook:
         while True:
             message = self.client.get_iopub_msg(timeout=20)
             content = message["content"]
-            text += content.get("text", "")
+            text += content.get("text", "") + content.get("data", {}).get("text/html", "")
             error += "\n".join(content.get("traceback", []))
             is_own = message["parent_header"].get("msg_id") == id
             if is_own and content.get("execution_state") == "idle":
@@ -107,3 +107,8 @@ def test_a_banned_library_is_reported_by_cell_until_the_work_is_rewritten(notebo
     assert f"It uses statistics (means.ipynb, cell [{count.strip()}], line 3)" in checked[1]
     assert checked[0] == "error"
     assert notebook.run_all(MEAN, "st.mean([1])", "check('mean')")[-1][0] == "ok"
+
+
+def test_persian_words_in_a_check_cell_stand_apart_and_can_be_copied(notebook):
+    _, (_, html, _) = notebook.run_all("def mean(values): return {'مبل': 1}", "check('mean')")
+    assert "{&#x27;<bdi>مبل</bdi>&#x27;: 1}" in html and "\u200e" not in html

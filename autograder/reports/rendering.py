@@ -1,5 +1,8 @@
 """Sets up the templates that the static pages and the marking app share."""
 
+import base64
+import io
+import zipfile
 from itertools import chain
 from typing import Any
 from urllib.parse import quote
@@ -38,6 +41,7 @@ def environment(*packages: str) -> jinja2.Environment:
         "state": state,
         "status": status_of,
         "with_code": excerpts.with_code,
+        "zip_address": zip_address,
     }
     templates.filters |= filters
     templates.globals |= {"REFERENCE": REFERENCE, "place": place, "excerpt": excerpts.excerpt}
@@ -51,6 +55,15 @@ def assignment_environment(assignment: Assignment) -> jinja2.Environment:
     templates.globals |= {"spec": assignment.spec, "id": assignment.id}
     templates.globals |= {"datasets": assignment.datasets()}
     return templates
+
+
+def zip_address(files: dict[str, str]) -> str:
+    """A link that holds a zip of some files. The same files always give the same link."""
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for name, text in files.items():
+            archive.writestr(zipfile.ZipInfo(name), text, zipfile.ZIP_DEFLATED)
+    return "data:application/zip;base64," + base64.b64encode(buffer.getvalue()).decode()
 
 
 def state(points: float | None, out_of: float) -> str:

@@ -27,9 +27,9 @@ TEMPLATES = {
     **{f"__i{name}__": f"{{0}} {symbol}= {{1}}" for name, symbol in _SYMBOLS.items()},
     **{f"__{name}__": f"{name}({{0}})" for name in _FUNCTIONS.split()},
     **{"__getitem__": "{0}[{1}]", "__setitem__": "{0}[{1}] = {2}", "__delitem__": "del {0}[{1}]"},
-    **{"__contains__": "{1} in {0}", "__neg__": "-{0}", "__next__": "next({0})"},
+    **{"__contains__": "{1} in {0}", "__neg__": "-{0}"},
 }
-EFFECTS = {"__setitem__", "__delitem__", "__next__"} | {f"__i{name}__" for name in _SYMBOLS}
+EFFECTS = {"__setitem__", "__delitem__"} | {f"__i{name}__" for name in _SYMBOLS}
 # With these, an object that is given the expected value could make any comparison come out right.
 DECIDING = ARITHMETIC | ORDERINGS | {"__bool__"}
 WORDS = {"__bool__": "a truth test", "__eq__": "a comparison of two of its objects"}
@@ -55,25 +55,31 @@ class ProxyHandler:
             self.session.contacts += 1
             return known
         earlier = self.transcript.last
-        self.transcript.step(f"{{}}.{literal(name)}", target)
+        step = self.transcript.step(f"{{}}.{literal(name)}", target)
         value = self._request("get", (target, name)).result()
         if not is_proxy(value):
             self.session.state.last_value = value
+            self.transcript.note_result(step, value)
         else:
             self.transcript.name_attribute(value, target, name)
-            self.transcript.last = earlier or self.transcript.last
+            self.transcript.go_back_to(earlier)
             is_of_a_module = any(target is module for module in self.session.modules.values())
             if is_of_a_module and name in self.defined and callable(value):
                 self.definitions[id(target), name] = value
         return value
 
     def set(self, target: Any, name: str, value: Any) -> None:
+        earlier = self.transcript.last
         step = self.transcript.step(f"{{}}.{literal(name)} = {{}}", target, value)
-        self.transcript.variable(target).add(step)
+        self.transcript.note_effects(step)
+        if (variable := self.transcript.variable(target)).is_module:
+            variable.history.add(step)
         self.definitions.pop((id(target), name), None)
         self._request("set", (target, name, value)).result()
+        self.transcript.go_back_to(earlier)
 
     def delete(self, target: Any, name: str) -> None:
+        self.transcript.note_effects(self.transcript.step(f"del {{}}.{literal(name)}", target))
         self.definitions.pop((id(target), name), None)
         self._request("delete", (target, name)).result()
 
@@ -88,6 +94,8 @@ class ProxyHandler:
         slots = ", ".join(["{}"] * len(args) + [f"{literal(key)}={{}}" for key in kwargs])
         template = f"{{}}.{literal(name)}({slots})" if name else f"{{}}({slots})"
         step = self.transcript.step(template, target, *args, *kwargs.values())
+        step.callee = name or self.transcript.variable(target).name.rpartition(".")[2]
+        self.transcript.note_effects(step)
         if self.session.state.as_local:
             args = [readable(self.session, argument) for argument in args]
             kwargs = {key: readable(self.session, value) for key, value in kwargs.items()}
@@ -96,7 +104,7 @@ class ProxyHandler:
         if return_args:
             call.args = tuple(call.args[len(front) :])
         self.session.state.last_value = call.value
-        self._note_call(step, call, target, args)
+        self._note_outcome(step, call)
         is_verdict = type(call.value) is bool and (args or kwargs)
         if is_verdict and not self.transcript.variable(target).is_module:
             self.session.note_answer("a method", is_given_a_value=True)
@@ -137,15 +145,21 @@ class ProxyHandler:
         return self.session.refuse(reason)
 
     def _special(self, target: Any, name: str, args: Any, kwargs: Any) -> Any:
-        step = self.transcript.step(TEMPLATES[name], target, *args) if name in TEMPLATES else None
-        value = self._request("special", (target, name, *args), kwargs).result()
-        if step:
-            self.session.state.last_value = value
-        if step and is_proxy(value):
-            self.transcript.name_result(value, step)
+        step = None
+        if name == "__next__":
+            step = self.transcript.next_step(target)
+        elif name in TEMPLATES:
+            step = self.transcript.step(TEMPLATES[name], target, *args)
         if step and name in EFFECTS:
-            self.transcript.note_effect(target, step)
-        return value
+            self.transcript.note_effects(step)
+        call = self._request("special", (target, name, *args), kwargs)
+        if step and name == "__next__" and call.error and call.error.type == "StopIteration":
+            self.transcript.note_exhausted(step)
+        elif step:
+            self._note_outcome(step, call)
+            if not call.error:
+                self.session.state.last_value = call.value
+        return call.result()
 
     def _contains(self, target: Any, element: Any) -> bool:
         """`element in target`. The answer is trusted if the target's contents bear it out."""
@@ -156,15 +170,10 @@ class ProxyHandler:
             self.session.note_answer("its __contains__", is_given_a_value=not is_proxy(element))
         return answer
 
-    def _note_call(self, step: Step, call: Call, target: Any, args: Any) -> None:
-        if is_proxy(call.value):
-            self.transcript.name_result(call.value, step)
-        # A call that gives no data was made for its effect, so later calls depend on it.
-        is_effect = call.value is None or call.value is target
-        if is_effect and not call.error and not call.printed:
-            self.transcript.note_effect(target, step)
-        for argument in filter(is_proxy, args):
-            self.transcript.note_effect(argument, step)
+    def _note_outcome(self, step: Step, call: Call) -> None:
+        step.raises = call.error is not None
+        if not step.raises:
+            self.transcript.note_result(step, call.value)
 
     def _request(
         self, operation: str, args: Any, kwargs: Any = None, return_args: bool = False

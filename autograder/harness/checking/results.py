@@ -15,7 +15,7 @@ class Problem(msgspec.Struct, omit_defaults=True):
     kind: Kind
     message: str
     calls: list[str] = []
-    inputs: dict[str, str] = {}  # the beginnings of some files that a script was given
+    inputs: dict[str, str] = {}  # the files that a script was given
     expected: str = ""
     actual: str = ""  # what the last of the calls gives
     difference: str = ""
@@ -25,6 +25,7 @@ class Problem(msgspec.Struct, omit_defaults=True):
     compared: str = ""  # what the check worked out and judged, if that is not `actual` itself
     caveat: str = ""  # why `calls` may not give `actual` when a student runs them
     is_private: bool = False  # student code had been given a secret check's inputs
+    is_outline: bool = False  # `calls` cannot be run as they stand
 
     @property
     def first_difference(self) -> str:

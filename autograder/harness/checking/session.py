@@ -70,7 +70,7 @@ class Session:
         if self.link:
             self.link.forget_unused()
             self._prepare(self.link)
-        self.transcript.begin(self.link.borrowed_numbers if self.link else {})
+        self.transcript.begin(self.link.borrowed_numbers if self.link else {}, state.as_local)
 
     def finish(self) -> None:
         """Undo what student code has done to the check's values, for the sake of later checks."""
@@ -150,6 +150,7 @@ class Session:
         self.contacts += 1
         # The check's patches may break the kit's own code, so they are lifted meanwhile.
         if originals := self.state.watcher.replaced():
+            self.transcript.has_patches = True
             with swapped(originals) as patches:
                 call, reply = self._exchange(request, args, kwargs or {}, patches)
         else:
@@ -295,6 +296,5 @@ class Session:
             process.channel.close()
 
     def _before_change(self, entry: Entry, is_own: bool) -> None:
-        self.transcript.fix_words()
         if is_own:
             self.changed_by_student.add(entry)

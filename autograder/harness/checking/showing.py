@@ -4,7 +4,7 @@ import hashlib
 import math
 import re
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import islice
 from numbers import Real
 from typing import Any
@@ -25,7 +25,6 @@ BRACKETS: dict[type, tuple[str, str]] = {
     frozenset: ("frozenset({", "})"),
     deque: ("deque([", "])"),
 }
-Namer = Callable[[Any], str]
 
 
 def clip(text: str, limit: int = MAX_SHOWN) -> str:
@@ -36,12 +35,7 @@ def clip(text: str, limit: int = MAX_SHOWN) -> str:
 
 def show(value: Any, limit: int = MAX_SHOWN) -> str:
     """A value as a student reads it. An array looks like a list."""
-    return _joined(_pieces(value, None, 0), limit)
-
-
-def as_code(value: Any, name_of: Namer, limit: int) -> str:
-    """A value as a student would type it. `name_of` gives the variable that holds a proxy."""
-    return _joined(_pieces(value, name_of, 0), limit)
+    return _joined(_pieces(value, 0), limit)
 
 
 def fingerprint(value: Any) -> str:
@@ -69,45 +63,39 @@ def _joined(pieces: Iterator[str], limit: int) -> str:
     return clip("".join(kept), limit)
 
 
-def _pieces(value: Any, name_of: Namer | None, depth: int) -> Iterator[str]:
+def _pieces(value: Any, depth: int) -> Iterator[str]:
     kind = type(value)
     if depth > MAX_DEPTH:
         yield "..."
     elif is_proxy(value):
-        yield name_of(value) if name_of else _proxy_text(value, depth)
+        yield _proxy_text(value, depth)
     elif issubclass(kind, dict):
         yield "{"
         for index, (key, item) in enumerate(value.items()):
             yield from [", "] if index else []
-            yield from _pieces(key, name_of, depth + 1)
+            yield from _pieces(key, depth + 1)
             yield ": "
-            yield from _pieces(item, name_of, depth + 1)
+            yield from _pieces(item, depth + 1)
         yield "}"
     elif kind in (list, tuple, deque) or (kind in (set, frozenset) and value):
-        yield from _sequence_pieces(value, name_of, depth)
+        yield from _sequence_pieces(value, depth)
     elif has_tolist(value):
-        maker = "torch.tensor" if package_of(kind) == "torch" else "np.array"
-        is_call = name_of and (value.ndim or maker != "np.array")
-        yield from [f"{maker}("] if is_call else []
         items = value.tolist() if not value.ndim else list(value[:MAX_SHOWN].tolist())
-        yield from _pieces(items, name_of, depth + 1)
-        yield from [")"] if is_call else []
+        yield from _pieces(items, depth + 1)
     elif kind is int and value.bit_length() > MAX_INTEGER_BITS:
         yield hex(value)
-    elif name_of and callable(value) and isinstance(getattr(value, "__name__", None), str):
-        yield value.__name__
     else:
         yield repr(value) if kind in (str, bytes) else _other_text(value)
 
 
-def _sequence_pieces(value: Any, name_of: Namer | None, depth: int) -> Iterator[str]:
+def _sequence_pieces(value: Any, depth: int) -> Iterator[str]:
     opening, closing = BRACKETS[type(value)]
     if type(value) in (set, frozenset):  # their own order changes from run to run
         value = sorted(islice(value, 10 * MAX_SHOWN), key=lambda item: show(item, 100))
     yield opening
     for index, item in enumerate(value):
         yield from [", "] if index else []
-        yield from _pieces(item, name_of, depth + 1)
+        yield from _pieces(item, depth + 1)
     yield ",)" if closing == ")" and len(value) == 1 else closing
 
 
@@ -117,7 +105,7 @@ def _proxy_text(proxy: Proxy, depth: int) -> str:
     if issubclass(kind, type):
         return f"<class {proxy.__name__}>"  # type: ignore[attr-defined]
     if not issubclass(kind, ObjectProxy) and (base := value_base(kind)):
-        return _joined(_pieces(base_value(proxy, base), None, depth + 1), MAX_SHOWN)
+        return _joined(_pieces(base_value(proxy, base), depth + 1), MAX_SHOWN)
     return f"<{kind.__name__} object>"
 
 

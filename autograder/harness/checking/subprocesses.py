@@ -14,7 +14,7 @@ from typing import Any
 from autograder.harness.checking.check_files import readable
 from autograder.harness.checking.scripts import Program, note_run, run_program
 from autograder.harness.checking.session import Session
-from autograder.harness.checking.transcript import literal
+from autograder.harness.checking.transcript import STDIN, literal
 from autograder.harness.protocol.messages import Surroundings
 from autograder.harness.protocol.patching import Patch, swapped
 
@@ -117,7 +117,7 @@ class StudentProcess:
         surroundings = Surroundings([], self._environment(), str(self.folder))
         program = Program(self.argv, files, [], stdin, surroundings, workspace.folder)
         step = session.transcript.step(literal(shlex.join(["python", *self.argv])))
-        step.inputs = {"The input": stdin} if stdin else None
+        step.inputs = {STDIN: stdin} if stdin else {}
         finished = run_program(session, program)
         note_run(session, finished)
         if finished.error:

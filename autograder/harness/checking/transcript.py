@@ -1,4 +1,7 @@
-"""Remembers the calls of a check, so that a failure can show lines that a student can retype."""
+"""Remembers what checks do with the student's code, so that `try_it` can write it down.
+
+This runs for every call of every check, so it puts nothing into words.
+"""
 
 import re
 from collections import deque
@@ -7,41 +10,50 @@ from dataclasses import dataclass, field
 from itertools import count
 from typing import Any
 
+from autograder.harness.checking.freezing import Named, frozen
 from autograder.harness.checking.proxies import is_proxy
-from autograder.harness.checking.showing import as_code
 
-MAX_LINES = 12
-MAX_VALUE = 3000
-IMPORTS = {"np.array(": "import numpy as np", "torch.tensor(": "import torch"}
+MAX_STEPS = 200  # that are kept of one object, and of one process
+MAX_RESULTS = 8
+NEXT = "next({0})"
+STDIN = "The input"  # among the files of a script, what it reads from the keyboard
 
 
 @dataclass(eq=False, slots=True)
 class Step:
-    """One line. It is put into words only if a check fails, or a value is about to change."""
+    """One line. Each {} of its template stands for one of its values."""
 
     number: int
     template: str
     values: list[Any]
-    needs: list["Step"]
-    result: str = ""  # the variable that it assigns
-    inputs: Mapping[str, str | bytes] | None = None  # the files of a script
+    callee: str = ""  # the name of the function or method, if this is a call
+    result: "Variable | None" = None  # what it assigns
+    raises: bool = False
+    times: int = 1  # a run of `next` calls is one step
+    inputs: Mapping[str, str | bytes] | None = None  # the files, if this runs a script
 
 
-@dataclass(slots=True)
-class Variable:
-    """How a transcript refers to one of the student's objects, and the steps that shaped it."""
+@dataclass(eq=False, slots=True)
+class History:
+    """Steps in their order. Only the first and the latest ones are kept."""
 
-    name: str
-    history: list[Step] = field(default_factory=list)
-    is_module: bool = False
-
-    def __repr__(self) -> str:
-        return self.name
+    steps: list[Step] = field(default_factory=list)
+    lost_until: int = 0  # the number of the last step that was dropped
 
     def add(self, step: Step) -> None:
-        self.history.append(step)
-        if len(self.history) > MAX_LINES:
-            del self.history[1]  # the first one made the object
+        self.steps.append(step)
+        if len(self.steps) > MAX_STEPS:
+            self.lost_until = self.steps.pop(1).number  # the first one made the object
+
+
+@dataclass(eq=False, slots=True)
+class Variable(Named):
+    """How a transcript refers to one of the student's objects, and the steps that shaped it."""
+
+    history: History = field(default_factory=History)
+    is_module: bool = False  # or a function or class of one
+    owner: "Variable | None" = None  # where it was found
+    is_known: bool = True  # whether a student can get hold of it by the name and the history
 
 
 def literal(text: str) -> str:
@@ -53,83 +65,113 @@ class Transcript:
     def __init__(self) -> None:
         self.numbers = count(1)
         self.variables: dict[int, Variable] = {}  # by the id of the proxy
-        self.begin({})
+        self.begin({}, is_sharing=False)
 
-    def begin(self, alive: Mapping[int, Any]) -> None:
+    def begin(self, alive: Mapping[int, Any], is_sharing: bool) -> None:
         """Start a check. `alive` has the ids of the proxies that it inherits."""
         self.variables = {key: v for key, v in self.variables.items() if key in alive}
         for variable in self.variables.values():
             if variable.is_module:
-                del variable.history[1:]
+                del variable.history.steps[1:]
+        if not alive:
+            self.calls = History()  # all that this process has been asked to do
+            self.files: dict[str, Step] = {}  # the step that wrote each
+        self.is_sharing = is_sharing
+        self.first_number = next(self.numbers)
         self.last: Step | None = None
-        self.files: list[Step] = []
-        self.recent: deque[Step] = deque(maxlen=MAX_LINES)
+        self.results: deque[tuple[Step, Any]] = deque(maxlen=MAX_RESULTS)
         self.name_counts: dict[str, int] = {}
+        self.inherited = {variable.name for variable in self.variables.values()}
+        self.has_patches = False
 
     def step(self, template: str, *values: Any) -> Step:
-        """A new last line. Each {} of the template stands for one of the values."""
-        parts = [self.variable(value) if is_proxy(value) else value for value in values]
-        needs = [step for part in parts if type(part) is Variable for step in part.history]
-        self.last = step = Step(next(self.numbers), template, parts, needs)
-        self.recent.append(step)
+        """A new last line."""
+        self.last = Step(next(self.numbers), template, [self._kept(value) for value in values])
+        return self.last
+
+    def go_back_to(self, earlier: Step | None) -> None:
+        """Let a call stay the last line, since the step after it says less about a failure."""
+        if earlier and earlier.callee:
+            self.last = earlier
+
+    def next_step(self, iterator: Any) -> Step:
+        """The step for `next(iterator)`, which is the last one again if that was the same."""
+        last = self.last
+        is_same = last and last.template == NEXT and last.values == [self.variable(iterator)]
+        if last and is_same and not last.result and not last.raises:
+            last.times += 1
+            return last
+        step = self.step(NEXT, iterator)
+        self.note_effects(step)
         return step
 
     def variable(self, proxy: Any) -> Variable:
         if id(proxy) not in self.variables:
             is_class = issubclass(type(proxy), type)
-            self.variables[id(proxy)] = Variable(proxy.__name__ if is_class else self._name(proxy))
+            name = proxy.__name__ if is_class else self._new_name(proxy)
+            self.variables[id(proxy)] = Variable(name, is_known=False)
         return self.variables[id(proxy)]
 
-    def name_module(self, proxy: Any, name: str, step: Step | None) -> None:
-        self.variables[id(proxy)] = Variable(name, [step] if step else [], is_module=True)
+    def name_module(self, proxy: Any, name: str, step: Step | None, is_known: bool = True) -> None:
+        history = History([step] if step else [])
+        self.variables[id(proxy)] = Variable(name, history, is_module=True, is_known=is_known)
 
     def name_attribute(self, proxy: Any, owner: Any, name: str) -> None:
-        """Refer to an object by where it was found, and count calls of it as its owner's."""
-        known, parent = self.variables.get(id(proxy)), self.variable(owner)
-        if known is None or not known.history:
-            history = list(parent.history) if parent.is_module else parent.history
-            path = f"{parent.name}.{name}".lstrip(".")
-            self.variables[id(proxy)] = Variable(
-                path, history, parent.is_module and callable(proxy)
-            )
+        """Refer to an object by where it was found."""
+        parent = self.variable(owner)
+        is_module = parent.is_module and callable(proxy)
+        self._name_part(proxy, parent, f"{parent.name}.{name}".lstrip("."), is_module)
 
-    def name_result(self, proxy: Any, step: Step) -> None:
-        """Let a step assign the object that it returned, if that is a new one."""
-        if id(proxy) not in self.variables:
-            variable = self.variable(proxy)
-            step.result = variable.name
-            variable.add(step)
+    def note_effects(self, step: Step) -> None:
+        """The step may have changed any object that it names, so later steps depend on it."""
+        self.calls.add(step)
+        histories = {v.history for v in step.values if type(v) is Variable and not v.is_module}
+        for history in histories:
+            history.add(step)
 
-    def note_effect(self, proxy: Any, step: Step) -> None:
-        """The step may have changed this object, so later calls on it depend on the step."""
-        variable = self.variable(proxy)
-        if not variable.is_module:
-            variable.add(step)
+    def note_result(self, step: Step, value: Any) -> None:
+        """Remember data that a step gave. New objects get a name, also in a short tuple or list."""
+        is_short = type(value) in (tuple, list) and len(value) <= MAX_STEPS
+        if is_proxy(value):
+            if id(value) not in self.variables:
+                self.variables[id(value)] = self._assign(step, value)
+        elif is_short and value and (is_proxy(value[0]) or is_proxy(value[-1])):
+            whole = self._assign(step, value)
+            for index, part in enumerate(value):
+                if is_proxy(part):
+                    self._name_part(part, whole, f"{whole.name}[{index}]")
+        else:
+            if self.results and self.results[-1][0] is step:
+                self.results.pop()
+            self.results.append((step, self._kept(value)))
 
-    def fix_words(self) -> None:
-        """Put the latest steps into words now, while their values are as they were."""
-        while self.recent:
-            step = self.recent.pop()
-            step.template = literal(self._text(step))
-            step.values = []
+    def note_exhausted(self, step: Step) -> None:
+        """A run of `next` calls has come to the end, so it has taken all that was left."""
+        step.template = "list({0})"
+        if self.results and self.results[-1][0] is step:
+            self.results.pop()
 
-    def lines(self) -> list[str]:
-        """The last step, and those that it depends on."""
-        steps, pending = set(), [*self.files, *filter(None, [self.last])]
-        while pending:
-            if (step := pending.pop()) not in steps:
-                steps.add(step)
-                pending += step.needs
-        ordered = sorted(steps, key=lambda step: step.number)[-MAX_LINES:]
-        lines = [f"{s.result} = {self._text(s)}" if s.result else self._text(s) for s in ordered]
-        needed = [line for use, line in IMPORTS.items() if any(use in text for text in lines)]
-        return needed + lines
+    def _kept(self, value: Any) -> Any:
+        if is_proxy(value):
+            return self.variable(value)
+        # Either side may change a shared value later, and holding on to one slows every message.
+        return frozen(value, self.variable) if self.is_sharing else value
 
-    def _text(self, step: Step) -> str:
-        words = (as_code(v, lambda p: self.variable(p).name, MAX_VALUE) for v in step.values)
-        return step.template.format(*words).lstrip(".")  # a notebook's module has no name
+    def _assign(self, step: Step, value: Any) -> Variable:
+        step.result = Variable(self._new_name(value), History([step]))
+        return step.result
 
-    def _name(self, proxy: Any) -> str:
-        name = "my_" + re.sub(r"\W", "", type(proxy).__name__[:40]).lower()
-        self.name_counts[name] = number = self.name_counts.get(name, 0) + 1
-        return name if number == 1 else f"{name}{number}"
+    def _name_part(self, proxy: Any, owner: Variable, name: str, is_module: bool = False) -> None:
+        """What is done to a part of an object is done to that object."""
+        known = self.variables.get(id(proxy))
+        if known is None or not known.is_known:
+            history = History() if owner.is_module else owner.history
+            self.variables[id(proxy)] = Variable(name, history, is_module, owner)
+
+    def _new_name(self, value: Any) -> str:
+        stem = "my_" + re.sub(r"\W", "", type(value).__name__[:40]).lower()
+        while True:
+            self.name_counts[stem] = number = self.name_counts.get(stem, 0) + 1
+            name = stem if number == 1 else f"{stem}{number}"
+            if name not in self.inherited:
+                return name

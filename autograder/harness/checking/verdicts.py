@@ -3,7 +3,6 @@
 import ast
 import re
 import traceback
-from itertools import islice
 from typing import Any, NamedTuple
 
 import pytest
@@ -15,12 +14,12 @@ from autograder.harness.checking.link import resolved
 from autograder.harness.checking.results import Failure, Problem
 from autograder.harness.checking.session import Session, StuckInImport
 from autograder.harness.checking.showing import clip, fingerprint, show, without_addresses
+from autograder.harness.checking.try_it import TryIt
 from autograder.harness.protocol.forms import package_of
 from autograder.harness.protocol.messages import CannotCross, Error
 from autograder.harness.protocol.salvage import UNPARSABLE
 from autograder.harness.protocol.sources import source_text
 
-MAX_INPUTS = 4
 NOT_AS_EXPECTED = "The result is not as expected."
 # These come from a slip in the check or from the machine, whatever the student's code returned.
 NEVER_EVIDENCE = (NameError, ImportError, MemoryError, RecursionError, pytest.FixtureLookupError)
@@ -40,11 +39,12 @@ def problem_of(
 ) -> Problem | None:
     """What went wrong in a check that has ended so, or None if it has passed."""
     state = session.state
-    calls = None
+    if exception is None and not state.verdict and not state.unwritten:
+        return None
+    try_it = TryIt(session)  # before the comparison below asks for more
     if state.verdict:
         problem = state.verdict.problem
     elif exception is not None:
-        calls = session.transcript.lines()  # before the comparison below asks for more
         try:
             problem = _from_exception(session, exception, comparison)
         except Exception:
@@ -55,7 +55,7 @@ def problem_of(
         problem = problems.raised(stub)
     else:
         return None
-    return _explained(session, problem, calls or session.transcript.lines())
+    return _explained(session, problem, try_it)
 
 
 def _from_exception(
@@ -156,7 +156,7 @@ def _is_unconditional(source: str, line: int) -> bool:
     return next(inside, None) is None
 
 
-def _explained(session: Session, problem: Problem, calls: list[str]) -> Problem:
+def _explained(session: Session, problem: Problem, try_it: TryIt) -> Problem:
     """Add what led up to a failure."""
     state = session.state
     problem = _with_script_error(session, problem)
@@ -166,14 +166,8 @@ def _explained(session: Session, problem: Problem, calls: list[str]) -> Problem:
     if not problem.undecided and any(line < session.reached.get(file, 0) for file, line in stuck):
         problem.kind = "unsure"
         problem.message += " It may need a cell that did not finish."
-    problem.calls = calls
-    last = session.transcript.last
-    if last and last.inputs:
-        for name, data in islice(last.inputs.items(), MAX_INPUTS):
-            problem.inputs[name] = clip(data if isinstance(data, str) else source_text(data), 700)
-        if len(last.inputs) > 1:
-            problem.calls[-1] += f"  # on the check's own {len(last.inputs)} files"
     problem.is_private = session.workspace.has_seen_secret
+    try_it.add_to(problem)
     problem.chatter = state.output.chatter
     return problem
 

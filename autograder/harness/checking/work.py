@@ -16,6 +16,7 @@ from autograder.harness.checking.link import Placeholder, resolved
 from autograder.harness.checking.proxies import is_proxy, origin_of
 from autograder.harness.checking.results import Failure, Problem
 from autograder.harness.checking.scripts import Program, note_run, run_program
+from autograder.harness.checking.session import Session
 from autograder.harness.checking.showing import fingerprint, show
 from autograder.harness.checking.transcript import literal
 from autograder.harness.protocol.messages import Error
@@ -48,7 +49,7 @@ class Work:
         session = current_session()
         mode = "'w', encoding='utf-8'" if isinstance(text, str) else "'wb'"
         step = session.transcript.step(f"open({{}}, {mode}).write({{}})", name, text)
-        session.transcript.files.append(step)
+        session.transcript.files[name] = step
         session.write(_encoded({name: text}))
         if session.state.as_local:  # the check may read it back
             session.request("nothing", ())
@@ -112,10 +113,23 @@ def in_sandbox(function: Callable[..., Any]) -> Callable[..., Any]:
         there = session.request("unpack_function", (data, tuple(attached))).result()
         if not is_proxy(there):
             raise Failure(problems.garbled())
-        session.transcript.name_module(there, function.__name__, None)
+        _name_for_try_it(session, there, function)
         return there(*args, **kwargs)
 
     return run_there
+
+
+def _name_for_try_it(session: Session, there: Any, function: Callable[..., Any]) -> None:
+    """A student can import a function of the public checks, and call it without the sandbox."""
+    transcript, name = session.transcript, function.__name__
+    file, public = Path(function.__code__.co_filename), Path(session.places.folders[0])
+    if function.__qualname__ != name or not file.is_relative_to(public):
+        transcript.name_module(there, name, None, is_known=False)
+        return
+    module = ".".join(file.relative_to(public.parent).with_suffix("").parts)
+    step = transcript.step(f"from {module} import {name}")
+    is_decorated = function.__globals__.get(name) is not function
+    transcript.name_module(there, f"{name}.__wrapped__" if is_decorated else name, step)
 
 
 def _packed(function: Callable[..., Any]) -> tuple[bytes, list[Any]]:

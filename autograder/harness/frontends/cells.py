@@ -15,7 +15,7 @@ from types import FrameType
 from autograder.harness.bans.reviews import ban_reviews
 from autograder.harness.checking.local import TemporaryFolders
 from autograder.harness.execution.live import LiveWorker
-from autograder.harness.frontends import terminal
+from autograder.harness.frontends import direction, terminal
 from autograder.harness.frontends.own_files import read_modules
 from autograder.harness.frontends.stale_defaults import stale_defaults
 from autograder.harness.frontends.unwritten import let_run_all_go_on, running_shell
@@ -96,13 +96,23 @@ def check(name: str) -> None:
     own = [name for item in items for name in item.defines]
     for note in stale_defaults(vars(sys.modules["__main__"]), own):
         print(note)
-    print(terminal.report(handout, kernel.cells, checked))
+    _show(terminal.report(handout, kernel.cells, checked))
     if not checked.has_passed:
         failure = ChecksFailed(f"{name} does not pass yet.")
         problems = (problem for result in checked.results.values() for problem in result.problems)
         if any(problem.kind == "unwritten" for problem in problems):
             let_run_all_go_on(failure)
         raise failure from None
+
+
+def _show(report: str) -> None:
+    """Right-to-left words need HTML, so that they stay in order and can still be copied."""
+    shell, text = running_shell(), direction.as_plain_text(report)
+    if shell and direction.has_right_to_left(report):
+        html = f'<pre dir="ltr" style="white-space: pre-wrap">{direction.as_html(report)}</pre>'
+        shell.display_pub.publish({"text/html": html, "text/plain": text})
+    else:
+        print(text)
 
 
 def _run_checks(handout: Handout, kernel: Kernel, items: list[Item]) -> terminal.Checked:

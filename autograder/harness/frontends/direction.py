@@ -13,6 +13,8 @@ PHRASE = re.compile(rf"([{RIGHT_TO_LEFT}](?:{WITHIN_PHRASE}*[{RIGHT_TO_LEFT}])?)
 ESCAPE = re.compile(r"(\\(?:u[0-9a-f]{4}|x[0-9a-f]{2}|[nrt]))")
 OVERRIDE = re.compile("[\u202a-\u202e\u2066-\u2069]")  # invisible, and turns the rest of a line
 LEFT_TO_RIGHT_MARK = "\u200e"
+PROMPT = ">>> "
+MAX_REPEATED = 400  # characters; a longer line is data to copy rather than to read
 
 
 def has_right_to_left(text: str) -> bool:
@@ -30,21 +32,36 @@ def as_html(text: str) -> str:
     return "".join(parts)
 
 
-def with_marks(text: str) -> str:
-    """Plain text with an invisible mark after each phrase. It is for reading, not for running."""
+def as_plain_text(text: str) -> str:
+    """For a terminal. An invisible mark after each phrase keeps the line in order.
+
+    Such marks would break code that is copied. So a line of code that needs them is shown twice:
+    as a comment to read, and with escapes to run.
+    """
+    if text.isascii():
+        return text
+    lines = []
+    for line in text.split("\n"):
+        indentation, prompt, code = line.partition(PROMPT)
+        if not prompt or indentation.strip():
+            lines.append(_with_marks(line))
+        elif len(code) <= MAX_REPEATED and _is_reordered(code):
+            lines.append(f"{indentation}{PROMPT}# {_with_marks(code)}")
+            lines.append(re.sub(f"[{RIGHT_TO_LEFT}]", _escape, line))
+        else:
+            lines.append(line)
+    return "\n".join(lines)
+
+
+def _with_marks(text: str) -> str:
     return PHRASE.sub(rf"\1{LEFT_TO_RIGHT_MARK}", _without_overrides(text))
 
 
-def is_reordered(line: str) -> bool:
-    """Whether a line needs marks: a phrase pulls the next number or phrase to its other side."""
+def _is_reordered(line: str) -> bool:
+    """Whether a phrase pulls the next number or phrase over to its other side."""
     after_phrases = PHRASE.split(line)[2::2]
     is_joined = any(not re.search("[A-Za-z]", text) for text in after_phrases[:-1])
     return is_joined or any(re.match(r"[\W_]*\d", text) for text in after_phrases)
-
-
-def with_escapes(line: str) -> str:
-    """The same line of Python, with its right-to-left letters written as escapes."""
-    return re.sub(f"[{RIGHT_TO_LEFT}]", _escape, line)
 
 
 def _without_overrides(text: str) -> str:

@@ -11,6 +11,7 @@ from autograder.harness.checking.local import LocalLauncher
 from autograder.harness.checking.places import Places
 from autograder.harness.checking.session import Session
 from autograder.harness.checking.workspace import Workspace
+from autograder.harness.frontends.direction import as_plain_text
 from autograder.harness.frontends.own_files import read_work
 from autograder.harness.frontends.terminal import describe
 from autograder.harness.spec import Handout, UsageError
@@ -79,5 +80,5 @@ class Plugin:
         exception = call.excinfo.value if call.excinfo else None
         if self.is_checking and is_decisive and (problem := self.bridge.problem(exception)):
             report.outcome = "failed"
-            report.longrepr = describe(problem, self.workspace.files)
+            report.longrepr = as_plain_text(describe(problem, self.workspace.files))
         return report

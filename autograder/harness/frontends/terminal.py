@@ -12,10 +12,13 @@ from autograder.harness.checking.local import LocalLauncher
 from autograder.harness.checking.process import Launcher
 from autograder.harness.checking.results import ItemResult, Problem
 from autograder.harness.checking.showing import clip
+from autograder.harness.frontends.direction import PROMPT, as_plain_text
 from autograder.harness.frontends.own_files import read_work
 from autograder.harness.protocol.messages import Error
 from autograder.harness.protocol.sources import source_text
 from autograder.harness.spec import Handout, Item, UsageError
+
+MAX_INPUTS = 4
 
 
 class Checked(NamedTuple):
@@ -43,7 +46,7 @@ def main(folder: Path) -> int:
         files = read_work(handout)
         with closing(LocalLauncher(handout)) as launcher:
             checked = check(handout, files, launcher, items)
-        print(report(handout, files, checked))
+        print(as_plain_text(report(handout, files, checked)))
         return 0 if checked.has_passed else 1
     except UsageError as error:
         print(error, file=sys.stderr)
@@ -80,7 +83,7 @@ def report(handout: Handout, files: dict[str, bytes], checked: Checked) -> str:
         lines.append("It was skipped, which costs nothing unless a task needs its result.\n")
     for item in items:
         if not results[item.id].passed and not results[item.id].is_unwritten:
-            lines.append(describe_item(item.test, results[item.id], files))
+            lines.append(_item_text(item.test, results[item.id], files))
     return "\n".join([*lines, *_summary(handout, items, results)])
 
 
@@ -107,10 +110,16 @@ def place(error: Error, files: dict[str, bytes]) -> str:
 
 
 def describe(problem: Problem, files: dict[str, bytes]) -> str:
-    parts = [problem.message, *(f">>> {call}" for call in problem.calls)]
-    for name, text in problem.inputs.items():
+    parts = [problem.message, *(PROMPT + call for call in problem.calls)]
+    parts += [f"({problem.caveat})"] if problem.caveat else []
+    inputs = list(problem.inputs.items())
+    for name, text in inputs[:MAX_INPUTS]:
         parts += [f"{name} was:", indent(clip(text.strip("\n"), 200), "    ")]
+    if others := [name for name, _ in inputs[MAX_INPUTS:]]:
+        parts.append(f"It was also given {clip(', '.join(others), 200)}")
     fields = {"expected": problem.expected, "actual": problem.actual}
+    if problem.compared:
+        fields = {"actual": problem.actual, "expected": problem.expected, "found": problem.compared}
     fields["difference"] = problem.first_difference
     parts += [f"{label + ':':<12}{value}" for label, value in fields.items() if value]
     if error := problem.error:
@@ -124,6 +133,11 @@ def describe(problem: Problem, files: dict[str, bytes]) -> str:
 
 
 def describe_item(name: str, result: ItemResult, files: dict[str, bytes]) -> str:
+    """An item's result, for wherever only plain text can be shown."""
+    return as_plain_text(_item_text(name, result, files))
+
+
+def _item_text(name: str, result: ItemResult, files: dict[str, bytes]) -> str:
     """The first failure in full, and the others by their titles."""
     failed = [(outcome.title, outcome.problem) for outcome in result.outcomes if outcome.problem]
     if not failed:

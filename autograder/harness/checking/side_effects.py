@@ -1,0 +1,138 @@
+"""Finds out from a student's source whether a call may depend on the calls before it.
+
+It goes by names alone, so it may suspect too much. That only makes "Try it" longer.
+"""
+
+import ast
+import warnings
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+from autograder.harness.protocol.salvage import UNPARSABLE
+from autograder.harness.protocol.sources import source_text
+
+CHANGING_METHODS = {
+    *("add", "append", "appendleft", "clear", "discard", "extend", "insert", "pop", "popitem"),
+    *("popleft", "remove", "reverse", "setdefault", "sort", "subtract", "update"),
+}
+ARRAY_LIBRARIES = ("np", "numpy", "torch")  # `np.append` and the like change nothing
+DRAWING = {"random", "rand", "randn", "randint", "randperm", "multinomial"}
+WRITING = {"write", "writelines", "writerow", "write_text", "write_bytes", "dump", "save", "to_csv"}
+READING = {"open", "read_text", "read_bytes", "read_csv", "load", "loadtxt"}
+COLLECTIONS = (ast.List, ast.Dict, ast.Set, ast.Call, ast.ListComp, ast.DictComp, ast.SetComp)
+Function = ast.FunctionDef | ast.AsyncFunctionDef
+
+
+@dataclass
+class Effects:
+    uses: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))  # by function
+    kept: set[str] = field(default_factory=set)  # the names whose values outlast a call
+    variables: set[str] = field(default_factory=set)  # set at the top level, maybe from files
+
+    def reached_from(self, names: Iterable[str]) -> set[str]:
+        """All the names that these functions and classes use, directly or not."""
+        reached, pending = set(), list(names)
+        while pending:
+            if (name := pending.pop()) not in reached:
+                reached.add(name)
+                pending += self.uses.get(name, ())
+        return reached
+
+
+@lru_cache(maxsize=2)  # every failed check of a submission asks
+def effects_of(files: tuple[bytes, ...]) -> Effects:
+    effects = Effects()
+    for data in files:
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                tree = ast.parse(source_text(data))
+        except UNPARSABLE:
+            continue
+        for statement in tree.body:
+            _read_statement(statement, effects)
+    return effects
+
+
+def _read_statement(statement: ast.stmt, effects: Effects) -> None:
+    if isinstance(statement, Function):
+        _read_function(statement, set(), effects)
+    elif isinstance(statement, ast.ImportFrom):
+        for name in statement.names:
+            effects.uses[name.asname or name.name] |= {*(statement.module or "").split(".")}
+    elif isinstance(statement, ast.ClassDef):
+        assigned = (s for s in statement.body if isinstance(s, ast.Assign | ast.AnnAssign))
+        shared = {n.id for s in assigned if isinstance(s.value, COLLECTIONS) for n in _bound_in(s)}
+        for method in statement.body:
+            if isinstance(method, Function):
+                _read_function(method, shared, effects)
+                if method.name.startswith("__"):
+                    effects.uses[statement.name].add(method.name)
+    else:
+        effects.variables.update(name.id for name in _bound_in(statement))
+
+
+def _read_function(function: Function, of_class: set[str], effects: Effects) -> None:
+    """`of_class` are the attributes that all objects of a method's class have in common."""
+    nodes = list(ast.walk(function))
+    names = [node for node in nodes if type(node) is ast.Name]
+    declared = {name for node in nodes if type(node) is ast.Global for name in node.names}
+    own = {name.id for name in names if type(name.ctx) is ast.Store}
+    own |= {node.arg for node in nodes if type(node) is ast.arg}
+    uses = effects.uses[function.name]
+    uses |= ({name.id for name in names} - own) | declared
+    uses |= {node.attr for node in nodes if type(node) is ast.Attribute}
+    uses |= {node.id for node in function.args.defaults if type(node) is ast.Name}
+    defaults = _with_mutable_default(function.args)
+    effects.kept |= declared
+    for path in filter(None, map(_path_of, _changed_in(nodes, defaults))):
+        if path[0] in defaults:
+            effects.kept.add(lasting := f"{function.name}({path[0]})")
+            uses.add(lasting)
+        elif path[0] not in own:
+            effects.kept.add(path[0])
+        elif path[1:] and (path[1] in of_class or path[0] == "cls"):
+            effects.kept.add(path[1])
+
+
+def _changed_in(nodes: list[ast.AST], defaults: set[str]) -> Iterator[ast.expr]:
+    """The expressions whose values are changed in place, or stored where they may be."""
+    for node in nodes:
+        if type(node) is ast.Subscript or type(node) is ast.Attribute:
+            if type(node.ctx) is not ast.Load:
+                yield node
+        elif type(node) is ast.Expr or type(node) is ast.Assign or type(node) is ast.Return:
+            value = node.value
+            if type(value) is ast.Name and value.id in defaults:
+                yield value
+        elif type(node) is ast.AugAssign:
+            yield node.target
+        elif type(node) is ast.Call and type(method := node.func) is ast.Attribute:
+            is_of_a_library = type(method.value) is ast.Name and method.value.id in ARRAY_LIBRARIES
+            if method.attr in CHANGING_METHODS and not is_of_a_library:
+                yield method.value
+
+
+def _path_of(node: ast.expr) -> list[str]:
+    """`a.b[0].c` gives a, b and c. An expression that does not begin with a name gives nothing."""
+    attributes: list[str] = []
+    while isinstance(node, ast.Attribute | ast.Subscript):
+        if isinstance(node, ast.Attribute):
+            attributes.insert(0, node.attr)
+        node = node.value
+    return [node.id, *attributes] if isinstance(node, ast.Name) else []
+
+
+def _with_mutable_default(arguments: ast.arguments) -> set[str]:
+    positional = [*arguments.posonlyargs, *arguments.args]
+    pairs = [
+        *zip(reversed(positional), reversed(arguments.defaults), strict=False),
+        *zip(arguments.kwonlyargs, arguments.kw_defaults, strict=True),
+    ]
+    return {argument.arg for argument, default in pairs if isinstance(default, COLLECTIONS)}
+
+
+def _bound_in(statement: ast.stmt) -> Iterator[ast.Name]:
+    names = (node for node in ast.walk(statement) if isinstance(node, ast.Name))
+    return (name for name in names if isinstance(name.ctx, ast.Store))

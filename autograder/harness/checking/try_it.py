@@ -1,0 +1,231 @@
+"""Writes "Try it" for a failed check: lines that a student can run to see the same result."""
+
+import os
+from collections.abc import Iterable
+from itertools import count, islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from autograder.harness.checking.freezing import Large
+from autograder.harness.checking.results import Problem
+from autograder.harness.checking.retyping import IMPORT_NUMPY, Writer
+from autograder.harness.checking.showing import clip, show
+from autograder.harness.checking.side_effects import DRAWING, READING, WRITING, Effects, effects_of
+from autograder.harness.checking.transcript import MAX_STEPS, NEXT, STDIN, Step, Variable
+from autograder.harness.protocol.sources import is_code, source_text
+
+if TYPE_CHECKING:
+    from autograder.harness.checking.session import Session
+
+MAX_INLINE = 200  # characters; a longer argument gets a line of its own
+MAX_TEXT = 50_000  # characters in all the lines, or in all the files of a script
+MAX_FILES = 50
+MAX_COMBINED = 6  # calls of one function that are shown together
+OUTLINE_LINES = 12
+OUTLINE_FILES = 4
+NO_VALUE: Any = object()
+
+
+class TryIt:
+    """Make it as soon as a check has ended. Explaining the failure may call student code again."""
+
+    def __init__(self, session: "Session") -> None:
+        self.session = session
+        self.transcript = transcript = session.transcript
+        self.last = transcript.last
+        self.results = {step: v for step, v in transcript.results if type(v) is not Large}
+        if transcript.results and type(transcript.results[-1][1]) is Large:
+            self.results[transcript.results[-1][0]] = session.state.last_value
+        self.writer = Writer(transcript.variable)
+        self.words: dict[Step, list[str]] = {}  # the code for the values of each chosen step
+        self.caveats: list[str] = []
+        self.input_numbers = count(1)
+
+    def add_to(self, problem: Problem) -> None:
+        source = self._source_of(problem)
+        last = source or self.last
+        if last is None:
+            return
+        if last.inputs is not None:
+            problem.calls, problem.inputs = [last.template.format()], self._inputs(last)
+        else:
+            problem.calls = self._lines(last, is_combined=problem.kind == "wrong" and not source)
+        if self.writer.obstacle:
+            problem.is_outline = True
+            problem.calls = [clip(line, 400) for line in problem.calls[-OUTLINE_LINES:]]
+            self.caveats = [f"The check used {self.writer.obstacle}, so this is only an outline."]
+        problem.caveat = " ".join(self.caveats)
+        if problem.kind != "wrong":
+            return
+        value = self.results.get(last, NO_VALUE)
+        returned = "" if value is NO_VALUE else show(value)
+        if problem.actual != returned:
+            problem.compared = problem.actual
+            problem.actual = "" if value is None else returned
+
+    def _source_of(self, problem: Problem) -> Step | None:
+        """The step that gave the very value which the check has judged, if one did."""
+        if problem.kind == "wrong" and problem.actual and not problem.error:
+            for step, value in reversed(self.results.items()):
+                if show(value) == problem.actual:
+                    return step
+        return None
+
+    def _lines(self, last: Step, is_combined: bool) -> list[str]:
+        """`is_combined` says that the check may have judged several results together."""
+        self._choose([last], last)
+        calls = self.transcript.calls.steps
+        own = [step for step in calls if step.callee and step.number > self.transcript.first_number]
+        if (
+            is_combined
+            and len(alike := [s for s in own if s.callee == last.callee]) <= MAX_COMBINED
+        ):
+            self._choose(alike, last)
+        effects = self._effects() if calls else Effects()
+        writers = {
+            name for name in {s.callee for s in own} if effects.reached_from([name]) & WRITING
+        }
+        self._choose([step for step in own if step.callee in writers], last)
+        reached = effects.reached_from(step.callee for step in self.words if step.callee)
+        is_random = bool(reached & DRAWING)
+        lines = []
+        if kept := reached & effects.kept:
+            lines.append(f"# Earlier calls matter, since your code keeps values in {min(kept)}.")
+            self._choose_calls_since(0, last)
+        elif is_random:
+            self._choose_calls_since(self.transcript.first_number, last)
+        self._choose_files(last)
+        steps = sorted(self.words, key=lambda step: step.number)
+        seeds = self._seeds(reached) if is_random else []
+        for step in steps:
+            if step.callee and step.number > self.transcript.first_number:
+                lines, seeds = lines + seeds, []
+            lines += self._statements(step, step is last)
+        reads_files = not last.callee or bool(reached & (READING | effects.variables))
+        self._note_surroundings(reads_files)
+        if sum(map(len, lines)) > MAX_TEXT:
+            self._give_up("values that are too large to show")
+        imports = filter(None, self.writer.imports)
+        return [*sorted(imports, key=lambda line: (line.startswith("from"), line)), *lines]
+
+    def _choose(self, steps: Iterable[Step], last: Step) -> None:
+        """Take these steps, and all that has shaped the objects which they name."""
+        pending, seen = list(steps), set[Variable]()
+        while pending and not (self.writer.obstacle and len(self.words) > OUTLINE_LINES):
+            step = pending.pop()
+            if step in self.words or step.number > last.number:
+                continue
+            self.writer.named = [step.result] if step.result else []
+            self.words[step] = [self.writer.code(self._portable(value)) for value in step.values]
+            for variable in self.writer.named:
+                while variable and variable not in seen:
+                    seen.add(variable)
+                    pending += variable.history.steps
+                    if variable.history.lost_until:
+                        self._give_up(f"more than {MAX_STEPS} calls")
+                    if not variable.is_known:
+                        self._give_up(f"{variable.name}, which cannot be made again here")
+                    variable = variable.owner
+
+    def _choose_calls_since(self, number: int, last: Step) -> None:
+        calls = self.transcript.calls
+        if calls.lost_until > number:
+            self.caveats.append("Earlier calls are left out, so your result may differ.")
+        else:
+            self._choose((step for step in calls.steps if step.number > number), last)
+
+    def _choose_files(self, last: Step) -> None:
+        """Write the files that this check wrote, and those of earlier ones that it names."""
+        words = {word for step_words in self.words.values() for word in step_words}
+        for name, step in self.transcript.files.items():
+            if step.number > self.transcript.first_number or repr(name) in words:
+                self._choose([step], last)
+
+    def _effects(self) -> Effects:
+        files = self.session.workspace.files
+        return effects_of(tuple(data for name, data in files.items() if is_code(name)))
+
+    def _seeds(self, reached: set[str]) -> list[str]:
+        """Every check starts with these seeds."""
+        self.caveats.append("Your code draws random numbers, so your result may differ.")
+        lines = []
+        if "random" in reached:
+            self.writer.imports.add("import random")
+            lines.append("random.seed(0)")
+        if "random" in reached and not reached.isdisjoint(("np", "numpy")):
+            self.writer.imports.add(IMPORT_NUMPY)
+            lines.append("np.random.seed(0)")
+        if "torch" in reached:
+            self.writer.imports.add("import torch")
+            lines.append("torch.manual_seed(0)")
+        return lines
+
+    def _statements(self, step: Step, is_last: bool) -> list[str]:
+        """The line for a step, after one for each long argument."""
+        lines, words = [], list(self.words[step])
+        for index, word in enumerate(words if step.callee else []):
+            if len(word) > MAX_INLINE and not self.writer.obstacle:
+                words[index] = f"my_input{next(self.input_numbers)}"
+                lines.append(f"{words[index]} = {word}")
+        line = step.template.format(*words).lstrip(".")  # a notebook's module has no name
+        if step.template == NEXT and step.times > 1:
+            line = f"[{line} for _ in range({step.times})][-1]"
+        if step.result:
+            line = f"{step.result.name} = {line}"
+        if step.raises and not is_last:
+            self.writer.imports.add("from contextlib import suppress")
+            line = f"with suppress(Exception): {line}"
+        return [*lines, line]
+
+    def _portable(self, value: Any) -> Any:
+        """A path on the grading machine becomes one in the student's folder, if there is one."""
+        is_path = type(value) is str or issubclass(type(value), Path)
+        if not is_path or not os.path.isabs(value):
+            return value
+        public = self.session.places.folders[0]
+        if str(value).startswith(public):
+            return type(value)(Path(Path(public).name, str(value).removeprefix(public)).as_posix())
+        made = str(self.session.workspace.made_folder or public)
+        if str(value).startswith((made, *self.session.places.folders)):
+            self._give_up("a file of its own")
+            return type(value)(Path(value).name)
+        return value
+
+    def _note_surroundings(self, reads_files: bool) -> None:
+        """Say what else the check has arranged, which the lines do not."""
+        session, transcript = self.session, self.transcript
+        if transcript.has_patches:
+            self._give_up("stand-ins for some functions")
+        elif session.guard.uses and reads_files:
+            self.caveats.append("The check also used files of its own, so your result may differ.")
+        others = [n for n in session.workspace.written if n not in transcript.files and n[0] != "."]
+        if others and reads_files:
+            self.caveats.append(
+                f"The check put its own {', '.join(others[:OUTLINE_FILES])} in place of yours. "
+                "What depends on them will differ when you run this."
+            )
+
+    def _inputs(self, script: Step) -> dict[str, str]:
+        files = script.inputs or {}
+        sizes = [len(data) for data in files.values()]
+        is_small = len(files) <= MAX_FILES and sum(sizes) <= MAX_TEXT
+        if not is_small or not all(map(_is_text, files.values())):
+            self._give_up(f"{len(files)} files that cannot be shown in full")
+            first = islice(files.items(), OUTLINE_FILES)
+            return {name: clip(_text(data[:2000]), 700) for name, data in first}
+        if files and STDIN not in files:
+            self.caveats.append(
+                "Run it in a copy of your folder, with the given files as its data."
+            )
+        return {name: _text(data) for name, data in files.items()}
+
+    def _give_up(self, obstacle: str) -> None:
+        self.writer.obstacle = self.writer.obstacle or obstacle
+
+
+def _text(data: str | bytes) -> str:
+    return data if isinstance(data, str) else source_text(data)
+
+
+def _is_text(data: str | bytes) -> bool:
+    return isinstance(data, str) or data.decode(errors="ignore").encode() == data
