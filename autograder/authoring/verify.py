@@ -252,6 +252,7 @@ def _losses(name: str, results: Results) -> Iterator[str]:
             outcome = next((o for o in result.outcomes if o.problem), None)
             detail = ""
             if outcome and (problem := outcome.problem):
-                parts = (problem.message, problem.difference or problem.actual, problem.error)
+                found = problem.difference or problem.compared or problem.actual
+                parts = (problem.message, found, problem.error)
                 detail = f"{outcome.id}: {' '.join(str(part) for part in parts if part)}"
             yield f"{name} loses on {id}. {detail or result.review}"
