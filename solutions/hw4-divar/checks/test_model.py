@@ -108,4 +108,5 @@ def test_accuracy(notebook, exam, marked, level):
         predicted = labels(predicted, len(test), "The result of predict_category")
         marked.update(notebook=notebook, accuracy=agreement(predicted, test["cat1"]))
     needed = nothing + (everything - nothing) * level / LEVELS
-    require(marked["accuracy"] >= needed, "The accuracy on the test ads is too low.")
+    message = f"The accuracy on the test ads is too low. This level needs {needed:.3f}."
+    require(marked["accuracy"] >= needed, message, actual=round(marked["accuracy"], 3))
