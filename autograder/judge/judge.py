@@ -177,7 +177,10 @@ class Judge:
         ids = [check.id for checks in suite.checks.values() for check in checks]
         waived = set(waived_checks(ids, self.settings.waived))
         if self.settings.public_only:
-            waived |= {c.id for checks in suite.checks.values() for c in checks if c.hidden}
+            # An item with a waiver is not trusted in retries, so waive only where it must be.
+            for id, checks in suite.checks.items():
+                suite.checks[id] = [check for check in checks if not check.hidden] or checks
+                waived |= {check.id for check in suite.checks[id] if check.hidden}
         return Runner(suite, read_hints(assignment.folder), waived)
 
     def _cut_reference(self) -> Reference:
