@@ -8,6 +8,7 @@ import shutil
 import signal
 
 import pytest
+from existing_courses import command, files_in
 from lms_servers import DAY, DUE, HOUR, TOKEN, Canvas, Moodle, Reply
 from semester import RIGHT, RUBRIC, WORSE, WRONG
 from serving import App
@@ -249,10 +250,37 @@ def test_public_feedback_has_no_grade_and_nothing_of_hidden_checks(staff, lms, c
     assert "resubmitted" in push(staff, capsys, *options)
     assert staff.run("pull") == 0
     push(staff, capsys, *options)
+    assert "once <code>split</code> is fixed" in lms.pages(ann)[-1]
+    assert "<code>count</code> are fixed" not in lms.pages(ann)[-1]
     assert lms.pages(ann)[-1] != page and lms.scores() == {"Graded": 12}
     total = float(staff.grade()["Ann"])
     push(staff, capsys)
     assert lms.scores() == {"Ann": total, "Graded": 12}
+
+
+def test_a_week_with_a_folder_of_tests_and_no_course(open_site, tmp_path):
+    lms = open_site(Canvas)
+    tests = {
+        "test_double.py": "from maths import double\ndef test_two():\n    assert double(2) == 4",
+        "test_hidden.py": "from maths import double\ndef test_far():\n    assert double(617) == 1234",
+    }
+    files_in(tmp_path / "hw", tests)
+    files_in(tmp_path, {"policy.toml": "[term]\nslip_days = 1\n[hw]\npercent_per_day = 10"})
+    ann = lms.enrol("Ann", {"maths.py": b"def double(n):\n    return 2 * n"}, DUE + 2 * DAY)
+    bob = lms.enrol("Bob", {"maths.py": b"def double(n):\n    return n * n"})
+    unsandboxed = [] if can_sandbox() else ["--no-sandbox"]
+    for line in (
+        ["pull", "hw", lms.url],
+        ["push", "hw", "--yes", "--public", *unsandboxed],
+        ["grade", "hw"],
+        ["push", "hw", "--yes"],
+        ["export", "--to", "term"],
+    ):
+        status, printed = command(tmp_path, *line)
+        assert status == 0, printed
+    assert lms.scores() == {"Ann": 36, "Bob": 20}
+    assert len(pages := lms.pages(ann) + lms.pages(bob)) == 4
+    assert not [page for page in pages if "617" in page or "test_far" in page]
 
 
 @pytest.mark.filterwarnings("ignore:.*fork.*")
