@@ -22,6 +22,7 @@ ADVICE = {
     "subclass": "Use an object of the student's class, or move the subclass into a function that "
     "is marked with @in_sandbox.",
     "__eq__|equal": "Compare the object's attributes with plain values.",
+    "`is` cannot": "Write isinstance(value, TheClass).",
     "pickle": "Have student code load the file, and compare what it returns.",
     "program that is not|needs a shell|talks with": "Start the student's script directly, with all "
     "of its input at once.",
@@ -29,7 +30,7 @@ ADVICE = {
     "collected once": "Move that line into a test or a fixture.",
     "no fixture": "Define it in conftest.py. Of pytest's plugins, only pytest-mock is loaded.",
     "no score": "End the cell with an assertion, or put a semicolon after its last line.",
-    "not installed": "Install it beside the kit.",
+    "not installed|ModuleNotFoundError": "Install it beside the kit.",
     "needs a file|does not allow": "Put the file into the folder of the tests.",
     "limit on time": "Set seconds_per_test in policy.toml.",
     "magic|not valid Python": "",

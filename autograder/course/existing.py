@@ -114,6 +114,11 @@ class ExistingAssignment(Assignment):
     def seed(self, was_used: bool = False) -> str:
         return ""  # its tests have no inputs that the kit draws
 
+    def environment(self) -> dict[str, str]:
+        # Notebooks use this to leave out their slow demonstrations.
+        extra = {"NBGRADER_EXECUTION": "autograde"} if self.is_nbgrader else {}
+        return super().environment() | extra
+
     def shared_folders(self) -> list[Path]:
         return [self.home / "large"]
 

@@ -11,6 +11,7 @@ import msgspec
 
 from autograder.course import NBGRADER_CONFIG
 from autograder.course.existing import Origin, Reading
+from autograder.course.libraries import is_library
 from autograder.course.names import listed
 from autograder.files import decode_text
 from autograder.harness.notebook import is_notebook, written_modules
@@ -24,7 +25,6 @@ from autograder.readers.draft import Draft, files_below, modules_in, warm_up_for
 from autograder.readers.nbgrader_course import IGNORED, Forms, NbgraderCourse
 from autograder.readers.nbgrader_items import add_items, source_cells
 from autograder.readers.outlines import outline
-from autograder.readers.project import is_library
 
 UNWRITTEN = "raise NotImplementedError"
 AUTOTESTS = "autotests.yml"

@@ -20,6 +20,7 @@ from autograder.readers.subjects import definitions_named, subjects
 SHELL_COMMAND = re.compile(
     r"(?m)^\s*(pass  # (.*=\s*)?(!(?!pip )|%sx|%system)|get_ipython\(\)\.run_)"
 )
+MARKER = re.compile(r"(BEGIN|END) (SOLUTION|MARK SCHEME)")
 HEADING = re.compile(r"(?m)^#+\s*(.+)")
 MAX_TITLE = 100
 
@@ -68,7 +69,7 @@ def add_items(
         item = Item(id=item_id, title=title, points=points, file=file, manual=id not in by_id)
         reading.spec.items.append(item)
         if item.manual:
-            reading.questions[item_id] = Question(id, question, solved.source)
+            reading.questions[item_id] = Question(id, question, _guide(solved, released))
             continue
         item.defines = [key.name for key in own[id]]
         place = f"{file}, cell {by_id[id].number}"
@@ -107,6 +108,15 @@ def _functions_of_tests(
     ids = [test.id for test in tests]
     own = subjects(uses, ids, program)
     return dict(zip(ids, uses, strict=True)), dict(zip(ids, own, strict=True))
+
+
+def _guide(solved: Any, released: Any) -> str:
+    """As Markdown: the model answer, or the marking scheme of a task."""
+    if solved.cell_type == "code":
+        return f"~~~python\n{solved.source}\n~~~"
+    shown = set(released.source.split("\n"))
+    lines = (line for line in solved.source.split("\n") if not line or line not in shown)
+    return "\n".join(line for line in lines if not MARKER.search(line)).strip()
 
 
 def _title(cell: Any, heading: str) -> str:

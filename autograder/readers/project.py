@@ -2,12 +2,9 @@
 
 import ast
 import re
-import sys
 from functools import cache
-from importlib.machinery import PathFinder
 from pathlib import Path, PurePosixPath
 
-from autograder.course import KIT
 from autograder.course.existing import Origin
 from autograder.files import decode_text
 from autograder.harness.outline import parse
@@ -90,14 +87,3 @@ class Project:
         has_a_test = re.search(r"(?m)^\s*(async\s+)?def\s+test", text)
         classes = [node for node in parse(text) if isinstance(node, ast.ClassDef)]
         return bool(has_a_test) or any("Test" in node.name and node.bases for node in classes)
-
-
-@cache
-def is_library(module: str) -> bool:
-    """Whether a module comes with Python or is installed. The present folder does not count."""
-    top = module.partition(".")[0]
-    if top in sys.stdlib_module_names or top == "autograder":
-        return True
-    here = {Path.cwd(), KIT.parent}
-    folders = [f for f in sys.path if f and (Path(f) not in here or f.endswith("-packages"))]
-    return top not in ("tests", "test") and PathFinder.find_spec(top, folders) is not None

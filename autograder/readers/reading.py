@@ -7,6 +7,7 @@ from typing import Any
 
 from autograder.course import KIT, files_in
 from autograder.course.existing import Origin
+from autograder.course.libraries import is_library
 from autograder.course.names import listed
 from autograder.files import decode_text, digest
 from autograder.harness.spec import UsageError
@@ -19,7 +20,6 @@ from autograder.readers.draft import Draft, files_below, modules_in, stamps_of
 from autograder.readers.folder_of_tests import TestFolder
 from autograder.readers.items_of_tests import add_items, usual_visibility
 from autograder.readers.nbgrader_assignment import NbgraderAssignment
-from autograder.readers.project import is_library
 from autograder.sandbox import can_sandbox
 
 USUAL_SECONDS = 20  # for one test, if there is no solution to time

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 from autograder.course.existing import ClassSigns
+from autograder.course.libraries import is_library
 from autograder.files import decode_text
 from autograder.harness.spec import UsageError
 from autograder.intake.names import ends_with
 from autograder.intake.programs import Import, Program
 from autograder.readers.draft import files_below, words_in
-from autograder.readers.project import CONFTEST, TEST_NAME, Project, is_library
+from autograder.readers.project import CONFTEST, TEST_NAME, Project
 
 LOADED_BY_NAME = re.compile(
     r"""(?:import_module|__import__|importorskip|run_module)\(\s*["']([\w.]+)["']"""
@@ -40,6 +41,7 @@ class StudentFiles:
         self.own: dict[str, Used] = {}
         self.helpers: dict[str, Used] = {}  # by their paths in the project
         self.unknown: dict[str, Used] = {}  # nobody has these, so they may be missing libraries
+        self.namesakes: dict[str, Used] = {}  # libraries whose names the class uses too
         self._follow([*project.test_files, *project.conftests()])
         self._settle_the_rest()
 
@@ -86,6 +88,8 @@ class StudentFiles:
                     pending.append(used.teachers)
                 elif used.is_script or not is_library(_module(used.name)):
                     self.unknown[used.name] = used
+                elif used.name in self.signs.handed_in:
+                    self.namesakes[used.name] = used
 
     def _used_by(self, importer: str) -> list[Used]:
         program = self.project.program(importer)
@@ -172,6 +176,7 @@ class StudentFiles:
         if not self.own or not has_evidence:
             modules = {name: used for name, used in self.unknown.items() if not used.is_script}
             self.own |= modules or ({} if self.own else self.unknown)
+        self.own = self.own or self.namesakes
         if not self.own:
             for name, used in list(self.helpers.items()):
                 if self.project.program(name).bodies and not self._is_part_of_tests(name):

@@ -8,6 +8,7 @@ from functools import lru_cache
 from autograder.authoring.markers import spans
 from autograder.authoring.sections import sections
 from autograder.course import Assignment
+from autograder.course.existing import ExistingAssignment
 from autograder.harness.notebook import is_notebook
 from autograder.harness.spec import Item, UsageError, is_code
 from autograder.policy.work import text_to_mark
@@ -49,6 +50,10 @@ def task_of(assignment: Assignment, item: Item) -> str:
 
 def parts_of(assignment: Assignment, item: Item, result: Result | None) -> list[Part]:
     """A written item, question by question. All that the student wrote is in one of the parts."""
+    if isinstance(assignment, ExistingAssignment):
+        question = assignment.reading.questions[item.id]
+        answer = result.text_cells.get(item.id, "") if result else ""
+        return [Part(question.text, question.guide, answer)]
     sources = result.sources if result else {}
     stub = assignment.stub(item.file)
     regions = _regions(assignment, item.file)

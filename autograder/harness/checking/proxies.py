@@ -7,7 +7,7 @@ operation to the handler that its class belongs to.
 
 import dis
 import sys
-from types import FrameType
+from types import FrameType, FunctionType, GeneratorType
 from typing import Any, Protocol
 
 from autograder.harness.protocol.classes import SPECIAL_METHODS, ClassInfo
@@ -60,6 +60,16 @@ def is_proxy(value: Any) -> bool:
     return type(value) is ProxyClass or type(type(value)) is ProxyClass
 
 
+def is_mirror_of(mirror: Any, kind: Any) -> bool:
+    """Whether a class of proxies stands for this very class of a library."""
+    if type(mirror) is not ProxyClass or type(kind) is ProxyClass:
+        return False
+    origin = origin_of(mirror)
+    if kind is None or origin.library_class is not kind:
+        return False
+    return (origin.info.module, origin.info.name) == (kind.__module__, kind.__qualname__)
+
+
 def is_dunder(name: str) -> bool:
     return name.startswith("__") and name.endswith("__")
 
@@ -105,6 +115,14 @@ class ProxyClass(LookAlikeType):
     @property
     def __signature__(cls) -> Any:
         return signature_of(cls)
+
+    def __eq__(cls, other: object) -> bool:
+        """`type(model) == LinearRegression` holds, although that class is in the other process."""
+        if not is_mirror_of(cls, other):
+            return cls is other
+        return other.__module__ != "builtins" or other in (FunctionType, GeneratorType)
+
+    __hash__ = type.__hash__
 
     def __bool__(cls) -> bool:
         return True

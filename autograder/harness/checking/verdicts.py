@@ -11,6 +11,7 @@ from autograder.harness.checking import problems
 from autograder.harness.checking.calls import error_behind
 from autograder.harness.checking.compare import exact_difference, mismatch
 from autograder.harness.checking.link import resolved
+from autograder.harness.checking.proxies import is_mirror_of
 from autograder.harness.checking.results import Failure, Problem
 from autograder.harness.checking.session import Session, StuckInImport
 from autograder.harness.checking.showing import clip, fingerprint, show, without_addresses
@@ -93,6 +94,9 @@ def _from_assertion(
     own_words = clip(own_words.strip().replace("\n  ", "\n"))
     if not is_rewritten:
         comparison = _unittest_comparison(exception)
+    if comparison and comparison.operator == "is" and is_mirror_of(*comparison[1:]):
+        reason = "`is` cannot compare a library's class across the sandbox, as `isinstance` can"
+        return problems.cannot_cross(reason, session.places.of(exception))
     if comparison and comparison.operator == "==":
         actual, expected = resolved(comparison.left), resolved(comparison.right)
         if expected is session.state.last_value or package_of(type(actual)) == "_pytest":
@@ -128,11 +132,13 @@ def _claim(explanation: str) -> str:
 
 
 def _unittest_comparison(exception: BaseException) -> Comparison | None:
-    """The two values of a failed `assertEqual` or `assertAlmostEqual`."""
+    """The two values of a failed `assertEqual`, `assertAlmostEqual` or `assertIs`."""
     for frame, _ in traceback.walk_tb(exception.__traceback__):
         is_unittest = frame.f_globals.get("__name__") == "unittest.case"
         if is_unittest and frame.f_code.co_name in ("assertEqual", "assertAlmostEqual"):
             return Comparison("==", frame.f_locals["first"], frame.f_locals["second"])
+        if is_unittest and frame.f_code.co_name == "assertIs":
+            return Comparison("is", frame.f_locals["expr1"], frame.f_locals["expr2"])
     return None
 
 

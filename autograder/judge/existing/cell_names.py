@@ -100,6 +100,9 @@ class NotebookNames:
         self.tests = {cell.id: cell for cell in cells if cell.role == "test"}
         others = [cell for cell in cells if cell.role != "test"]
         self.read_by_functions = {n for cell in others for n in reads_of(cell.code).in_functions}
+        nodes = (node for cell in others for top in cell.body for node in ast.walk(top))
+        declared = (node for node in nodes if isinstance(node, ast.Global))
+        self.changed_by_functions = {name for node in declared for name in node.names}
         self.readers = Counter(name for cell in others for name in cell.reads)
         self.binders = Counter(name for cell in cells for name in cell.binds)
         self.above: dict[str, Names] = {}
@@ -112,6 +115,18 @@ class NotebookNames:
                 )
             for node in cell.body:
                 self._note(cell, node, names)
+
+    def libraries_of_tests(self) -> set[str]:
+        """The modules that the tests import, or whose imports they rely on."""
+        statements = [s for cell in self.tests.values() for n in cell.body for s in imports_in(n)]
+        for id, names in self.above.items():
+            made = [names.made[name] for name in self.tests[id].reads & names.made.keys()]
+            statements += [
+                s for each in [*made, *names.star_imports] for s in imports_in(each.node)
+            ]
+        modules = {node.module or "" for node in statements if isinstance(node, ast.ImportFrom)}
+        plain = (node for node in statements if isinstance(node, ast.Import))
+        return modules | {alias.name for node in plain for alias in node.names}
 
     def read_by_later_tests(self, test: SourceCell) -> set[str]:
         later = (cell for cell in self.tests.values() if cell.number > test.number)

@@ -2,7 +2,10 @@
 
 import ast
 import copy
+import importlib
 import numbers
+import sys
+import warnings
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
@@ -13,8 +16,9 @@ from typing import Any
 import msgspec
 from _pytest.assertion.rewrite import rewrite_asserts
 
+from autograder.course.libraries import is_library
 from autograder.course.notebook_marks import TEST
-from autograder.harness.checking.imports import current_session
+from autograder.harness.checking.imports import StudentModule, current_session
 from autograder.harness.checking.proxies import is_proxy
 from autograder.harness.checking.session import Session
 from autograder.harness.notebook import CELL
@@ -65,11 +69,28 @@ class CellTests:
         self.left_over: list[Step] = []  # of a cell that failed, as far as later cells need it
         self.steps = cache(self._steps)
         self.compiled: dict[int, CodeType] = {}
+        self._import_libraries()
+
+    def _import_libraries(self) -> None:
+        """`isinstance` knows a library's class only if it was loaded before the object arrived."""
+        for name in {
+            name for names in self.notebooks.values() for name in names.libraries_of_tests()
+        }:
+            if is_library(name):
+                with suppress(Exception), warnings.catch_warnings(action="ignore"):
+                    importlib.import_module(name)
 
     def run(self, check: str) -> None:
+        file = check.partition(".ipynb::")[0] + ".ipynb"
+        # A test names the notebook in this way when it patches one of its variables.
+        usual, sys.modules["__main__"] = sys.modules["__main__"], StudentModule(file)
+        try:
+            self._run(file, check.removeprefix(f"{file}::"))
+        finally:
+            sys.modules["__main__"] = usual
+
+    def _run(self, file: str, id: str) -> None:
         session = current_session()
-        file, _, id = check.partition(".ipynb::")
-        file += ".ipynb"
         names = self.notebooks[file]
         cell = names.tests[id]
         self.is_in_hidden_part = False
@@ -78,6 +99,7 @@ class CellTests:
         if self.namespace is None or self.namespace.link is not session.link:
             self.namespace = Namespace(session, lambda made, into: self._make(file, made, into))
         namespace = self.namespace
+        namespace.changed_by_functions = names.changed_by_functions
         namespace.move_to(names.above[id], notebook)
         in_functions, further_down = _read_by_student(session, file, id)
         needed = names.read_by_later_tests(cell) | names.read_by_functions | further_down

@@ -1,5 +1,6 @@
 """The judge of an assignment that was written for another tool."""
 
+import os
 from pathlib import Path
 
 from autograder.course.existing import ExistingAssignment
@@ -57,6 +58,7 @@ class TestJudge(Judge):
                 item.cpu_seconds = limits[item.id]
 
     def _new_runner(self, seed: str, scratch: Path) -> Runner:
+        os.environ.update(self.assignment.environment())  # the tests use the same libraries
         suite = TestSuite(self.assignment, scratch)
         ids = [test.check for test in self.assignment.reading.tests.values()]
         waived = list(waived_checks(ids, self.settings.waived))

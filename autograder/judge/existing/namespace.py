@@ -43,6 +43,7 @@ class Namespace(dict[str, Any]):
         self.deleted: set[str] = set()
         self.assigned: list[str] = []  # by the present cell
         self.is_shared: Callable[[str], bool] = lambda name: False  # student code must see it now
+        self.changed_by_functions: set[str] = set()
         self.sent: set[str] = set()
 
     def move_to(self, names: Names, notebook: Any) -> None:
@@ -80,6 +81,8 @@ class Namespace(dict[str, Any]):
         self.assigned.append(name)
         if self.is_shared(name):
             self.send(name)
+            if name in self.changed_by_functions and name in self.sent:
+                dict.__delitem__(self, name)  # so that the test sees what they do to it
 
     def __delitem__(self, name: str) -> None:
         is_here = dict.pop(self, name, ABSENT) is not ABSENT or name in self.names.made
@@ -104,7 +107,8 @@ class Namespace(dict[str, Any]):
     def keys(self) -> Any:
         """What `dir()` and `globals()` show."""
         own = [name for name in dict.keys(self) if name.isidentifier()]
-        return [*dict.fromkeys([*own, *dir(self.notebook)]).keys() - self.deleted]
+        theirs = [name for name in dir(self.notebook) if not is_dunder(name)]
+        return sorted({*own, *theirs} - self.deleted)
 
     def get(self, name: str, default: Any = None) -> Any:
         if name not in self:
