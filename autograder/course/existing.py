@@ -16,6 +16,7 @@ from autograder.harness.spec import Spec, UsageError
 
 FOLDER = "assignment"  # within the assignment's output folder
 READING = "reading.json"
+COMMON_NAMES = {"tests", "test", "src", "checks", "autograder"}  # of folders of tests
 Definition = tuple[str, str]  # a file, and a name in it such as `Class.method`
 
 

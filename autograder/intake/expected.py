@@ -3,6 +3,7 @@
 import re
 
 from autograder.course import Assignment
+from autograder.course.existing import ExistingAssignment
 from autograder.files import decode_text
 from autograder.harness.spec import is_code
 from autograder.intake.candidates import Target
@@ -25,6 +26,9 @@ class Expected:
         self.handout = given | assignment.given
         data_names = _data_names(assignment)
         self.course_files = set(spec.data).union(*data_names.values())
+        if isinstance(assignment, ExistingAssignment):
+            paths = [*assignment.reading.large_files, *assignment.reading.links]
+            self.course_files |= {path.rpartition("/")[2] for path in paths}
         targets = []
         for name, own in data_names.items():
             shared = (names for other, names in data_names.items() if other != name)

@@ -63,6 +63,9 @@ class Match:
         self._explain_what_is_missing()
         return result
 
+    def _is_handed_back(self, path: str) -> bool:
+        return ends_with(path, "VERSION") or self._is_given(path)
+
     def _is_given(self, path: str) -> bool:
         return any(ends_with(path, name) for name in self.expected.spec.given)
 
@@ -191,7 +194,7 @@ class Match:
         if self.contents.problems:
             result.doubt = f"Some of the work may be unread. {self.contents.problems[0]}."
         result.unused = [path for path in self.own if path not in self.used]
-        result.unused += [path for path in self.contents.others if not ends_with(path, "VERSION")]
+        result.unused += [p for p in self.contents.others if not self._is_handed_back(p)]
 
     def _explain_what_is_missing(self) -> None:
         result = self.result

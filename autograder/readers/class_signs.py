@@ -20,7 +20,7 @@ def class_signs(
     source: Path, id: str, out: Path, likely: list[str], teachers: list[Path], known: ClassSigns
 ) -> ClassSigns:
     """Add what a download shows to what is `known`. `likely` files may be the students'."""
-    spec = Spec(title=id, points=0, files=likely or ["work.py"], items=[])
+    spec = Spec(title=id, files=likely or ["work.py"], items=[])
     code = (p for p in teachers if p.suffix == ".py" and p.stat().st_size < MAX_COMPARED_BYTES)
     originals = {decode_text(path.read_bytes()) for path in code}
     names, modules, strings = Counter[str](), Counter[str](), Counter[str]()

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path, PurePosixPath
 
-from autograder.course.existing import Origin, Reading
+from autograder.course.existing import COMMON_NAMES, Origin, Reading
 from autograder.course.names import listed
 from autograder.files import decode_text
 from autograder.harness.spec import Spec
@@ -49,7 +49,11 @@ class TestFolder:
         return self.project.files | {f"solution: {n}": p for n, p in self.files.solution.items()}
 
     def write(self, home: Path, id: str) -> Draft:
-        spec = Spec(title=id, points=0, files=list(self.files.own), items=[])
+        spec = Spec(
+            title=self.project.root.name if id in COMMON_NAMES else id,
+            files=list(self.files.own),
+            items=[],
+        )
         draft = Draft(home, Reading(origin=self.origin, spec=spec))
         reading, project = draft.reading, self.project
         reading.has_solution = bool(self.solution)

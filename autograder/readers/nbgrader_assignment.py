@@ -48,7 +48,7 @@ class NbgraderAssignment:
         return self.files | {f"course: {path.name}": path for path in paths if path.is_file()}
 
     def write(self, home: Path, id: str) -> Draft:
-        spec = Spec(title=id, points=0, files=list(self.notebooks), items=[])
+        spec = Spec(title=id, files=list(self.notebooks), items=[])
         draft = Draft(home, Reading(origin=self.origin, spec=spec))
         with (
             tempfile.TemporaryDirectory() as scratch

@@ -51,9 +51,9 @@ def task_of(assignment: Assignment, item: Item) -> str:
 def parts_of(assignment: Assignment, item: Item, result: Result | None) -> list[Part]:
     """A written item, question by question. All that the student wrote is in one of the parts."""
     if isinstance(assignment, ExistingAssignment):
-        question = assignment.reading.questions[item.id]
+        cell = assignment.reading.questions[item.id]
         answer = result.text_cells.get(item.id, "") if result else ""
-        return [Part(question.text, question.guide, answer)]
+        return [Part(cell.text, cell.guide, answer)]
     sources = result.sources if result else {}
     stub = assignment.stub(item.file)
     regions = _regions(assignment, item.file)

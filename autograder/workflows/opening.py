@@ -10,7 +10,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from autograder.course import Assignment, Course, is_nbgrader_course
-from autograder.course.existing import FOLDER, READING, ExistingAssignment, Origin, load_reading
+from autograder.course.existing import (
+    COMMON_NAMES,
+    FOLDER,
+    READING,
+    ExistingAssignment,
+    Origin,
+    load_reading,
+)
 from autograder.course.roster import read_roster
 from autograder.course.rules import Rules, read_policy, read_term
 from autograder.harness.spec import UsageError
@@ -19,8 +26,6 @@ from autograder.store.folder import Store
 if TYPE_CHECKING:
     from autograder.integrations.nbgrader_autograde import Autograde
     from autograder.readers.reading import Reader
-
-COMMON_NAMES = {"tests", "test", "src", "checks", "autograder"}
 
 
 @dataclass

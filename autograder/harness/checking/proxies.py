@@ -65,9 +65,9 @@ def is_mirror_of(mirror: Any, kind: Any) -> bool:
     if type(mirror) is not ProxyClass or type(kind) is ProxyClass:
         return False
     origin = origin_of(mirror)
-    if kind is None or origin.library_class is not kind:
+    if (known := origin.library_class) is None or known is not kind:
         return False
-    return (origin.info.module, origin.info.name) == (kind.__module__, kind.__qualname__)
+    return (origin.info.module, origin.info.name) == (known.__module__, known.__qualname__)
 
 
 def is_dunder(name: str) -> bool:
