@@ -58,6 +58,8 @@ class Question(msgspec.Struct):
     cell: str
     text: str
     guide: str
+    is_code: bool = False
+    is_task: bool = False  # its answer may be anywhere in the notebook
 
 
 class Reading(msgspec.Struct, kw_only=True):

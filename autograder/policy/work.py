@@ -61,7 +61,9 @@ def summarise(history: History, attempt: Attempt, result: Result | None, task: T
     for item in task.spec.items:
         graded = result.items.get(item.id)
         if item.id in result.text_cells:  # it is one cell of an nbgrader notebook
-            work.versions[item.id] = digest([result.text_cells[item.id]])[:10]
+            text = result.text_cells[item.id]
+            # With nothing in that cell, the mark may be for work anywhere in the notebook.
+            work.versions[item.id] = digest([text])[:10] if text else attempt.version
         elif item.manual:
             text = text_to_mark(item, result.sources, task.stubs[item.file])
             cells = result.text_cells.get(item.file)

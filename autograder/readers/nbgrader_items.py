@@ -69,7 +69,9 @@ def add_items(
         item = Item(id=item_id, title=title, points=points, file=file, manual=id not in by_id)
         reading.spec.items.append(item)
         if item.manual:
-            reading.questions[item_id] = Question(id, question, _guide(solved, released))
+            is_code, is_task = solved.cell_type == "code", bool(role(released).get("task"))
+            guide = _guide(solved, released)
+            reading.questions[item_id] = Question(id, question, guide, is_code, is_task)
             continue
         item.defines = [key.name for key in own[id]]
         place = f"{file}, cell {by_id[id].number}"
