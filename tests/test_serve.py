@@ -327,6 +327,17 @@ def test_only_a_marker_on_the_apps_own_pages_gets_in(app):
     assert app.ta1.score("ann") == "?"
 
 
+def test_marks_on_a_dropped_item_are_passed_over(app, staff):
+    app.ta1.mark("ann", points="1", comment="Too short")
+    write(staff.out, {"marking/a.csv": HEADER + "bob,why,2,\n"})
+    edit(staff.course, RUBRIC, "manual = true", "manual = true\ndropped = true")
+    edit(staff.course, RUBRIC, "points = 45", "points = 40")
+    assert "Explain it" not in app.ta1.open("/").text
+    app.desk.close()
+    assert (staff.totals()["ann"], staff.totals()["bob"]) == ("40", "37.5")
+    assert "Too short" not in feedback(staff, "ann")
+
+
 STEPS = st.tuples(
     st.sampled_from(["points", "full", "deduction", "comment", "undo", "change", "sheet"]),
     st.sampled_from(["ann", "eve"]),

@@ -29,7 +29,8 @@ class Scorer:
         self._start_afresh(grade)
         by_item: dict[str, list[Mark]] = defaultdict(list)
         for mark in marks:
-            if not mark.on_line:
+            is_dropped = mark.item not in self.maxima and mark.item not in ("", STYLE, DAYS_LATE)
+            if not mark.on_line and not is_dropped:
                 by_item[mark.item].append(mark)
         valid = {item: in_force(own, grade.version(item)) for item, own in by_item.items()}
         for item_id, automatic in grade.points.items():

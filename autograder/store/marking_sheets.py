@@ -40,6 +40,7 @@ class _Reader:
         self.owner = re.sub(r"-\d+$", "", path.stem)  # `mark` numbers a marker's later sheets
         self.items = {label(item.test): item.id for item in spec.items}
         self.items |= {label(item.id): item.id for item in spec.items} | {TOTAL: TOTAL, "": ""}
+        self.dropped = {label(name) for item in spec.dropped for name in (item.id, item.test)}
         self.maxima = {item.id: item.points for item in spec.items}
         self.maxima[TOTAL] = sum(self.maxima.values())
         self.columns = {name: sheet.column(name) for name in HEADER}
@@ -55,7 +56,7 @@ class _Reader:
         points, item = row.number(self.columns["points"]), self.items.get(label(text["item"]))
         self._refuse_swallowed_rows(row)
         if item is None:
-            if points is None and not text["comment"]:
+            if (points is None and not text["comment"]) or label(text["item"]) in self.dropped:
                 return None
             raise row.fault(f"{text['item']!r} is none of {', '.join(self.maxima)}")
         if points is not None:

@@ -49,6 +49,7 @@ class Block:
     text: str
     language: str = ""
     is_markdown: bool = False
+    grade_id: str = ""  # nbgrader's name for the cell
     outputs: list[Output] = field(default_factory=list)
 
     @property
@@ -78,6 +79,7 @@ class _Cell(msgspec.Struct):
     source: str | list[str] = ""
     outputs: Any = None  # grading never reads these, so they may be anything
     attachments: Any = None
+    metadata: Any = None
 
 
 class _Notebook(msgspec.Struct):
@@ -127,6 +129,8 @@ def _cells(notebook: str) -> list[Block] | None:
         text = "".join(cell.source).replace("\r\n", "\n").replace("\r", "\n")
         language = "python" if cell.cell_type == "code" else ""
         block = Block(number, text, language, is_markdown=cell.cell_type == "markdown")
+        noted = cell.metadata.get("nbgrader") if isinstance(cell.metadata, dict) else None
+        block.grade_id = str(noted.get("grade_id", "")) if isinstance(noted, dict) else ""
         outputs = cell.outputs if isinstance(cell.outputs, list) else []
         if isinstance(cell.attachments, dict):
             outputs += [{"data": data} for data in cell.attachments.values()]

@@ -8,11 +8,11 @@ from functools import lru_cache
 from autograder.authoring.markers import spans
 from autograder.authoring.sections import sections
 from autograder.course import Assignment
-from autograder.course.existing import ExistingAssignment
 from autograder.harness.notebook import is_notebook
 from autograder.harness.spec import Item, UsageError, is_code
 from autograder.policy.work import text_to_mark
 from autograder.store.records import Result
+from autograder.workflows.live.survey import question_of
 
 HTML_COMMENT = re.compile(r"(?s)<!--.*?-->")
 
@@ -27,6 +27,8 @@ class Part:
     question: str
     guide: str
     answer: str = ""
+    is_code: bool = False
+    is_task: bool = False  # the work for it may be anywhere in the notebook
 
 
 @lru_cache(maxsize=256)
@@ -50,10 +52,9 @@ def task_of(assignment: Assignment, item: Item) -> str:
 
 def parts_of(assignment: Assignment, item: Item, result: Result | None) -> list[Part]:
     """A written item, question by question. All that the student wrote is in one of the parts."""
-    if isinstance(assignment, ExistingAssignment):
-        cell = assignment.reading.questions[item.id]
+    if asked := question_of(assignment, item):
         answer = result.text_cells.get(item.id, "") if result else ""
-        return [Part(cell.text, cell.guide, answer)]
+        return [Part(asked.text, asked.guide, answer, asked.is_code, asked.is_task)]
     sources = result.sources if result else {}
     stub = assignment.stub(item.file)
     regions = _regions(assignment, item.file)

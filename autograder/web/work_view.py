@@ -2,7 +2,10 @@
 
 import re
 from dataclasses import dataclass, field
+from itertools import dropwhile, takewhile
 
+from autograder.course import Assignment
+from autograder.course.existing import ExistingAssignment
 from autograder.harness.checking.results import Outcome, Problem
 from autograder.harness.spec import Item
 from autograder.intake.contents import Contents
@@ -10,8 +13,9 @@ from autograder.policy.grades import Grade
 from autograder.policy.scoring import line_comments
 from autograder.reports.excerpts import excerpt
 from autograder.store.records import Attempt, Mark, Result
-from autograder.web.files import File, paths_in, read_file
+from autograder.web.files import Block, File, paths_in, read_file
 from autograder.workflows.live.state import ClassState
+from autograder.workflows.live.survey import question_of
 
 PLACE = re.compile(r"(.*?)(?:, cell (\d+))?, line (\d+)")
 
@@ -38,6 +42,7 @@ class WorkView:
     comments: dict[Position, Mark] = field(default_factory=dict)
     failing_lines: set[Position] = field(default_factory=set)
     start: Position | None = None  # where to scroll to
+    plots: list[str] = field(default_factory=list)  # those of the answer that is being marked
 
     def failures(self, item: Item) -> list[Failed]:
         graded = self.result.items.get(item.id) if self.result else None
@@ -100,4 +105,18 @@ def view_for_item(
     elif number is None:
         number = view.number_of(state.spec.files[0])
     view.open_file(number, state.marks_of(grade), [item])
+    is_own_file = view.file_number == view.number_of(item.file)
+    if view.file and is_own_file and (blocks := _answer_cells(view.file, state.assignment, item)):
+        view.plots = [each.image for block in blocks for each in block.outputs if each.image]
+        view.start = view.start if view.start and view.start[1] else (blocks[0].cell, 1)
     return view
+
+
+def _answer_cells(file: File, assignment: Assignment, item: Item) -> list[Block]:
+    """In an nbgrader notebook, an item's answer cell and the cells up to the next with an id."""
+    if not isinstance(assignment, ExistingAssignment):
+        return []
+    test, asked = assignment.reading.tests.get(item.id), question_of(assignment, item)
+    ids = test.answers if test else [asked.cell] if asked else []
+    blocks = list(dropwhile(lambda block: block.grade_id not in ids, file.blocks))
+    return blocks[:1] + list(takewhile(lambda block: not block.grade_id, blocks[1:]))

@@ -4,9 +4,9 @@ from flask import Blueprint, abort, g, request
 from flask.typing import ResponseReturnValue
 
 from autograder.web.context import link, regrade, render, with_class
-from autograder.workflows.live.decisions import preview_waiver, twins, waive
 from autograder.workflows.live.state import ClassState
 from autograder.workflows.live.survey import Check
+from autograder.workflows.live.waivers import preview_waiver, relatives, twins, waive
 
 views = Blueprint("waivers", __name__)
 
@@ -32,7 +32,7 @@ def preview(state: ClassState) -> ResponseReturnValue:
         first=first,
         chosen=chosen,
         twins=suggested,
-        others=[check for check in g.survey.checks_by_item()[first.item.id] if check is not first],
+        others=relatives(g.survey, first),
         changes=preview_waiver(state, chosen),
     )
 
@@ -50,6 +50,4 @@ def _chosen(ids: list[str]) -> list[Check]:
     known: dict[str, Check] = g.survey.checks
     if not ids or set(ids) - known.keys():
         abort(404, "There is no such check.")
-    if len({known[id].item.id for id in ids}) > 1:
-        abort(400, "Waive the checks of one item at a time.")
     return [known[id] for id in dict.fromkeys(ids)]

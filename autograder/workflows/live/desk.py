@@ -39,15 +39,16 @@ class Desk:
         """The class as it is now. Other threads wait until the block ends."""
         with self._lock:
             state = self._state or self._open()
+            if state.was_log_rewritten():
+                state = self._load(changed={grade.student for grade in state.grades})
+            state.catch_up()
             with self._between_runs(state.store) as is_free:
                 self.is_run_going_on = not is_free
-                if state.was_log_rewritten():
-                    state = self._load(changed={grade.student for grade in state.grades})
-                state.catch_up()
-                # While a run changes the results, markers go on with those from before it.
-                if is_free and state.is_out_of_date():
-                    state = self._load(changed=state.changed)
-                if is_free:
+            # While a run changes the results, markers go on with those from before it.
+            if is_free and state.is_out_of_date():
+                state = self._load(changed=state.changed)
+            with self._between_runs(state.store) as is_free:
+                if is_free and not state.is_out_of_date():
                     state.read_sheets()
             yield state
 
@@ -127,7 +128,9 @@ class Desk:
         return state
 
     def _load(self, changed: set[str]) -> ClassState:
-        state = ClassState(*self.source.open())
+        assignment, store = self.source.open()  # this may lock the folder, to read changed tests
+        with self._between_runs(store):
+            state = ClassState(assignment, store)
         state.changed |= changed
         self._state = state
         return state

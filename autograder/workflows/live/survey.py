@@ -1,8 +1,9 @@
 """What the app learns from reading all results: groups, failed checks and similar pairs."""
 
-from collections import defaultdict
 from dataclasses import dataclass, field
 
+from autograder.course import Assignment
+from autograder.course.existing import ExistingAssignment, Question
 from autograder.files import digest
 from autograder.harness.checking.results import ItemResult, Outcome
 from autograder.harness.spec import Item
@@ -30,13 +31,14 @@ class Group:
         return sum(self.item.id in grade.marked for grade in self.members)
 
 
-@dataclass
+@dataclass(eq=False)
 class Check:
     id: str
     title: str
     hidden: bool
     item: Item
     failing: set[str] = field(default_factory=set)  # the names of the works
+    unwritten: set[str] = field(default_factory=set)  # those that have no code for it
     example: Outcome | None = None  # of a failure
 
 
@@ -56,7 +58,7 @@ class Survey:
                 if graded:
                     self._add_checks(item, graded, grade)
                 if item.manual and self._is_answer_known(item, result):
-                    answer = [grade.version(item.id)]
+                    answer = [result.text_cells.get(item.id, grade.version(item.id))]
                 elif graded and not graded.passed:
                     answer = _wrong_answer(graded)
                 else:
@@ -74,32 +76,40 @@ class Survey:
         }
         self.pairs = {pair_key(pair): pair for pair in self.similarity.pairs()}
 
-    def checks_by_item(self) -> dict[str, list[Check]]:
-        by_item = defaultdict(list)
-        for check in self.checks.values():
-            by_item[check.item.id].append(check)
-        return by_item
-
     def _is_answer_known(self, item: Item, result: Result) -> bool:
         """An answer that seems to be blank may be in a file that was not read, such as a PDF."""
+        asked = question_of(self.state.assignment, item)
+        if asked and asked.is_task:
+            return False
         is_elsewhere = bool(result.unused) and not self._beginning(item, result)
         return item.file in result.sources and not is_elsewhere
 
     def _beginning(self, item: Item, result: Result) -> str:
         if not item.manual:
             return ""
-        stub = self.state.records.task.stubs[item.file]
-        text = result.text_cells.get(item.file) or text_to_mark(item, result.sources, stub)
+        text = result.text_cells.get(item.id)
+        if text is None:
+            stub = self.state.records.task.stubs[item.file]
+            text = result.text_cells.get(item.file) or text_to_mark(item, result.sources, stub)
         return text if len(text) <= BEGINNING else f"{text[:BEGINNING]}…"
 
     def _add_checks(self, item: Item, graded: ItemResult, grade: Grade) -> None:
         for outcome in graded.outcomes:
             if outcome.id not in self.checks:
                 self.checks[outcome.id] = Check(outcome.id, outcome.title, outcome.hidden, item)
-            if outcome.problem and outcome.problem.kind != "unwritten":
-                check = self.checks[outcome.id]
+            check = self.checks[outcome.id]
+            if outcome.problem and outcome.problem.kind == "unwritten":
+                check.unwritten.add(grade.work_name)
+            elif outcome.share < 1:
                 check.failing.add(grade.work_name)
-                check.example = check.example or outcome
+                check.example = check.example or (outcome if outcome.problem else None)
+
+
+def question_of(assignment: Assignment, item: Item) -> Question | None:
+    """The cell that asks for an item, if it comes from an nbgrader notebook."""
+    if isinstance(assignment, ExistingAssignment):
+        return assignment.reading.questions.get(item.id)
+    return None
 
 
 def pair_key(pair: Pair) -> str:
