@@ -52,9 +52,9 @@ def test_it_shows_asks_sends_once_and_never_an_unknown_score(staff, lms, capsys,
     assert "nothing to send" in push(staff, capsys)
     shutil.rmtree(staff.out / "sent")
     assert "nothing to send" in push(staff, capsys)
-    staff.write(MARKS, "student,item,points\nAnn,total,36\n")
-    assert "35 -> 36" in push(staff, capsys)
-    assert (lms.scores(), lms.count(lms.saves)) == ({"Ann": 36}, 2)
+    staff.write(MARKS, "student,item,points\nAnn,total,0\n")
+    assert "35 -> 0" in push(staff, capsys)
+    assert (lms.scores(), lms.count(lms.saves)) == ({"Ann": 0}, 2)
 
 
 def test_a_mark_from_the_app_is_never_missing_from_what_is_sent(staff, lms, capsys, monkeypatch):

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from pathlib import Path
 
 from autograder.course import Assignment, Course
@@ -116,6 +117,8 @@ def to_term(course: Course, top: Path | None) -> Exported:
                 lines.append(f"{assignment.id} was graded with synthetic sample data.")
             if system := records.rules.lms_taking_penalty:
                 lines.append(f"{assignment.id} is without the late penalty that {system} takes.")
+            if (due := records.deadlines().first_due) and due > datetime.now(UTC):
+                lines.append(f"{assignment.id} is not due yet, but counts in the total.")
             points[assignment.id] = assignment.spec.points
         grades = {id: book.grades for id, book in books.items()}
         policy = read_policy(course)

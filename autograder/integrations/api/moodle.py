@@ -212,9 +212,11 @@ class Moodle(Lms):
             ids=tuple(filter(None, (person.idnumber, person.email, person.username))),
             due=as_time(flags.extensionduedate) or self.due,
         )
-        if self.is_blind:  # Moodle gives the names to those who may see them
+        if self.is_blind:
             student.is_anonymous, student.ids = True, ()
-            student.name = f"Participant {person.recordid}" if person.recordid > 0 else student.name
+            # For those who may see it, Moodle adds the real name in brackets.
+            label = student.name.partition(" (")[0]
+            student.name = f"Participant {person.recordid}" if person.recordid > 0 else label
         may_hand_in = person.groupid or not self.settings.preventsubmissionnotingroup
         if self.settings.teamsubmission and may_hand_in:
             unnamed = f"Group {person.groupid}" if person.groupid else "Default group"
