@@ -65,6 +65,8 @@ def difference(problem, names):
         value, error, printed = run_script(problem)
     else:
         value, error, printed = run_lines(problem.calls, names)
+    if problem.kind == "unwritten":  # the feedback shows no error, only which name is missing
+        return "" if error else "it does not fail"
     if error != (problem.error.type if problem.error else ""):
         return f"it raises {error or 'nothing'}, not {problem.error}"
     if problem.actual and show(value) != problem.actual:

@@ -73,3 +73,11 @@ def test_a_pair_shows_what_both_wrote_but_not_what_the_handout_says():
     assert comparison.identical == ["answers.md"]
     shown = {line.text: line.marked for line in comparison.first[0].lines}
     assert shown["# mine alone"] is False and shown["# Write here."] is False
+
+
+def test_one_mistake_that_fails_many_single_tests_is_one_group():
+    wrong = Problem("wrong", "", fingerprint="1")
+    items = {id: ItemResult([Outcome(f"test_{id}", id, problem=wrong)]) for id in "abc"}
+    mistakes = counted({"one": items, "two": items})
+    (group,) = mistakes.shared_answers(across_items=True)
+    assert group.checks == ["test_a", "test_b", "test_c"] and len(mistakes.shared_answers()) == 3

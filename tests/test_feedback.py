@@ -55,6 +55,7 @@ def page(results, *marks, items=(CODE, ESSAY), rulings=(), skipped=(), **fields)
     grade = Grade("one", own=work, work=work, **fields)
     spec = Spec(title="Test", points=sum(i.points for i in items), files=["words.py"], items=items)
     Scorer(spec, Rulings(rulings), 10).score(grade, list(marks))
+    vars(grade).update({name: value for name, value in fields.items() if "slip" in name})
     return BeautifulSoup(feedback(list(items)).page(grade, result), "html.parser")
 
 
@@ -87,7 +88,7 @@ def test_a_known_penalty_is_taken_from_the_score_so_far():
 
 def test_a_penalty_that_is_not_known_yet_is_announced():
     text = words(page({"code": HALF}, mark("essay", 5), doubts={Topic.TIME: "No time."}))
-    assert "not yet known whether the work was late" in text and "marked ?" not in text
+    assert "not yet known whether a late penalty applies" in text and "marked ?" not in text
 
 
 @pytest.mark.parametrize(
@@ -99,6 +100,7 @@ def test_a_penalty_that_is_not_known_yet_is_announced():
             {"days_late": 3, "slip_days_used": 2, "penalty_rate": 0.1},
             "2 slip days used, which costs 10%",
         ),
+        ({"days_late": 2, "fixed_penalty": 3}, "2 days late, which costs 3 points. −3"),
         ({"days_late": 1, "penalty_taken_by": "Moodle"}, "Moodle takes any penalty"),
     ],
 )
@@ -175,15 +177,17 @@ def many_items():
     outcomes = (Outcome(i.id, i.title, problem=p) for i, p in zip(items, problems, strict=True))
     results = {outcome.id: ItemResult([outcome]) for outcome in outcomes}
     for n in range(60, 80):
-        results[f"test_{n}"].outcomes[0].secret = True
+        results[f"test_{n}"].outcomes[0].secret, items[n].title = True, "Hidden"
     return page(results, items=items)
 
 
-def test_hundreds_of_items_are_summed_up_and_one_error_is_shown_once():
+def test_hundreds_of_items_are_summed_up_and_those_with_one_cause_share_a_card():
     soup = many_items()
     text = words(soup)
     assert "80 of 300 items are not right: 0 of 80 points" in text
     assert "220 of 300 items are right: 220 of 220 points" in text
-    assert text.count("no module named tools") == 1 and "stops 39 more items" in text
-    assert len(soup.select(".card")) == 21 and len(soup.select("details .card")) == 11
+    assert "39 more items, worth 39 points, fail at the same place" in text
+    assert "19 more items, worth 19 points, fail on the same function" in text
+    assert len(soup.select(".card")) == 2 and "20 hidden checks do not pass" in text
+    assert "Hidden (20 of them) A hidden check, whose details are not shown. 0 / 20" in text
     assert all(soup.find(id=link["href"][1:]) for link in soup.select("a"))

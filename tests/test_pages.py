@@ -86,6 +86,7 @@ def test_users_text_stays_text(visit, out):
     assert visit(out / "feedback/twin.html").inner_text("body").count(INJECTION) >= 3
     page = visit(out / "index.html")
     page.locator("#class a", has_text="onerror").click()
+    page.wait_for_url("**/feedback/*")
     assert page.inner_text("h1") == INJECTION
 
 
@@ -128,6 +129,7 @@ def test_back_brings_back_the_search_and_the_order(visit, out):
     page.get_by_role("button", name="total").click()
     before = listed(page)
     page.locator("#class a:visible").first.click()
+    page.wait_for_url("**/feedback/*")
     page.go_back()
     assert page.input_value("#search") == "graded" and listed(page) == before
     assert len(before) == 7 and before[0] == "late"

@@ -37,6 +37,8 @@ class Stack:
     def total(self):
         return sum(self.items)
 
+STACK = Stack()
+
 class Shared:
     names = []
     def add(self, name):
@@ -115,6 +117,10 @@ def test_a_mutable_default_across_checks(word):
 @pytest.mark.parametrize("name", ["a", "b"])
 def test_a_class_attribute_across_checks(name):
     assert answers.Shared().add(name) == []
+
+@pytest.mark.parametrize("n", [1, 2])
+def test_a_global_object_across_checks(n):
+    assert answers.STACK.push(n) == 0
 
 def test_random_numbers():
     answers.draw()

@@ -61,7 +61,7 @@ def check_demo(name, folder, data_behind, only_first):
     finally:
         judge.close()
     print(f"{name}: {tried} were run, {len(differences)} differ, {outlines} are outlines.")
-    assert differences == []
+    assert not differences, "\n".join(differences)
     assert tried > 4 * outlines
 
 
@@ -74,6 +74,7 @@ def handout(assignment, folder, files):
     data = assignment.spec.data
     shutil.copytree(assignment.folder, folder, ignore=shutil.ignore_patterns(*data))
     for name in data.keys() - files.keys():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).symlink_to(assignment.path(name))
     return write(folder, files)
 

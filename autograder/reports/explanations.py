@@ -86,18 +86,18 @@ def adjustments(grade: Grade) -> list[Adjustment]:
 
 
 def _lateness(grade: Grade) -> list[Adjustment]:
-    if not grade.days_late:
+    if not grade.days_late and not grade.penalty:
         return []
-    label = f"{counted(grade.days_late, 'day')} late"
+    label = f"{counted(grade.days_late, 'day')} late" if grade.days_late else "late"
     reason = f"Handed in {label}"
     if grade.slip_days_used:
         slip_days = counted(grade.slip_days_used, "slip day")
         label, reason = f"{label}, {slip_days} used", f"{reason}, with {slip_days} used"
     if grade.penalty_rate:
-        percent = round(100 * grade.penalty_rate, 2)
-        return [
-            Adjustment(f"{reason}, which costs {percent:g}% of the score", label, -grade.penalty)
-        ]
+        cost = f"{round(100 * grade.penalty_rate, 2):g}% of the score"
+        if grade.fixed_penalty is not None:
+            cost = counted(grade.penalty, "point")
+        return [Adjustment(f"{reason}, which costs {cost}", label, -grade.penalty)]
     if grade.penalty_taken_by:
         reason += f". {grade.penalty_taken_by} takes any penalty from this score"
         return [Adjustment(reason, label, None)]

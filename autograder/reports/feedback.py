@@ -1,6 +1,9 @@
 """The page of feedback for one student."""
 
-from dataclasses import dataclass, field
+import re
+from dataclasses import dataclass, field, replace
+
+import msgspec
 
 from autograder.course import Assignment
 from autograder.files import write_if_changed
@@ -14,6 +17,7 @@ from autograder.store.records import Result
 
 MOST_BASIC_FIRST = ["crash", "raised", "overrun", "unsure", "wrong", "unwritten"]
 SYNTAX_ERRORS = ("SyntaxError", "IndentationError", "TabError")
+CALLED = re.compile(r"(?:\w+ = )?([\w.]{1,200})\(")
 MANY_ITEMS = 30  # with more, the items that have full marks are folded away
 
 
@@ -28,7 +32,7 @@ class Row:
     is_marked: bool = False  # by a person
     failed: list[Outcome] = field(default_factory=list)  # the most basic first
     code: excerpts.Excerpt | None = None
-    alike: list["Row"] = field(default_factory=list)  # later items that meet the same error
+    alike: list["Row"] = field(default_factory=list)  # later items that fail in the same way
     card: str = ""  # the id of the item whose card explains this one
 
     @property
@@ -37,8 +41,12 @@ class Row:
             return False
         if self.is_marked and self.state == "full":
             return False
-        # Of one secret check there is nothing to say beyond its row in the table.
-        return len(self.graded.outcomes) != 1 or not self.graded.outcomes[0].secret
+        return not self.is_secret
+
+    @property
+    def is_secret(self) -> bool:
+        """Whether it is one secret check, of which there is nothing to say but the verdict."""
+        return bool(self.graded and [o.secret for o in self.graded.outcomes] == [True])
 
 
 class Feedback:
@@ -84,10 +92,11 @@ class Feedback:
             grade=grade,
             result=result,
             rows=rows,
+            merged=_merged,
             cards=_cards(rows, result.sources, is_long) if result else [],
             is_long=is_long,
             is_closed=bool(grade and (grade.excused or explanations.is_total_set(grade))),
-            is_time_in_doubt=bool(grade and Topic.TIME in grade.doubts),
+            is_penalty_open=bool(grade and grade.doubts.keys() & {Topic.TIME, Topic.SLIP_DAYS}),
             has_test_script=self.has_test_script,
         )
 
@@ -107,11 +116,11 @@ def _row(item: Item, result: Result | None) -> Row:
 
 
 def _cards(rows: list[Row], sources: dict[str, str], is_long: bool) -> list[Row]:
-    """The items to fix. On a long page, those that meet the same error share a card."""
+    """The items to fix. On a long page, those that fail in the same way share a card."""
     cards: dict[object, Row] = {}
     for row in sorted((row for row in rows if row.needs_fixing), key=_order):
-        error = _only_error(row) if is_long else None
-        first = cards.setdefault(error or row.item.id, row)
+        cause = _likely_cause(row) if is_long else None
+        first = cards.setdefault(cause or row.item.id, row)
         row.card = first.item.id
         if first is not row:
             first.alike.append(row)
@@ -120,17 +129,37 @@ def _cards(rows: list[Row], sources: dict[str, str], is_long: bool) -> list[Row]
     return list(cards.values())
 
 
-def _order(row: Row) -> tuple[bool, bool]:
-    """Syntax errors go first and unwritten items last. Rubric order stands among the rest."""
+def _order(row: Row) -> tuple[bool, bool, bool]:
+    """Syntax errors go first; items without points, and unwritten ones, go last."""
     assert row.graded
     errors = (problem.error for problem in row.graded.problems if problem.error)
-    return not any(error.type in SYNTAX_ERRORS for error in errors), row.graded.is_unwritten
+    is_broken = any(error.type in SYNTAX_ERRORS for error in errors)
+    return not is_broken, row.graded.is_unwritten, not row.item.points
 
 
-def _only_error(row: Row) -> tuple[object, ...] | None:
-    """The exception that ends an item's only check, and where it was raised."""
+def _likely_cause(row: Row) -> tuple[object, ...] | None:
+    """For an item of one check: the exception and its place, or else the function that it calls."""
     assert row.graded
-    if len(row.graded.outcomes) != 1 or not row.failed:
+    if len(row.graded.outcomes) != 1 or not row.failed or row.graded.review or row.is_marked:
         return None
-    error = row.graded.problems[0].error
-    return (str(error), error.file, error.line, row.graded.review) if error else None
+    problem = row.graded.problems[0]
+    if error := problem.error:
+        return (error.type, error.file, error.line) if error.file else (str(error),)
+    called = CALLED.match(problem.calls[-1]) if problem.calls else None
+    return (called[1],) if called else None
+
+
+def _merged(rows: list[Row]) -> list[Row]:
+    """Rows for a table, with one for all the secret checks that have the same title and state."""
+    groups: dict[object, list[Row]] = {}
+    for row in rows:
+        is_plain = row.is_secret and not row.is_marked and row.points is not None
+        groups.setdefault((row.item.title, row.state) if is_plain else row, []).append(row)
+    return [group[0] if len(group) == 1 else _together(group) for group in groups.values()]
+
+
+def _together(rows: list[Row]) -> Row:
+    first, worth = rows[0], round(sum(row.item.points for row in rows), 2)
+    title = f"{first.item.title} ({len(rows)} of them)"
+    item = msgspec.structs.replace(first.item, title=title, points=worth)
+    return replace(first, item=item, points=round(sum(row.points or 0 for row in rows), 2))

@@ -1,7 +1,7 @@
 """Counts who has made which mistake, for the class page."""
 
 from collections import Counter, defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from autograder.harness.checking.results import ItemResult, Outcome
 from autograder.store.records import Result
@@ -54,12 +54,26 @@ class Mistakes:
             elif graded.problems:
                 self._add_failure(student, item, graded)
 
+    def name_of(self, item: str) -> str:
+        """An item that is one test is best known by that test's id."""
+        checks = self.checks.get(item, {})
+        return next(iter(checks)) if len(checks) == 1 else item
+
     def commonest(self) -> list[tuple[str, Group]]:
         return sorted(self.known.items(), key=lambda known: -len(known[1].students))
 
-    def shared_answers(self) -> list[Group]:
-        """The wrong answers that several submissions give, and that no known mistake explains."""
+    def shared_answers(self, across_items: bool = False) -> list[Group]:
+        """The wrong answers that several submissions give, and that no known mistake explains.
+
+        Where items are single tests, one mistake fails many. `across_items` joins their groups.
+        """
         groups = [group for item in self.alike for group in self._shared_in(item)]
+        if across_items:
+            joined: dict[frozenset[str], Group] = {}
+            for group in sorted(groups, key=lambda group: group.example.secret):
+                first = joined.setdefault(frozenset(group.everyone), replace(group, checks=[]))
+                first.checks += group.checks
+            groups = list(joined.values())
         return sorted(groups, key=lambda group: -len(group.everyone))
 
     def _add_failure(self, student: str, item: str, graded: ItemResult) -> None:

@@ -86,8 +86,15 @@ class Overview:
 
     def difficulty(self, item: Item) -> Counter[str]:
         """How many students have full, partial and zero points for an item."""
+        if not item.points:  # then only the checks can tell
+            shares = (g.work.shares.get(item.id) for g in self.grades if g.work)
+            return Counter(state(share, 1) for share in shares if share is not None)
         known = (grade.points[item.id] for grade in self.grades)
         return Counter(state(points, item.points) for points in known if points is not None)
+
+    def difficulties(self, hardest_first: bool) -> list[tuple[Item, Counter[str]]]:
+        rows = [(item, self.difficulty(item)) for item in self.spec.items]
+        return sorted(rows, key=lambda row: row[1]["full"]) if hardest_first else rows
 
 
 def _action(grade: Grade, topic: str | Topic, reason: str) -> str:

@@ -4,7 +4,7 @@ This runs for every call of every check, so it puts nothing into words.
 """
 
 import re
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from itertools import count
@@ -76,6 +76,7 @@ class Transcript:
         if not alive:
             self.calls = History()  # all that this process has been asked to do
             self.files: dict[str, Step] = {}  # the step that wrote each
+            self.of_globals: dict[str, History] = defaultdict(History)  # they outlive their proxies
         self.is_sharing = is_sharing
         self.first_number = next(self.numbers)
         self.last: Step | None = None
@@ -165,7 +166,7 @@ class Transcript:
         """What is done to a part of an object is done to that object."""
         known = self.variables.get(id(proxy))
         if known is None or not known.is_known:
-            history = History() if owner.is_module else owner.history
+            history = self.of_globals[name] if owner.is_module else owner.history
             self.variables[id(proxy)] = Variable(name, history, is_module, owner)
 
     def _new_name(self, value: Any) -> str:
