@@ -1,6 +1,7 @@
 """Carries out what a check does with a proxy, and notes it in the transcript."""
 
 from collections.abc import Iterator
+from types import FrameType
 from typing import TYPE_CHECKING, Any
 
 from autograder.harness.checking import equality
@@ -143,6 +144,9 @@ class ProxyHandler:
 
     def refuse(self, reason: str) -> Exception:
         return self.session.refuse(reason)
+
+    def is_check(self, frame: FrameType) -> bool:
+        return self.session.places.is_check(frame)
 
     def _special(self, target: Any, name: str, args: Any, kwargs: Any) -> Any:
         step = None

@@ -39,6 +39,8 @@ class Handler(Protocol):
 
     def refuse(self, reason: str) -> Exception: ...
 
+    def is_check(self, frame: FrameType) -> bool: ...
+
 
 class Origin:
     """What is known about the class that a proxy's class stands for."""
@@ -86,7 +88,7 @@ class ProxyClass(LookAlikeType):
 
     def __getattribute__(cls, name: str) -> Any:
         """A check that writes `Square.__init__` means the student's method, not the proxy's."""
-        if name in SHOWN_METHODS and _is_written_in_a_check(sys._getframe(1)):
+        if name in SHOWN_METHODS and origin_of(cls).handler.is_check(sys._getframe(1)):
             return origin_of(cls).handler.get(cls, name)
         return type.__getattribute__(cls, name)
 
@@ -249,10 +251,6 @@ FORWARDING_METHODS = {name: _forwarding(name) for name in SPECIAL_METHODS}
 def _is_dotted(frame: FrameType) -> bool:
     """Whether the frame is reading an attribute with a dot, rather than through a function."""
     return frame.f_code.co_code[frame.f_lasti] in (LOAD_ATTR, LOAD_METHOD)
-
-
-def _is_written_in_a_check(frame: FrameType) -> bool:
-    return _is_dotted(frame) and "@pytest_ar" in frame.f_globals  # pytest puts this name there
 
 
 def _is_called_at_once(frame: FrameType) -> bool:

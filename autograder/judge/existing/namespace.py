@@ -7,8 +7,6 @@ from contextlib import suppress
 from types import ModuleType
 from typing import Any
 
-from _pytest.assertion import rewrite
-
 from autograder.harness.checking.calls import error_behind, marked
 from autograder.harness.checking.imports import current_session
 from autograder.harness.checking.link import resolved
@@ -33,7 +31,6 @@ class Namespace(dict[str, Any]):
 
     def __init__(self, session: Session, make: Callable[[Made, "Namespace"], None]) -> None:
         super().__init__(__name__="__main__", __builtins__=_Builtins(self))
-        dict.__setitem__(self, "@pytest_ar", rewrite)  # as in any module of tests
         self.session = session
         self.link = session.link
         self.make = make
