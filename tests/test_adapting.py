@@ -7,6 +7,7 @@ import sys
 from contextlib import closing
 
 import pytest
+from semester import fill
 from support import ROOT, edit, run, shares, submission, write
 
 from autograder.authoring import sync
@@ -117,6 +118,22 @@ def test_an_item_that_is_dropped_after_the_release_costs_nothing(course, split):
     with closing(Judge(Settings(course.root, "words", "seed", can_sandbox()))) as judge:
         results, _ = judge.grade(submission(split=split, longest="return ''"))
     assert shares(results) == {"count": 1, "longest": 0, "report": 1}
+
+
+def test_marks_and_waivers_of_a_dropped_item_wait_until_it_is_set_again(course, staff):
+    notes = '\n[[item]]\nid = "notes"\ntitle = "Explain"\npoints = 5\nmanual = true\n'
+    staff.write(RUBRIC, (course.root / RUBRIC).read_text() + notes)
+    staff.write("policy.toml", "[words]\nwaived = ['test_public::test_count']\n")
+    staff.grade(write(course.root / "class/ann", submission()).parent)
+    assert staff.run("mark") == 0
+    fill(staff.out / "marking/marks.csv", "3", "Too short")
+    assert staff.grade() == {"ann": "43"}
+    drop(course, "notes", "count", "report")
+    assert staff.grade() == {"ann": "20"}
+    assert "Too short" not in (staff.out / "feedback/ann.html").read_text("utf-8")
+    for _ in range(3):
+        edit(course, RUBRIC, "dropped = true\n", "")
+    assert staff.grade() == {"ann": "43"}
 
 
 def test_dropping_never_gives_away_a_helper_of_an_item_that_is_still_set(course):

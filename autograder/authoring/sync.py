@@ -12,6 +12,7 @@ from autograder.authoring.notebooks import student_notebook
 from autograder.authoring.pairs import Results, grade_pairs, pairs_of, with_pairs
 from autograder.authoring.stubs import stub, with_todos
 from autograder.course import Assignment
+from autograder.files import decode_text
 from autograder.harness.checking.hints import Hint, read_hints
 from autograder.harness.notebook import is_notebook
 from autograder.harness.spec import Spec, UsageError
@@ -138,5 +139,7 @@ def wrong_total(spec: Spec) -> str:
 def drifted(assignment: Assignment, files: dict[str, str]) -> list[str]:
     paths = {name: assignment.folder / name for name in files}
     return [
-        n for n, path in paths.items() if not path.exists() or path.read_text("utf-8") != files[n]
+        n
+        for n, path in paths.items()
+        if not path.exists() or decode_text(path.read_bytes()) != files[n]
     ]

@@ -175,7 +175,7 @@ class Judge:
             scratch=scratch,
         )
         ids = [check.id for checks in suite.checks.values() for check in checks]
-        waived = set(waived_checks(ids, self.settings.waived))
+        waived = set(waived_checks(ids + suite.dropped_ids, self.settings.waived))
         if self.settings.public_only:
             # An item with a waiver is not trusted in retries, so waive only where it must be.
             for id, checks in suite.checks.items():

@@ -18,6 +18,7 @@ def require_sandbox() -> None:
         raise UsageError(
             f"Student code cannot be sandboxed here: {error}.\n"
             "Grade on a Linux machine or VM (kernel 5.13 or later, with Landlock and libseccomp),\n"
+            "or in a container (course_docs/container.md),\n"
             "or pass --no-sandbox if you trust every submission with all your files."
         ) from None
 

@@ -117,7 +117,9 @@ class Suite:
         return Collection(self.folders, self.bridge, plugins)
 
     def _checks_of(self, nodes: list[pytest.Item]) -> list[Check]:
-        return _as_checks(nodes, self.spec, self.folders)
+        checks = _as_checks(nodes, self.spec, self.folders)
+        self.dropped_ids = [check.id for check in checks if check.item.dropped]
+        return [check for check in checks if not check.item.dropped]
 
     def _collect_again(self) -> None:
         self.close()
@@ -225,7 +227,7 @@ def _forget_last_run(node: pytest.Function) -> None:
 
 
 def _as_checks(nodes: list[pytest.Item], spec: Spec, folders: list[Path]) -> list[Check]:
-    items = {item.id: item for item in spec.automatic}
+    items = {item.id: item for item in spec.all_items if not item.manual}
     cases, checks = Counter[str](), []
     for node in nodes:
         assert isinstance(node, pytest.Function)
@@ -240,8 +242,6 @@ def _as_checks(nodes: list[pytest.Item], spec: Spec, folders: list[Path]) -> lis
             id, label = f"{id}[{cases[id] - 1}]", case_label(node)
             title = f"{title} ({label})" if label else title
         item_id = _mark_value(node, "item", "")
-        if item_id in [item.id for item in spec.dropped]:
-            continue
         if item_id not in items:
             advice = f" There is none called {item_id}. {HOW_TO_DROP}" if item_id else ""
             raise UsageError(f"{id} needs @pytest.mark.item(...) with an automatic item.{advice}")
