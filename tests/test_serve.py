@@ -288,9 +288,9 @@ def test_hidden_names_are_on_no_screen(app):
         assert "cyd" not in str(app.ta1.open(path)), path
 
 
-@pytest.mark.parametrize("points", ["6", "-1", "nan", "inf", "two", "1_0", "1.5.2"])
-def test_points_that_cannot_be_given_are_refused(app, points):
-    app.ta1.mark("ann", status=400, points=points)
+def test_points_that_cannot_be_given_are_refused(app):
+    for points in ("6", "-1", "nan", "inf", "two", "1_0", "1.5.2"):
+        app.ta1.mark("ann", status=400, points=points)
     assert app.ta1.score("ann") == "?"
 
 

@@ -1,7 +1,9 @@
 """Puts the app together: its views, templates and error messages."""
 
+from functools import cache
 from typing import Any
 
+import jinja2
 from flask import Flask, Response, current_app, g, redirect, request, url_for
 from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import HTTPException
@@ -24,15 +26,7 @@ MAX_REQUEST_BYTES = 2**20  # a group of 20,000 students fits
 def create_app(desks: dict[str, Desk], access: Access) -> Flask:
     app = Flask(__name__)
     app.config["MAX_CONTENT_LENGTH"] = app.config["MAX_FORM_MEMORY_SIZE"] = MAX_REQUEST_BYTES
-    templates = environment("autograder.web")
-    filters: dict[str, Any] = {"key": key_of, "name": context.name_of, "html": markdown.to_html}
-    templates.filters |= filters | {"reason": context.without_commands}
-    templates.globals |= {"g": g, "request": request, "url_for": url_for, "link": context.link}
-    templates.globals |= {"TOTAL": TOTAL, "DAYS_LATE": DAYS_LATE, "MAX_COMMENT": MAX_COMMENT}
-    templates.globals |= {"describe": describe, "hides_names": context.hides_names}
-    templates.globals |= {"seen_on": seen_on, "seen_decisions": seen_decisions}
-    templates.globals |= {"attempts_of": attempts_of}
-    app.extensions |= {"desks": desks, "templates": templates}
+    app.extensions |= {"desks": desks, "templates": _templates()}
     app.before_request(access.check)
     app.after_request(access.finish)
     app.add_url_rule("/", view_func=home)
@@ -42,6 +36,20 @@ def create_app(desks: dict[str, Desk], access: Access) -> Flask:
     for kind in (HTTPException, UsageError, OSError):
         app.register_error_handler(kind, refusal)
     return app
+
+
+@cache
+def _templates() -> jinja2.Environment:
+    """The shared templates and the app's own, with what they may call."""
+    templates = environment("autograder.web")
+    filters: dict[str, Any] = {"key": key_of, "name": context.name_of, "html": markdown.to_html}
+    templates.filters |= filters | {"reason": context.without_commands}
+    templates.globals |= {"g": g, "request": request, "url_for": url_for, "link": context.link}
+    templates.globals |= {"TOTAL": TOTAL, "DAYS_LATE": DAYS_LATE, "MAX_COMMENT": MAX_COMMENT}
+    templates.globals |= {"describe": describe, "hides_names": context.hides_names}
+    templates.globals |= {"seen_on": seen_on, "seen_decisions": seen_decisions}
+    templates.globals |= {"attempts_of": attempts_of}
+    return templates
 
 
 def home() -> ResponseReturnValue:

@@ -11,16 +11,14 @@ from flask.typing import ResponseReturnValue
 
 from autograder.harness.spec import Item, UsageError
 from autograder.policy.grades import Grade
-from autograder.store.records import DAYS_LATE, STYLE, TOTAL
+from autograder.store.records import TOTAL
 from autograder.workflows.live.decisions import was_sandboxed
 from autograder.workflows.live.desk import Desk
-from autograder.workflows.live.state import ClassState, key_of
+from autograder.workflows.live.state import OTHER_ITEMS, ClassState, key_of
 
 View = Callable[..., ResponseReturnValue]
 # The last sentence of a reason, where it says what to type. The app has a form for that.
 COMMAND = re.compile(r"(?s)(?<=[.?]) [^.?]*autograder (settle |serve`).*")
-# What can be marked besides the rubric's items.
-OTHER_ITEMS = {STYLE: "Style", TOTAL: "Final total", DAYS_LATE: "Days late"}
 
 
 def with_class(

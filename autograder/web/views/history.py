@@ -5,7 +5,6 @@ from flask.typing import ResponseReturnValue
 
 from autograder.store.records import DAYS_LATE, Deduction, Mark, PairVerdict, Settlement, Waiver
 from autograder.web.context import (
-    all_items,
     hides_names,
     link,
     name_of,
@@ -53,8 +52,7 @@ def _summary(state: ClassState, step: Step) -> str:
         return name_of(grade) if grade else "a student" if hides_names() else student
 
     def title(item: str) -> str:
-        known = all_items(state).get(item)
-        return known.title if known else item or "Comment"
+        return state.titles.get(item, item or "Comment")
 
     match step[0]:
         case Mark() as mark:
@@ -82,6 +80,6 @@ def _place(state: ClassState, step: Step) -> str | None:
     if len(step) > 1 or not isinstance(mark, Mark) or mark.item == DAYS_LATE:
         return None
     grade = state.names.find(mark.student)
-    if grade is None or mark.item not in all_items(state):
+    if grade is None or mark.item not in state.titles:
         return None
     return link("marking.show", item=mark.item, grade=grade)

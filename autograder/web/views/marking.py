@@ -160,7 +160,10 @@ def _move_on(state: ClassState, grade: Grade, item: Item, message: str) -> dict[
         return {"go": link("marking.show", item=item.id, grade=following)}
     left = sum(each.needs_mark(item.id) for each in state.by_name)
     ending = f"Skipped or open with other markers: {left}." if left else "None is left."
-    return {"go": link("queue.show"), "message": f"{message} {item.title}: {ending}".strip()}
+    return {
+        "go": link("queue.show"),
+        "message": f"{message} {state.titles[item.id]}: {ending}".strip(),
+    }
 
 
 def _next_open(state: ClassState, item: str, after: Grade | None) -> Grade | None:

@@ -1,20 +1,23 @@
 """One class in memory. A new mark changes only the grades that it is about."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from pathlib import Path
 
 from autograder.course import Assignment
 from autograder.files import digest
-from autograder.harness.spec import UsageError
+from autograder.harness.spec import Spec, UsageError
 from autograder.policy.grades import Grade
 from autograder.policy.marks import Names, in_force
 from autograder.policy.rulings import Rulings
 from autograder.reports.feedback import Feedback, result_of
 from autograder.store.folder import Store
 from autograder.store.mark_log import Reader
-from autograder.store.records import Deduction, Entry, Mark, Result
+from autograder.store.records import DAYS_LATE, STYLE, TOTAL, Deduction, Entry, Mark, Result
 from autograder.workflows.gradebook import Records, record_sheets, score
 from autograder.workflows.judging import Judging
+
+# What can be marked besides the rubric's items.
+OTHER_ITEMS = {STYLE: "Style", TOTAL: "Final total", DAYS_LATE: "Days late"}
 
 Stamps = list[tuple[Path, int, int]]
 
@@ -24,6 +27,7 @@ class ClassState:
 
     def __init__(self, assignment: Assignment, store: Store) -> None:
         self.assignment, self.store, self.spec = assignment, store, assignment.spec
+        self.titles = _titles(self.spec) | OTHER_ITEMS
         self.stamps = self._stamps()
         self.records = Records(assignment, store)
         self.histories = self.records.histories()
@@ -85,6 +89,11 @@ class ClassState:
     def result(self, grade: Grade) -> Result | None:
         return result_of(grade, self.store)
 
+    def unused_files(self, result: Result) -> list[str]:
+        """What a student has handed in that was not graded, other than the handout's own files."""
+        given = {Path(name).name for name in self.spec.given}
+        return [path for path in result.unused if Path(path).name not in given]
+
     def entries(self) -> list[Entry]:
         return [*self.marks.entries.values(), *self.rulings.entries.values()]
 
@@ -127,6 +136,15 @@ class ClassState:
 def key_of(grade: Grade) -> str:
     """What stands for a student in addresses and forms, so that these show no name."""
     return digest([grade.student])[:12]
+
+
+def _titles(spec: Spec) -> dict[str, str]:
+    """Items that share a title, as the cells below one heading do, get their ids as well."""
+    counts = Counter(item.title for item in spec.items)
+    return {
+        item.id: f"{item.title} ({item.id})" if counts[item.title] > 1 else item.title
+        for item in spec.items
+    }
 
 
 def _stamps_of(paths: list[Path]) -> Stamps:

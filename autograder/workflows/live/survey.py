@@ -81,7 +81,7 @@ class Survey:
         asked = question_of(self.state.assignment, item)
         if asked and asked.is_task:
             return False
-        is_elsewhere = bool(result.unused) and not self._beginning(item, result)
+        is_elsewhere = bool(self.state.unused_files(result)) and not self._beginning(item, result)
         return item.file in result.sources and not is_elsewhere
 
     def _beginning(self, item: Item, result: Result) -> str:
