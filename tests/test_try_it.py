@@ -18,6 +18,8 @@ from support import small_judge, unsettled, write
 
 from autograder.harness.checking.freezing import Large, frozen
 from autograder.harness.checking.retyping import Writer
+from autograder.harness.checking.showing import show
+from autograder.harness.checking.side_effects import DRAWING, effects_of
 from autograder.reports.rendering import zip_address
 
 ANSWERS = """
@@ -276,6 +278,29 @@ def test_so_are_the_values_of_libraries():
         assert type(again) is type(value) and str(again) == str(value)
         assert str(getattr(again, "dtypes", "")) == str(getattr(value, "dtypes", ""))
         assert getattr(again, "dtype", None) == getattr(value, "dtype", None)
+
+
+def test_a_numpy_generator_is_retyped_by_its_seed_unless_it_was_used():
+    rng = pytest.importorskip("numpy").random.default_rng(7)
+    before, writer = frozen(rng, None), Writer(None)
+    first = rng.random()
+    assert retyped(before).random() == first
+    writer.code(frozen(rng, None))
+    assert "drawn from before" in writer.obstacle
+
+
+@pytest.mark.parametrize(
+    "call, is_random",
+    [("np.random.default_rng(n)", False), ("random.Random(n)", False), ("random.Random()", True)],
+)
+def test_a_generator_with_a_seed_is_not_called_random(call, is_random):
+    effects = effects_of((f"def weights(n): return {call}.uniform(0, 1)".encode(),))
+    assert bool(effects.reached_from(["weights"]) & DRAWING) == is_random
+
+
+def test_one_tolerance_is_shown_once():
+    assert show(pytest.approx([1.5, -20], abs=2e-4)) == "[1.5, -20] ± 2.0e-04"
+    assert show(pytest.approx([1, 100], rel=0.1)).count("±") == 2
 
 
 def test_a_value_that_holds_itself_many_times_is_not_copied_for_ever():

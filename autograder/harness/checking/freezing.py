@@ -3,6 +3,7 @@
 import math
 from collections import Counter, OrderedDict, defaultdict, deque
 from collections.abc import Callable
+from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any
 
@@ -65,6 +66,8 @@ class _Copier:
             self._spend(len(value), depth)
             return self._collection(value, depth + 1)
         package = package_of(kind)
+        if package == "numpy" and kind.__name__ == "Generator":
+            return deepcopy(value)
         if package not in TABLES or not hasattr(kind, "shape"):
             return value
         self._spend(math.prod(value.shape), depth)

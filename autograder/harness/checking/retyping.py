@@ -148,6 +148,8 @@ class Writer:
         return text
 
     def _numpy(self, value: Any, depth: int) -> str:
+        if type(value).__name__ == "Generator":
+            return self._generator(value.bit_generator)
         if not hasattr(value, "tolist"):
             raise CannotRetype("an object of its own")
         data, dtype = self._write(value.tolist(), depth), value.dtype
@@ -158,6 +160,13 @@ class Writer:
         maker = "np.matrix" if type(value).__name__ == "matrix" else "np.array"
         text = f"{maker}({data})" if is_usual else f"{maker}({data}, dtype={str(dtype)!r})"
         return text if value.size or value.ndim < 2 else f"{text}.reshape({value.shape})"
+
+    def _generator(self, bits: Any) -> str:
+        seed = getattr(bits.seed_seq, "entropy", None)
+        if bits.state != sys.modules["numpy"].random.default_rng(seed).bit_generator.state:
+            raise CannotRetype("a random generator that it had drawn from before")
+        self.imports.add(IMPORT_NUMPY)
+        return f"np.random.default_rng({seed})"
 
     def _scipy(self, value: Any, depth: int) -> str:
         self.imports.add("from scipy import sparse")

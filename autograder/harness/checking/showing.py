@@ -18,6 +18,7 @@ MAX_DEPTH = 20
 MAX_FINGERPRINTED = 200_000  # elements
 MAX_INTEGER_BITS = 10_000  # Python refuses to write much longer ones in decimal
 ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+| id='\d+'")  # it differs from run to run
+TOLERANCE = re.compile(r" ± [\d.e+-]+")
 BRACKETS: dict[type, tuple[str, str]] = {
     list: ("[", "]"),
     tuple: ("(", ")"),
@@ -111,9 +112,18 @@ def _proxy_text(proxy: Proxy, depth: int) -> str:
 
 def _other_text(value: Any) -> str:
     try:
-        return without_addresses(repr(value))
+        text = without_addresses(repr(value))
     except Exception:
         return f"<{type(value).__name__} object>"
+    return _with_one_tolerance(text) if package_of(type(value)) == "_pytest" else text
+
+
+def _with_one_tolerance(approx: str) -> str:
+    """`pytest.approx` repeats its tolerance after each number, which hides the numbers."""
+    tolerances = set(TOLERANCE.findall(approx))
+    if len(tolerances) != 1 or not approx.startswith("approx("):
+        return approx
+    return TOLERANCE.sub("", approx.removeprefix("approx(").removesuffix(")")) + tolerances.pop()
 
 
 def _canonical(value: Any, budget: Iterator[int], depth: int) -> str:

@@ -19,6 +19,7 @@ CHANGING_METHODS = {
 }
 ARRAY_LIBRARIES = ("np", "numpy", "torch")  # `np.append` and the like change nothing
 DRAWING = {"random", "rand", "randn", "randint", "randperm", "multinomial"}
+GENERATORS = ("Random", "RandomState", "default_rng")
 WRITING = {"write", "writelines", "writerow", "write_text", "write_bytes", "dump", "save", "to_csv"}
 READING = {"open", "read_text", "read_bytes", "read_csv", "load", "loadtxt"}
 COLLECTIONS = (ast.List, ast.Dict, ast.Set, ast.Call, ast.ListComp, ast.DictComp, ast.SetComp)
@@ -75,7 +76,7 @@ def _read_statement(statement: ast.stmt, effects: Effects) -> None:
 
 def _read_function(function: Function, of_class: set[str], effects: Effects) -> None:
     """`of_class` are the attributes that all objects of a method's class have in common."""
-    nodes = list(ast.walk(function))
+    nodes = _without_seeded_generators(list(ast.walk(function)))
     names = [node for node in nodes if type(node) is ast.Name]
     declared = {name for node in nodes if type(node) is ast.Global for name in node.names}
     own = {name.id for name in names if type(name.ctx) is ast.Store}
@@ -94,6 +95,14 @@ def _read_function(function: Function, of_class: set[str], effects: Effects) -> 
             effects.kept.add(path[0])
         elif path[1:] and (path[1] in of_class or path[0] == "cls"):
             effects.kept.add(path[1])
+
+
+def _without_seeded_generators(nodes: list[ast.AST]) -> list[ast.AST]:
+    """Leave out the names in `np.random.default_rng(seed)`, which always draws the same numbers."""
+    calls = (node for node in nodes if type(node) is ast.Call and node.args)
+    makers = (call.func for call in calls if getattr(call.func, "attr", "") in GENERATORS)
+    names = {node for maker in makers for node in ast.walk(maker)}
+    return [node for node in nodes if node not in names]
 
 
 def _changed_in(nodes: list[ast.AST], defaults: set[str]) -> Iterator[ast.expr]:
