@@ -4,7 +4,7 @@ INSTALL := $(BIN)/uv pip install --quiet --python .venv --compile-bytecode --con
 REQUIREMENTS := $(wildcard assignments/*/requirements.txt)
 DEMO := hw2-ngrams
 
-.PHONY: demo setup test test-full test-torch test-translation lint bench pins
+.PHONY: demo setup test test-full test-gpt2 test-torch test-translation lint bench pins
 
 demo: .venv/.demo
 	$(BIN)/autograder demo $(DEMO)
@@ -19,6 +19,11 @@ test: lint
 test-full: setup
 	$(BIN)/pytest -q -m full -rs
 	$(BIN)/autograder verify --mutants
+
+# hw6's reference beside `transformers`. It downloads two models, 0.9 GB in all.
+test-gpt2: setup
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt torch==2.13.0 transformers==5.27.1
+	$(BIN)/pytest -q -m gpt2 -rsP
 
 test-torch: setup
 	$(BIN)/python -m pip install --quiet torch==2.13.0
@@ -35,6 +40,8 @@ lint: setup
 	$(BIN)/mypy autograder bench hatch_build.py solutions/*/*.py
 	cd assignments/hw5-documents && MYPYPATH=../../solutions/hw5-documents \
 	    ../../$(BIN)/mypy --config-file ../../pyproject.toml -p models -p translation
+	MYPYPATH=solutions/hw6-transformer $(BIN)/mypy \
+	    $(addprefix assignments/hw6-transformer/,weights.py toys.py pretrained.py explore.py)
 	for folder in datasets/*; do \
 	    set -- $$folder/*.py; [ ! -f $$1 ] || $(BIN)/mypy --no-error-summary "$$@" || exit 1; \
 	done

@@ -20,7 +20,7 @@ from autograder.intake.contents import Contents, read_contents
 from autograder.intake.matching import Matcher
 from autograder.intake.programs import Program
 
-HW1, HW2, HW3, HW4, HW5 = REAL = Course(ROOT).ids()
+HW1, HW2, HW3, HW4, HW5, HW6 = REAL = Course(ROOT).ids()
 
 
 @cache
@@ -266,7 +266,7 @@ IDLE_LINES = ["", "# mine", "import os", "print('hello')", '"""Notes."""', "pass
 
 @settings(max_examples=30)
 @given(
-    st.sampled_from([HW1, HW2, HW3, HW5]),
+    st.sampled_from([HW1, HW2, HW3, HW5, HW6]),
     st.lists(st.sampled_from(IDLE_LINES), max_size=4),
     st.from_regex(r"([a-z]{1,5}/)?[A-Za-z][\w ()-]{0,9}\.py", fullmatch=True),
 )
