@@ -39,7 +39,7 @@ import replay
 
 tests = {
     f"test_{number:03}": weight(1)(lambda self, steps=steps: replay.run(steps))
-    for number, (item, steps) in enumerate(replay.CHECKS)
+    for number, (item, steps) in enumerate(replay.load())
 }
 Checks = type("Checks", (unittest.TestCase,), tests)
 suite = unittest.defaultTestLoader.loadTestsFromTestCase(Checks)
@@ -175,7 +175,7 @@ def _as_notebook(assignment: Assignment, sources: Sources) -> dict[str, bytes]:
     for cell in cells["cells"]:
         cell["source"] = re.sub(r"from autograder.* import check", "", cell["source"])
         if (role := cell["metadata"].get("nbgrader", {})).get("grade"):
-            cell["source"] = f"import replay\nreplay.run_item({role['grade_id']!r})"
+            cell["source"] = f"import replay\nreplay.run_item(replay.load(), {role['grade_id']!r})"
             role["points"] = role["points"] or 1
     return {"work.ipynb": json.dumps(cells).encode()}
 

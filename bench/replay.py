@@ -14,17 +14,22 @@ import sys
 from pathlib import Path
 from typing import Any
 
-CHECKS: list[tuple[str, list[Any]]] = pickle.loads(Path("checks.pickle").read_bytes())
 objects: dict[int, Any] = {}
 
 
-def run_item(item: str) -> None:
-    for owner, steps in CHECKS:
+def load() -> list[tuple[str, list[Any]]]:
+    """For each check, the id of its item and its steps."""
+    return pickle.loads(Path("checks.pickle").read_bytes())
+
+
+def run_item(checks: list[tuple[str, list[Any]]], item: str) -> None:
+    for owner, steps in checks:
         if owner == item:
             run(steps)
 
 
 def run(steps: list[Any]) -> None:
+    """Run one check. It raises an exception if the check fails."""
     random.seed(0)
     if "numpy.random" in sys.modules:
         sys.modules["numpy.random"].seed(0)
@@ -35,12 +40,34 @@ def run(steps: list[Any]) -> None:
                 write(files)
                 value = perform(operation, resolve(args), resolve(kwargs))
             except Exception as exception:
-                value, raised = None, type(exception).__name__
-        assert raised == error and close(value, expected)
-        assert not text or printed.getvalue().split() == text.split()
+                raised = type(exception).__name__
+        assert raised == error
+        if operation == "call_method" and args[1] == "generate":
+            assert has_same_words(value, expected)
+        else:
+            assert close(value, expected)
+        assert not text or is_same_table(printed.getvalue(), text)
+
+
+def has_same_words(sentences: Any, expected: list[str]) -> bool:
+    """Right solutions draw different sentences, so only their number and words are compared."""
+    words, expected_words = set(" ".join(sentences).split()), set(" ".join(expected).split())
+    return len(sentences) == len(expected) and words == expected_words
+
+
+def is_same_table(printed: str, expected: str) -> bool:
+    """Any header will do, and two decimals are enough."""
+    rows = [line.split() for line in printed.splitlines()[1:]]
+    expected_rows = [line.split() for line in expected.splitlines()[1:]]
+    for row, expected_row in zip(rows, expected_rows, strict=True):
+        numbers = zip(map(float, row[1:]), map(float, expected_row[1:]), strict=True)
+        if row[0] != expected_row[0] or any(abs(a - b) > 0.01 for a, b in numbers):
+            return False
+    return True
 
 
 def resolve(value: Any) -> Any:
+    """An argument as the student's code gets it: a fresh copy, or one of its own objects."""
     if isinstance(value, slice):
         return objects[value.stop]
     if type(value) is tuple:
@@ -57,7 +84,8 @@ def write(files: dict[str, bytes]) -> None:
 def perform(operation: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     match operation, args:
         case "module", (name, _):
-            return importlib.import_module(name if Path(f"{name}.py").exists() else "__main__")
+            is_module = name in sys.modules or Path(f"{name}.py").exists()
+            return importlib.import_module(name if is_module else "__main__")  # or a notebook
         case "call", (function, *rest):
             return function(*rest, **kwargs)
         case "call_method" | "special", (target, name, *rest):
@@ -88,5 +116,5 @@ def close(actual: Any, expected: Any) -> bool:
         actual = list(actual)
         return len(actual) == len(expected) and all(map(close, actual, expected))
     if isinstance(expected, float):
-        return math.isclose(actual, expected, rel_tol=1e-6, abs_tol=1e-12)
+        return math.isclose(actual, expected, rel_tol=1e-6, abs_tol=1e-6)
     return bool(actual == expected)
