@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import os
 import random
 import re
 import shutil
@@ -44,7 +45,8 @@ def pandas_course(root: Path, size: int) -> Workload:
     write_files(root / "source/ps1", data | {"ps1.ipynb": json.dumps(notebook).encode()})
     (root / "nbgrader_config.py").write_text('c.CourseDirectory.course_id = "data101"\n')
     release = [sys.executable, "-m", "nbgrader", "generate_assignment", "ps1", "--log-level=40"]
-    subprocess.run(release, cwd=root, check=True)
+    path = str(Path(sys.executable).parent)  # nbgrader runs `alembic`, which lies there
+    subprocess.run(release, cwd=root, env=os.environ | {"PATH": path}, check=True)
     released = (root / "release/ps1/ps1.ipynb").read_text("utf-8")
 
     answers = "".join(f"# %%\n{cell['source']}\n" for cell in cells if _is_answer(cell))
@@ -64,7 +66,7 @@ def _students(source: str, folder: Path, size: int) -> dict[str, str]:
 def _cells(text: str) -> list[dict[str, Any]]:
     """Each cell begins with `# %% markdown`, `locked ID`, `answer ID` or `test ID POINTS`."""
     parts = CELL_HEADER.split(text)[1:]
-    cells = []
+    cells: list[dict[str, Any]] = []
     for header, source in zip(parts[::2], parts[1::2], strict=True):
         kind, *details = header.split()
         cell: dict[str, Any] = {"id": f"cell-{len(cells)}", "source": source.strip()}
