@@ -5,6 +5,11 @@ import zipfile
 import pytest
 from support import edit, run, submission, write
 
+from autograder.authoring.verify import Verifier
+from autograder.judge.judge import Settings
+from autograder.judge.pool import Pool
+from autograder.sandbox import can_sandbox
+
 PUBLIC = "assignments/words/checks/test_public.py"
 HIDDEN = "solutions/words/checks/test_hidden.py"
 REFERENCE = "solutions/words/words.py"
@@ -59,6 +64,15 @@ def test_a_docstring_example_may_import_a_given_module(roomy, capsys):
     example = ">>> import phrases\n    >>> phrases.GREETING\n    'Hi, you'\n    >>> split("
     edit(roomy, REFERENCE, ">>> split(", example)
     assert run(roomy, "sync", "words") == run(roomy, "verify", "words") == 0, capsys.readouterr()
+
+
+def test_a_mistake_that_excuses_one_in_another_item_is_named(roomy):
+    edit(roomy, MISTAKES, '"text"]]', '"text"], ["import re", "import re\\nLUCKY = 1"]]')
+    edit(roomy, MISTAKES, "self.counts = {}", "if 'LUCKY' not in globals(): self.counts = {}")
+    with Pool(1) as pool:
+        settings = Settings(roomy.root, "words", "seed", can_sandbox())
+        faults = list(Verifier(roomy.assignment("words"), settings, pool).twice())
+    assert any("keeps 100% of count, but forgets alone keeps" in fault for fault in faults)
 
 
 def test_work_done_in_the_course_never_reaches_a_release(course, tmp_path):
