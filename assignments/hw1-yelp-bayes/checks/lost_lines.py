@@ -6,9 +6,8 @@ and can hide a wrong model. So such a program gets files with a spare line in th
 
 from typing import Any, NamedTuple
 
-from .outputs import Unreadable, read_table
 from .reports import report_on
-from .runs import FEATURE_FILES, Corpus, Labelled, run_on
+from .runs import Corpus, Labelled, run_on, table_if_readable
 
 
 class Ends(NamedTuple):
@@ -42,9 +41,7 @@ def with_spare_lines(corpus: Corpus, lost: Lost, label: int = 0) -> Corpus:
 
 
 def _without_row(run: Any, corpus: Corpus, split: str) -> Ends:
-    try:
-        table = read_table(run.files.get(FEATURE_FILES[split], b""))
-    except Unreadable:
+    if (table := table_if_readable(run, split)) is None:
         return Ends()
     found = [row[-1] for row in table.rows if row]
     labels = [label for _, label in getattr(corpus, split)]

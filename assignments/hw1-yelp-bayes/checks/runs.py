@@ -49,6 +49,14 @@ def missing(run: Any, message: str) -> NoReturn:
     raise AssertionError
 
 
+def table_if_readable(run: Any, split: str) -> Table | None:
+    """A feature file for the checks of task 2, which do not judge its layout."""
+    try:
+        return read_table(run.files.get(FEATURE_FILES[split], b""))
+    except Unreadable:
+        return None
+
+
 def feature_table(run: Any, split: str) -> Table | None:
     name = FEATURE_FILES[split]
     try:

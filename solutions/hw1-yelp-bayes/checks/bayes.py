@@ -3,8 +3,7 @@
 from math import prod
 from typing import Any
 
-from .outputs import Unreadable, read_table
-from .runs import FEATURE_FILES, Corpus
+from .runs import Corpus, table_if_readable
 
 Rows = list[tuple[tuple[bool, ...], float]]
 
@@ -47,9 +46,8 @@ def accuracies_from_features(run: Any, corpus: Corpus, split: str) -> list[float
 
 
 def _own_rows(run: Any, corpus: Corpus, split: str) -> Rows:
-    try:
-        table = read_table(run.files.get(FEATURE_FILES[split], b""))
-    except Unreadable:
+    table = table_if_readable(run, split)
+    if not table:
         return []
     rows = [row for row in table.rows if row]
     if rows and len(rows[0]) <= len(table.words):  # the labels were left out
