@@ -1,7 +1,9 @@
 """The workloads that are made from the kit's own assignments."""
 
+import atexit
 import re
 import shutil
+import tempfile
 from functools import cache
 from pathlib import Path
 
@@ -50,17 +52,40 @@ def copy_of(id: str, root: Path) -> Assignment:
     return Course(root).assignment(id)
 
 
+def nine_functions(root: Path) -> Assignment:
+    """hw2 without its two scripts."""
+    return _without_items(copy_of("hw2-ngrams", root), "tuning", "tuning_notes", "sentiment")
+
+
 def ngram_functions(root: Path, size: int, experiment: str = "") -> Workload:
-    """The nine functions of hw2, from the reference and the independently written solutions."""
-    assignment = _without_items(copy_of("hw2-ngrams", root), "tuning", "tuning_notes", "sentiment")
+    return hand_in(nine_functions(root), ngram_students(size, experiment))
+
+
+def ngram_students(size: int, experiment: str = "") -> dict[str, str]:
+    """Each student's `ngram.py`."""
+    solutions, functions = _ngram_solutions()
+    return make_students(solutions, functions, size, experiment)
+
+
+@cache
+def _ngram_solutions() -> tuple[list[Solution], list[str]]:
+    """The reference and the independently written solutions, and the graded functions' names.
+
+    It is cached, so that each mistake is tried only once, however many classes are made.
+    """
+    root = Path(tempfile.mkdtemp())
+    atexit.register(shutil.rmtree, root)
+    assignment = nine_functions(root)
     functions = [item.id for item in assignment.spec.items]
-    is_usable = cache(Trial(assignment).fails_and_ends)
+    trial = Trial(assignment)
+    is_usable = cache(trial.fails_and_ends)
     reference = assignment.reference()["ngram.py"]
     solutions = [Solution(reference, known_mistakes(assignment), is_usable)]
     for path in sorted(assignment.solution.glob("variants/*/ngram.py")):
         source = path.read_text("utf-8")
+        assert trial.count_failures(source) == 0, f"replay.py takes points from {path}"
         solutions.append(Solution(source, slips_in(source, functions), is_usable))
-    return hand_in(assignment, make_students(solutions, functions, size, experiment))
+    return solutions, functions
 
 
 def divar(root: Path, size: int) -> Workload:

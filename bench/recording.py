@@ -6,7 +6,6 @@ import signal
 import sys
 import warnings
 from contextlib import chdir
-from pathlib import Path
 from types import ModuleType
 from typing import Any
 from unittest.mock import patch
@@ -27,7 +26,7 @@ TRIAL_SECONDS = 0.5  # of CPU; right work needs about a tenth of this
 def record(assignment: Assignment) -> dict[str, bytes]:
     """The files that `replay.py` needs, with the reference's answer to each call."""
     checks: list[tuple[str, list[Any]]] = []
-    files = {"replay.py": Path(replay.__file__).read_bytes()} | assignment.given
+    files = dict(assignment.given)
     begin, request = Session.begin, Session.request
 
     def on_begin(session: Session, state: CheckState) -> None:

@@ -10,10 +10,13 @@ import io
 import math
 import pickle
 import random
+import re
 import sys
 from pathlib import Path
 from typing import Any
 
+NUMBER = r"[ \t]+(-?\d[\d.e+-]*)"
+ROW = re.compile(rf"(\S+){NUMBER}{NUMBER}{NUMBER}")
 objects: dict[int, Any] = {}
 
 
@@ -56,10 +59,8 @@ def has_same_words(sentences: Any, expected: list[str]) -> bool:
 
 
 def is_same_table(printed: str, expected: str) -> bool:
-    """Any header will do, and two decimals are enough."""
-    rows = [line.split() for line in printed.splitlines()[1:]]
-    expected_rows = [line.split() for line in expected.splitlines()[1:]]
-    for row, expected_row in zip(rows, expected_rows, strict=True):
+    """Only the rows of a word and three numbers count, and two decimals are enough."""
+    for row, expected_row in zip(ROW.findall(printed), ROW.findall(expected), strict=True):
         numbers = zip(map(float, row[1:]), map(float, expected_row[1:]), strict=True)
         if row[0] != expected_row[0] or any(abs(a - b) > 0.01 for a, b in numbers):
             return False
@@ -76,6 +77,7 @@ def resolve(value: Any) -> Any:
 
 
 def write(files: dict[str, bytes]) -> None:
+    """Write the files that a check gives to the student's code."""
     for name, data in files.items():
         if not Path(name).exists() or Path(name).read_bytes() != data:
             Path(name).write_bytes(data)
@@ -98,6 +100,7 @@ def perform(operation: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> An
 
 
 def close(actual: Any, expected: Any) -> bool:
+    """Whether an answer is the recorded one. An object is kept, for later calls to use."""
     if isinstance(expected, slice):
         objects[expected.stop] = actual
         return True

@@ -8,6 +8,7 @@ import zipfile
 from pathlib import Path
 
 import pytest
+from large_classes import make_class
 from semester import RIGHT, fill
 from support import ROOT, rows, run, tarred, under, write, zipped
 from test_semester import worksheet
@@ -16,7 +17,6 @@ from autograder.arguments import parser
 from autograder.authoring.cases import as_handed_in
 from autograder.cli import main
 from autograder.course import Course
-from bench.classes import make_class
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "course_docs").glob("*.md"))]
 # Downloads, clusters and the app have tests of their own, against servers on this machine.

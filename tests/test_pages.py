@@ -2,13 +2,13 @@
 
 import shutil
 
+import large_classes
 import pytest
 from browser import LOWEST_CONTRAST, NEEDS_BROWSER, is_left_to_right, visitor
 from semester import LATE
 from support import ROOT, TOY, grade, submission, write, write_class
 
 from autograder.course import Course
-from bench import classes
 
 pytestmark = NEEDS_BROWSER
 INJECTION = "<img src=x onerror=alert(1)>"
@@ -198,7 +198,8 @@ def test_a_page_can_be_read_in_both_themes_on_a_phone_and_on_paper(visit, out, n
 @pytest.mark.parametrize("id", Course(ROOT).ids())
 def test_a_class_of_300(visit, tmp_path, id):
     assignment = Course(ROOT).assignment(id)
-    source = classes.write_class(assignment, classes.make_class(assignment, 300), tmp_path / "in")
+    students = large_classes.make_class(assignment, 300)
+    source = large_classes.write_class(assignment, students, tmp_path / "in")
     grades = grade(assignment.course, source, tmp_path / "out", id=id)
     for width in (360, 1280):
         assert visit(tmp_path / "out/index.html", width).locator("#class tbody tr").count() == 300

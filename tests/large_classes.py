@@ -19,7 +19,8 @@ def make_class(assignment: Assignment, size: int) -> dict[str, Sources]:
     rng, students = random.Random(0), {}
     for number in range(size):
         is_wrong = number % 3 == 2
-        sources = patched(assignment, *[rng.choice(mistakes)] * is_wrong)
+        mistake = rng.choice(mistakes)
+        sources = patched(assignment, mistake) if is_wrong else patched(assignment)
         terms = " ".join(f"{rng.choice('+-*/')} {rng.randint(1, 999)}" for _ in range(12))
         sources[assignment.spec.files[0]] += (
             f"\n# %%\ndef scratch_{number}(x):\n    return x {terms}\n"
