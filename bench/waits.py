@@ -2,6 +2,7 @@
 
 import importlib
 import shutil
+import subprocess
 import time
 from contextlib import closing
 from pathlib import Path
@@ -63,7 +64,7 @@ def _check_cell(root: Path) -> None:
     cells = notebook(hw4.reference()["divar.ipynb"], hw4.spec)["cells"]
     code = [cell["source"] for cell in cells if cell["cell_type"] == "code"]
     check = 'check("tf_idf")'
-    manager, client = start_new_kernel(cwd=hw4.folder)
+    manager, client = start_new_kernel(cwd=hw4.folder, stderr=subprocess.DEVNULL)
 
     def run(source: str) -> float:
         start = time.perf_counter()
