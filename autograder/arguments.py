@@ -96,6 +96,7 @@ def parser() -> argparse.ArgumentParser:
     add("--yes", "-y", action="store_true", help="do not ask")
     add("--public", action="store_true", help="feedback from the public checks, with no grade")
     add("--overwrite", nargs="*", metavar="NAME", help="replace grades changed in the LMS")
+    add("--early", action="store_true", help="show hidden checks even before the deadline")
     add("--release", action="store_true", help="release it in Moodle's marking workflow")
     add("--sample", action="store_true", help="allow the synthetic sample data")
     add("--no-sandbox", dest="sandbox", action="store_false", help="for trusted code only")

@@ -127,13 +127,14 @@ def push(course: "Course", args: Namespace) -> int:
     from autograder.workflows.push import Options, push
 
     options = Options(
-        args.timeout,
-        args.public,
-        args.release,
-        args.overwrite,
-        args.sample,
-        args.sandbox,
-        args.jobs,
+        timeout=args.timeout,
+        public=args.public,
+        early=args.early,
+        release=args.release,
+        overwrite=args.overwrite,
+        allow_samples=args.sample,
+        sandbox=args.sandbox,
+        jobs=args.jobs,
     )
     report = push(*_open(course, args), options, say, None if args.yes else _ask_to_send, _bar)
     say(*report.lines)

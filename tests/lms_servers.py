@@ -139,6 +139,7 @@ class Student:
     id: int
     name: str
     group: int = 0
+    new_group: int = 0  # in Canvas, if they moved after the work was handed in
     override: datetime | None = None
     extension: datetime | None = None
     excused: bool = False
@@ -184,6 +185,7 @@ class Moodle(Classroom):
         self.url = f"{self.root}/lms/mod/assign/view.php?id=345"
         self.settings = {"grade": 40, "duedate": int(DUE.timestamp())}
         self.feedback_types, self.drafts, self.file_root = ["comments", "file"], {}, self.root
+        self.gradebook = {}
 
     def scores(self):
         marks = ((s.name, s.marks[max(s.marks)]) for s in self.students.values() if s.marks)
@@ -333,6 +335,10 @@ class Moodle(Classroom):
         if draft := fields.get("plugindata[files_filemanager]"):
             mark["files"] = dict(self.drafts[int(draft)])
         mark["time"], student.state = next(numbers), fields["workflowstate"]
+        if number == self.latest(student):  # only the newest attempt reaches the gradebook
+            self.gradebook[student.name] = mark["score"]
+            if self.settings.get("attemptreopenmethod") == "automatic":
+                self.hand_in(student, {}, status="reopened")
 
 
 class Canvas(Classroom):
@@ -373,6 +379,15 @@ class Canvas(Classroom):
             return Reply(b"", 302, {"Location": self.storage.root + request.path})
         if request.path.endswith("/create_success"):
             return {"id": int(request.path.split("/")[-2]), "url": "somewhere"}
+        if request.path == "/api/v1/courses/12/groups":
+            return [
+                {
+                    "id": id,
+                    "group_category_id": 1,
+                    "users": [{"id": s.id} for s in self.members(id)],
+                }
+                for id in {s.group for s in self.students.values()} - {0}
+            ]
         if not request.path.startswith(self.API):
             return Reply({"errors": [{"message": "The specified resource does not exist."}]}, 404)
         match request.path.removeprefix(self.API).split("/")[1:]:
@@ -413,7 +428,7 @@ class Canvas(Classroom):
             "seconds_late": late,
             "late_policy_status": student.state or None,
             "excused": student.excused,
-            "entered_score": entered,
+            "entered_score": entered - deducted + deducted if deducted else entered,
             "points_deducted": deducted,
             "score": entered and entered - (deducted or 0),
         }
@@ -430,16 +445,20 @@ class Canvas(Classroom):
             row["submission_comments"] = student.comments
         return row
 
+    def members(self, group):
+        return [s for s in self.students.values() if (s.new_group or s.group) == group]
+
     def put(self, student, fields):
         if student.is_locked:
             return Reply({"errors": [{"message": "user not authorized"}]}, 401)
         team = [student]
         if student.group and not self.settings.get("grade_group_students_individually"):
-            team = [s for s in self.students.values() if s.group == student.group and not s.excused]
+            team = self.members(student.new_group or student.group)
         for member in team:
-            if "submission[posted_grade]" in fields:
+            if "submission[posted_grade]" in fields and not member.excused:
                 self.set_score(member, float(fields["submission[posted_grade]"]))
-            member.state = fields.get("submission[late_policy_status]", member.state)
+            if status := fields.get("submission[late_policy_status]"):
+                member.state, member.excused = status, False
         if fields.get("submission[excuse]") == "true":
             student.excused = True
             self.set_score(student, None)

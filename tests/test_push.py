@@ -6,6 +6,7 @@ import multiprocessing
 import os
 import shutil
 import signal
+from datetime import UTC, datetime
 
 import pytest
 from existing_courses import command, files_in
@@ -175,6 +176,85 @@ def test_moodle_caps_a_bonus_and_keeps_what_staff_attached(staff, open_site, cap
     assert "Feedback files" in push(staff, capsys, status=2)
 
 
+@pytest.mark.parametrize("source", ["class", "extension", "policy", "roster"])
+def test_no_full_page_goes_out_before_the_deadline(staff, lms, capsys, source):
+    tomorrow = datetime.now(UTC).replace(microsecond=0) + DAY
+    lms.settings["teamsubmission"] = 1
+    ann, bob = lms.enrol("Ann", WRONG, group=1), lms.enrol("Bob", group=1)
+    cem = lms.enrol("Cem", WRONG, group=2)
+    if source == "policy":
+        staff.write("policy.toml", f"[words]\ndue = {tomorrow.isoformat()}")
+    if source == "roster":
+        staff.write("roster.csv", f"name,extension\nAnn,{tomorrow.isoformat()}\nBob,\nCem,\n")
+    pull_and_grade(staff, lms)
+    if source == "class":
+        lms.settings |= {"duedate": int(tomorrow.timestamp()), "due_at": tomorrow.isoformat()}
+    if source == "extension":
+        ann.extension = tomorrow
+    assert "deadline has not passed: Ann, Bob" in push(staff, capsys)
+    assert lms.scores() == {"Ann": 35, "Bob": 35, "Cem": 35}
+    assert not lms.pages(ann) + lms.pages(bob)
+    assert bool(lms.pages(cem)) == (source in ("extension", "roster"))
+    assert "nothing to send" in push(staff, capsys)
+    push(staff, capsys, "--early")
+    assert "nothing to send" in push(staff, capsys)
+    assert "nothing to send" in push(staff, capsys, "--early")
+    assert [len(lms.pages(student)) for student in (ann, bob, cem)] == [1, 1, 1]
+
+
+def test_moodles_gradebook_with_several_attempts(staff, open_site, capsys):
+    lms = open_site(Moodle)
+    ann, bob = lms.enrol("Ann", WRONG), lms.enrol("Bob", WRONG)
+    lms.hand_in(bob, {}, status="reopened")
+    pull_and_grade(staff, lms)
+    _, report = push(staff, capsys).split("Sent, and read back")
+    assert "NOT FOR THE GRADEBOOK: Bob (35)" in report
+    assert (lms.gradebook, lms.mark(bob, 0)["score"]) == ({"Ann": 35}, 35)
+
+    lms.hand_in(ann, RIGHT, DUE)
+    pull_and_grade(staff, lms)
+    public = ["--public", *([] if can_sandbox() else ["--no-sandbox"])]
+    assert "nothing to send" in push(staff, capsys, *public)
+    assert lms.gradebook == {"Ann": 35}
+    lms.mark(ann, 1).update(score=35, time=1)  # a teacher types what the kit gave last time
+    assert "Ann (35 there, 40 here)" in push(staff, capsys)
+
+    lms.settings["attemptreopenmethod"] = "automatic"
+    assert '"Manually"' in push(staff, capsys, *public, status=2)
+    assert "GRADEBOOK" not in push(staff, capsys, "--overwrite")
+    assert lms.gradebook == {"Ann": 40} and "nothing to send" in push(staff, capsys)
+    lms.settings["teamsubmission"] = 1
+    assert '"Manually"' in push(staff, capsys, status=2)
+
+
+def test_moodle_that_goes_down_while_attempts_are_read(staff, open_site, capsys):
+    lms = open_site(Moodle)
+    for number in range(30):
+        lms.hand_in(lms.enrol(str(number), RIGHT), {}, status="reopened")
+    lms.fail("get_submission_status", Reply(b"", 500), times=999)
+    assert staff.run("pull", lms.url) == 2
+    assert "status 500" in "".join(capsys.readouterr())
+
+
+def test_canvas_replies_of_another_shape(staff, open_site, capsys):
+    lms = open_site(Canvas)
+    lms.percent_per_day = 2.6  # 15.9 - 1.04 + 1.04 is not exactly 15.9
+    ann = lms.enrol("Ann", RIGHT, DUE + HOUR)
+    pull_and_grade(staff, lms)
+    endless = {"Link": f'<{lms.root}{lms.API}/submissions?page=1>; rel="next"'}
+    for name, reply, status, words in (
+        ("/submissions$", Reply(None), 2, "is an error"),
+        ("/submissions$", Reply([lms.row(ann)], 200, endless), 2, "never ends"),
+        ("PUT", Reply({"errors": [{"message": "Closed"}]}), 1, "Closed"),
+    ):
+        lms.fail(name, reply, times=999)
+        assert words in push(staff, capsys, status=status)
+    lms.behave()
+    staff.write(MARKS, "student,item,points\nAnn,total,15.9\n")
+    push(staff, capsys)
+    assert lms.row(ann)["entered_score"] != 15.9 and "nothing to send" in push(staff, capsys)
+
+
 def test_moodles_marking_workflow(staff, open_site, capsys):
     lms = open_site(Moodle)
     lms.settings["markingworkflow"] = 1
@@ -222,6 +302,32 @@ def test_canvas_spreads_no_grade_over_a_partners(staff, open_site, capsys):
     assert len(lms.pages(ann)) == len(lms.pages(bob)) == 1
     lms.settings["moderated_grading"] = True
     assert "moderated" in push(staff, capsys, status=2)
+
+
+def test_canvas_spreads_no_grade_over_a_students_new_group(staff, open_site, capsys):
+    lms = open_site(Canvas)
+    lms.settings["group_category_id"] = 1
+    lms.enrol("Ann", RIGHT, group=1)
+    lms.enrol("Moved", group=1, new_group=2)
+    lms.enrol("Cem", WRONG, group=2)
+    pull_and_grade(staff, lms)
+    assert "partners have different totals" in push(staff, capsys)
+    assert lms.scores() == {"Ann": 40}
+    lms.settings["grade_group_students_individually"] = True
+    push(staff, capsys)
+    assert lms.scores() == {"Ann": 40, "Moved": 40, "Cem": 35}
+
+
+def test_canvas_keeps_the_excuse_of_a_late_groups_member(staff, open_site, capsys):
+    lms = open_site(Canvas)
+    staff.write("policy.toml", PENALTY)
+    lms.enrol("Ann", RIGHT, DUE + HOUR, group=1)
+    bob = lms.enrol("Bob", group=1, excused=True)
+    pull_and_grade(staff, lms)
+    assert "a partner's excuse" in push(staff, capsys)
+    lms.settings["grade_group_students_individually"] = True
+    push(staff, capsys)
+    assert lms.scores() == {"Ann": 36} and bob.excused
 
 
 def test_public_feedback_has_no_grade_and_nothing_of_hidden_checks(staff, lms, capsys):

@@ -70,6 +70,10 @@ class Deadlines:
             if rules.kit_takes_penalty:
                 grade.penalty_rate = penalty_rate(grade.days_late, rules.percent_per_day)
 
+    def due_of(self, grade: Grade) -> datetime | None:
+        """One student's own deadline, with any extension. None if they have no deadline."""
+        return self._of(grade).due
+
     def _count_days(self, team: list[Grade], work: Work) -> None:
         """Partners are judged by the latest of their deadlines."""
         rules = self.rules

@@ -70,7 +70,11 @@ def pull(
 
 
 def read_class(lms: Lms, store: Store) -> list[Standing]:
-    """The class as the LMS has it. A late status that `push` has cleared is nobody's pardon."""
+    """Read the class from the LMS.
+
+    In Canvas, a teacher excuses lateness with the status None. `push` sets the same status to
+    prevent a second penalty, and then it must not count as an excuse.
+    """
     standings, pushed = lms.standings(), store.pushed(lms.url)
     cleared = [each for each in standings if each.late_status == "none"]
     by_kit = set()
@@ -128,7 +132,7 @@ def _take_in(
 
 
 def _who_left(students: list[Enrolled], before: list[Enrolled]) -> list[Enrolled]:
-    """They keep their rows if they had work, since partners' marks may be under their names."""
+    """Those with work who are no longer listed. Partners' marks may be under their names."""
     users = {student.user for student in students}
     return [each.as_left() for each in before if each.user not in users and each.stamp]
 

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from pathlib import Path
 
 from autograder.course import Assignment
@@ -14,22 +13,24 @@ from autograder.integrations.api.addresses import connect, read_address
 from autograder.integrations.api.connection import Failed, Stop
 from autograder.integrations.api.lms import Change, Lms, Progress
 from autograder.policy.attempts import last_pull
+from autograder.policy.deadlines import Deadlines
 from autograder.policy.grades import Grade
 from autograder.policy.marks import Names
 from autograder.reports.tables import cell
 from autograder.store.folder import Store
 from autograder.workflows.export import check_samples, current_results
-from autograder.workflows.gradebook import gradebook, publish
+from autograder.workflows.gradebook import Records, gradebook, publish
 from autograder.workflows.public_feedback import public_pages
 from autograder.workflows.pull import Report, read_class
 from autograder.workflows.push_plan import Plan, Planner, Wishes
-from autograder.workflows.push_sending import MAX_NAMES, Sending
+from autograder.workflows.push_sending import MAX_NAMES, Sending, about_earlier_attempts
 
 
 @dataclass
 class Options:
     timeout: float
     public: bool = False
+    early: bool = False
     release: bool = False
     overwrite: list[str] | None = None  # whose changes in the LMS to replace; empty for everyone's
     allow_samples: bool = False
@@ -45,7 +46,7 @@ def push(
     ask: Callable[[], bool] | None,
     progress: Progress,
 ) -> Report:
-    """Show the lines that say what would change. Then send it, unless `ask` says no."""
+    """Show what would change in the LMS. Then send it, unless `ask` returns False."""
     store.check_owner()
     if not (pulled := last_pull(store.downloads())):
         raise UsageError(
@@ -55,15 +56,18 @@ def push(
     check_samples(assignment, options.allow_samples)
     lms = connect(read_address(pulled.url), options.timeout)
     lms.check_can_take(grades=not options.public)
+    if options.public and options.early:
+        raise UsageError("--public never shows hidden checks. Leave out --early or --public.")
     if options.release and not lms.has_workflow:
         raise UsageError("--release is only for an assignment with Moodle's marking workflow.")
     with ExitStack() as stack:
         saved_in_app = store.saved_in_app()
-        rules, pages = _pages(stack, assignment, store, options, progress)
+        deadlines, pages = _pages(stack, assignment, store, options, progress)
         if not options.public:
-            _check_penalty_is_taken_once(lms, rules, list(pages))
-        wishes = Wishes(options.public, options.release, _named(options.overwrite, list(pages)))
-        planner = Planner(lms, assignment.spec, rules, pages, wishes, store.pushed(lms.url))
+            _check_penalty_is_taken_once(lms, deadlines.rules, list(pages))
+        overwrite = _rows_to_overwrite(options.overwrite, list(pages))
+        wishes = Wishes(options.public, options.early, options.release, overwrite)
+        planner = Planner(lms, assignment.spec, deadlines, pages, wishes, store.pushed(lms.url))
         sending, plan = Sending(planner, store), _plan(planner, store, progress)
         for change in plan.up_to_date:
             sending.confirm(change, has_arrived=True)
@@ -91,7 +95,7 @@ def push(
 
 def _pages(
     stack: ExitStack, assignment: Assignment, store: Store, options: Options, progress: Progress
-) -> tuple[Rules, dict[Grade, Path | None]]:
+) -> tuple[Deadlines, dict[Grade, Path | None]]:
     """Lock the store until `stack` closes, and bring the pages up to date."""
     if options.public:
         stack.enter_context(store.locked())
@@ -102,14 +106,16 @@ def _pages(
             options.jobs,
             lambda students: progress("Checking", students, len(students)),
         )
-        return Rules(), pages
+        return Records(assignment, store).deadlines(), pages
     records, works = stack.enter_context(current_results(assignment, store))
     book = gradebook(records, works)
     publish(records, book)
-    return records.rules, {grade: store.feedback_page(grade.student) for grade in book.grades}
+    pages = {grade: store.feedback_page(grade.student) for grade in book.grades}
+    return records.deadlines(), pages
 
 
 def _plan(planner: Planner, store: Store, progress: Progress) -> Plan:
+    """Read the class from the LMS again, and compare it with the kit's grades."""
     standings = read_class(planner.lms, store)
     late = {grade.enrolled.user for grade in planner.pages if grade.enrolled and grade.days_late}
     students = [each.student for each in standings if each.student.user in late]
@@ -118,12 +124,18 @@ def _plan(planner: Planner, store: Store, progress: Progress) -> Plan:
 
 
 def _summary(plan: Plan) -> set[tuple[object, ...]]:
-    return {(c.name, c.standing.score, c.score, c.standing.is_visible) for c in plan.changes}
+    """The parts of a plan that staff agree to when they say yes."""
+    return {
+        (each.name, each.standing.score, each.score, each.key, each.standing.is_visible)
+        for each in plan.changes
+    }
 
 
-def _named(names: list[str] | None, grades: list[Grade]) -> set[Grade]:
-    if not names:
-        return set() if names is None else set(grades)
+def _rows_to_overwrite(names: list[str] | None, grades: list[Grade]) -> set[Grade]:
+    if names is None:
+        return set()
+    if not names:  # --overwrite with no name means everyone
+        return set(grades)
     finder, found = Names(grades), set()
     for name in names:
         if not (grade := finder.find(name)):
@@ -157,6 +169,11 @@ def _preview(planner: Planner, plan: Plan, store: Store) -> list[str]:
     if plan.capped:
         capped = listed(plan.capped, MAX_NAMES)
         lines.append(f"Capped at {cell(lms.maximum)}, as Moodle drops a higher grade: {capped}.")
+    if plan.before_deadline:
+        lines.append(
+            "No feedback page yet, as it shows hidden checks and their deadline has not passed: "
+            f"{listed(plan.before_deadline)}. Push again after the deadline, or add --early."
+        )
     lines.append(f"{len(changes)} to send, {len(plan.up_to_date)} up to date.")
     if not changes:
         return lines
@@ -168,11 +185,7 @@ def _preview(planner: Planner, plan: Plan, store: Store) -> list[str]:
         lines.append(f"Totals are scaled from {points} points to {cell(lms.maximum)}.")
     if any(change.clears_late for change in changes):
         lines.append("The kit takes the late penalty, so it clears Canvas's status Late.")
-    if lms.due and lms.due > datetime.now(UTC):
-        lines.append(
-            "The deadline has not passed, and these pages show hidden checks: see --public."
-        )
-    return lines + lms.remarks(changes)
+    return lines + lms.remarks(changes) + about_earlier_attempts(changes)
 
 
 def _described(change: Change) -> str:

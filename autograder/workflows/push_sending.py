@@ -17,8 +17,26 @@ from autograder.workflows.push_plan import Plan, Planner
 MAX_NAMES = 10_000  # nobody whose grade did not arrive may go unnamed
 
 
+def about_earlier_attempts(changes: list[Change]) -> list[str]:
+    """A line that names the new grades which Moodle will keep out of its gradebook, if any."""
+    grades = [
+        f"{change.name} ({cell(change.score)})"
+        for change in changes
+        if change.standing.is_earlier_attempt and change.score not in (None, change.standing.score)
+    ]
+    if not grades:
+        return []
+    return [
+        f"NOT FOR THE GRADEBOOK: {listed(grades, MAX_NAMES)}. The grade is for the attempt that "
+        "was handed in, but Moodle's gradebook takes only a grade for the newest attempt. If they "
+        "hand in nothing more, give that attempt this grade in Moodle."
+    ]
+
+
 @dataclass
 class Sending:
+    """Carries out one plan, and keeps the records of what each student was sent."""
+
     planner: Planner
     store: Store
     errors: dict[Change, str] = field(default_factory=dict)
@@ -27,14 +45,15 @@ class Sending:
         lms = self.planner.lms
         teams: dict[str, list[Change]] = defaultdict(list)  # those who share one grade in the LMS
         for change in plan.changes:
-            student = change.standing.student
-            teams[student.owner if lms.grades_teams_as_one else student.user].append(change)
+            teams[change.standing.grade_owner].append(change)
         answers = in_parallel(self._send_to_team, list(teams.values()))
         for team, answer in progress("Sending", answers, len(teams)):
             if isinstance(answer, Failed):
                 for change in team:
                     self.errors.setdefault(change, str(answer))
 
+        # Saving may open a new attempt, so this must be worked out before the class is read again.
+        reminders = about_earlier_attempts([c for c in plan.changes if c not in self.errors])
         now = {standing.student.user: standing for standing in read_class(lms, self.store)}
         for change in plan.changes:
             student = change.standing.student
@@ -44,7 +63,7 @@ class Sending:
             self.confirm(change, has_arrived=change not in missing)
         arrived = [change for change in plan.changes if change not in missing]
         lines = [f"Sent, and read back from {lms.system}: {len(arrived)} of {len(plan.changes)}."]
-        lines += self._about_penalties(arrived)
+        lines += self._about_penalties(arrived) + reminders
         causes: dict[str, list[str]] = defaultdict(list)
         for change in plan.changes:
             if change in missing:
@@ -57,7 +76,7 @@ class Sending:
         return Report(lines, is_complete=not missing)
 
     def confirm(self, change: Change, has_arrived: bool) -> None:
-        """Record what the LMS was seen to hold. From now on, anything else is a person's doing."""
+        """Record what the LMS holds now, so that a later push can tell if a person changed it."""
         standing, record = change.standing, self.planner.record_of(change)
         if record.graded_at is None:
             record = replace(record, graded_at=standing.graded_at)
@@ -70,7 +89,7 @@ class Sending:
     def _send_to_team(self, team: list[Change]) -> None:
         for change in team:
             self.planner.lms.refuse_if_changed(change)
-        # The first request changes the grade and the status of all members.
+        # The first request changes the grade and status of all members, so record them all first.
         spread = [change.score for change in team if change.score is not None]
         is_cleared = any(change.clears_late for change in team)
         for change in team:

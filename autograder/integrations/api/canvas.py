@@ -5,10 +5,10 @@ import shutil
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, TypeVar
 from urllib.parse import unquote_plus
 
 from canvasapi import exceptions
@@ -33,9 +33,12 @@ from autograder.integrations.api.lms import (
 )
 from autograder.store.pulled import Enrolled
 
+T = TypeVar("T")
+
 # The kit knows its own comments by these words, even if its records are lost.
 PAGE_KEY = re.compile(r"\[autograder ([0-9a-f]{12})\]")
 PENALTY_INCLUDED = "Lateness of attempt {attempt} is already counted in this score."
+MAX_REPEATS = 100  # of rows in one list; a few are normal when rows move between pages
 NEW_TOKEN = "The token in CANVAS_TOKEN is wrong or has expired. Get a new one."
 
 
@@ -44,7 +47,8 @@ class Canvas(Lms):
 
     def __init__(self, connection: Connection, url: str, course: str, assignment: str) -> None:
         self.connection, self.url = connection, url
-        self.path = f"courses/{course}/assignments/{assignment}"
+        self.course_path = f"courses/{course}"
+        self.path = f"{self.course_path}/assignments/{assignment}"
         self.requester = Requester(connection.site, connection.token)
         # canvasapi has no setting for timeouts, retries or redirects.
         self.requester._session = connection
@@ -53,20 +57,17 @@ class Canvas(Lms):
             self.settings = settings = connection.convert(reply.json(), replies.Assignment)
         self.title, self.due = settings.name, settings.due_at
         self.maximum = settings.points_possible or None
-        self.grades_teams_as_one = not settings.grade_group_students_individually
         is_hiding = settings.anonymize_students
         self.is_anonymous = bool(settings.anonymous_grading if is_hiding is None else is_hiding)
 
     def standings(self) -> list[Standing]:
-        def as_row(requester: Requester, row: object) -> replies.Submission:
-            return self.connection.convert(row, replies.Submission)
-
-        include = combine_kwargs(include=["user", "group", "submission_comments"])
-        path = f"{self.path}/submissions"
-        with self._explained("the list of submissions"):
-            pages = PaginatedList(as_row, self.requester, "GET", path, _kwargs=include)
-            rows = {row.user_id: row for row in pages}  # a row may move to the next page
-        standings = [self._standing(row) for row in rows.values()]
+        include = ["user", "group", "submission_comments"]
+        rows = self._list(self.path, "submissions", include, replies.Submission, "user_id")
+        standings = [self._standing(row) for row in rows]
+        if not self.settings.grade_group_students_individually:
+            groups = self._current_groups()
+            for standing in standings:
+                standing.shares_grade = groups.get(standing.student.user, standing.student.team_id)
         teams = defaultdict(list)
         for standing in standings:
             teams[standing.student.owner].append(standing)
@@ -132,6 +133,38 @@ class Canvas(Lms):
             return [f"{seen} of them will see this at once, the others when you post the grades."]
         return ["Students will see nothing until you post the grades in Canvas."]
 
+    def _list(self, path: str, what: str, include: list[str], shape: type[T], id: str) -> list[T]:
+        """All pages of a list. Of rows with the same value in the field `id`, the last is kept."""
+
+        def as_row(requester: Requester, row: object) -> T:
+            return self.connection.convert(row, shape)
+
+        rows, arguments = {}, combine_kwargs(include=include)
+        with self._explained(f"the list of {what}"):
+            pages = PaginatedList(
+                as_row, self.requester, "GET", f"{path}/{what}", _kwargs=arguments
+            )
+            for count, row in enumerate(pages):
+                rows[getattr(row, id)] = row
+                if count > len(rows) + MAX_REPEATS:
+                    raise Failed(f"Canvas's list of {what} never ends. Try again later.")
+        return list(rows.values())
+
+    def _current_groups(self) -> dict[str, str]:
+        """Each student's group today. Canvas grades that, though a submission names the old one."""
+        category, groups = self.settings.group_category_id, []
+        if category:
+            with suppress(Failed):  # a grader may have no permission to see the groups
+                groups = self._list(
+                    self.course_path, "groups", ["users"], replies.CurrentGroup, "id"
+                )
+        return {
+            str(member.id): str(group.id)
+            for group in groups
+            if group.group_category_id == category
+            for member in group.users
+        }
+
     def _standing(self, row: replies.Submission) -> Standing:
         user, group = row.user or replies.User(), row.group or replies.Group()
         student = Enrolled(
@@ -157,9 +190,11 @@ class Canvas(Lms):
         is_held = self.settings.post_manually or self.is_anonymous
         standing = Standing(student, _files(row), row.submitted_at)
         standing.is_visible = bool(row.posted_at) or not is_held
-        standing.deducted, standing.score = row.points_deducted or 0, row.entered_score
-        if row.entered_score is None and row.score is not None:
-            standing.score = round(row.score + standing.deducted, 4)
+        standing.deducted, score = row.points_deducted or 0, row.entered_score
+        if score is None and row.score is not None:
+            score = row.score + standing.deducted
+        # Canvas too adds the penalty back, so the last digits may differ from what was sent.
+        standing.score = None if score is None else round(score, 4)
         _read_comments_and_lateness(standing, row)
         return standing
 
@@ -188,7 +223,8 @@ class Canvas(Lms):
             raise Failed(f"Canvas did not find {what} (status 404). Check {self.url}.") from None
         except exceptions.CanvasException as error:
             raise Failed(f"Canvas refused {what}: {self.connection.quoted(error)}.") from None
-        except (ValueError, AttributeError):  # how canvasapi meets a reply of another shape
+        except (ValueError, AttributeError, TypeError):
+            # canvasapi raises these when a reply does not have the shape that it expects.
             raise Failed(
                 f"Canvas's reply about {what} is an error, or leads to another host. Check that "
                 f"your browser shows the assignment at {self.url}, and try again."
@@ -205,7 +241,7 @@ def _files(row: replies.Submission) -> list[File]:
 
 
 def _share_work(team: list[Standing]) -> None:
-    """Each member has a copy of the group's work, but one who has moved may have an old one."""
+    """Give all members the group's latest work. One who changed groups may have an old copy."""
     latest = max(team, key=lambda each: each.time.timestamp() if each.time else 0)
     for standing in team:
         standing.files, standing.time = latest.files, latest.time

@@ -14,6 +14,7 @@ class Assignment(Struct):
     due_at: Time | None = None
     points_possible: float | None = None
     grading_type: str = "points"
+    group_category_id: int | None = None
     grade_group_students_individually: bool | None = False
     anonymous_grading: bool | None = False
     anonymize_students: bool | None = None  # false again once the grades are posted
@@ -32,6 +33,16 @@ class User(Struct):
 class Group(Struct):
     id: int | None = None
     name: str | None = None
+
+
+class Member(Struct):
+    id: int
+
+
+class CurrentGroup(Struct):
+    id: int
+    group_category_id: int | None = None
+    users: list[Member] = []
 
 
 class Attachment(Struct):

@@ -95,11 +95,13 @@ class Connection(requests.Session):
             return False
 
     def quoted(self, text: object) -> str:
-        """What a server said, fit for a message."""
+        """A server's text for use in a message: short, on one line, and without the token."""
         return " ".join(str(text).replace(self.token, "[token]").split())[:300]
 
     def convert(self, data: object, shape: type[T]) -> T:
         """A reply, checked to have the fields that the kit relies on."""
+        if isinstance(data, dict) and data.get("errors"):  # Canvas may send this with status 200
+            raise Failed(f"{self.system} answered with an error: {self.quoted(data['errors'])}.")
         try:
             return msgspec.convert(data, shape, strict=False)
         except msgspec.ValidationError as error:

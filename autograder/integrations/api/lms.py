@@ -14,7 +14,7 @@ from autograder.store.pulled import Enrolled, System
 PAGE_NAME = "feedback.html"
 NEW_WORK = "They have just handed in new work. Pull and grade again."
 NEW_GRADE = "Someone has just changed their grade."
-# Is given what is being done, the steps and their number, and yields the steps again.
+# Shows a progress bar. It takes a label, the steps and their number, and yields the steps.
 Progress = Callable[[str, Iterable[Any], int], Iterable[Any]]
 
 
@@ -54,17 +54,24 @@ class Standing:
     # Only Moodle has these.
     graded_at: int = 0  # when a person last saved a grade or feedback
     workflow_state: str = ""
-    is_earlier_attempt: bool = False
+    is_earlier_attempt: bool = False  # there is a newer attempt, which is not handed in
+    has_earlier_grade: bool = False  # an attempt before the newest one has a grade
     # Only Canvas has these.
     is_late: bool = False  # so its late policy applies
     late_status: str = ""  # as a person or the kit has set it
     is_lateness_edited: bool = False
     deducted: float = 0
     last_page: str | None = None  # the key in the kit's last comment; None if none are listed
+    shares_grade: str = ""  # the id of a group whose members all get the same grade
+
+    @property
+    def grade_owner(self) -> str:
+        """The same for all students whose grade changes when one of them is graded."""
+        return f"team {self.shares_grade}" if self.shares_grade else f"user {self.student.user}"
 
     @property
     def stamp(self) -> str:
-        """It changes whenever the student hands in anything new."""
+        """A digest that changes whenever the student hands in anything new."""
         if not self.files:
             return ""
         return digest([str(self.time), *sorted(file.key for file in self.files)])[:12]
@@ -95,7 +102,6 @@ class Lms(ABC):
     maximum: float | None  # None if it has no points to scale to
     drops_bonus: bool = False
     takes_penalty: bool | None = None  # None if it does not say
-    grades_teams_as_one: bool = False
     has_workflow: bool = False
 
     @abstractmethod
@@ -112,7 +118,7 @@ class Lms(ABC):
 
     @abstractmethod
     def check_can_take(self, grades: bool) -> None:
-        """Refuse if the assignment's settings keep out feedback, or these grades."""
+        """Refuse if the assignment's settings do not suit a push, with or without `grades`."""
 
     @abstractmethod
     def has_page(self, change: Change) -> bool | None:
@@ -120,7 +126,7 @@ class Lms(ABC):
 
     @abstractmethod
     def refuse_if_changed(self, change: Change) -> None:
-        """Look once more just before sending: a large class takes minutes, and people go on."""
+        """Raise `Failed` if the work or the grade has changed since the plan was made."""
 
     @abstractmethod
     def send(self, change: Change) -> None:

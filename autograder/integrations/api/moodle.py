@@ -6,7 +6,6 @@ from contextlib import suppress
 from copy import copy
 from typing import IO, Any
 
-from autograder.course.names import listed
 from autograder.harness.spec import UsageError
 from autograder.integrations.api import moodle_replies as replies
 from autograder.integrations.api.connection import Connection, Failed, Stop, in_parallel
@@ -27,6 +26,9 @@ from autograder.store.pulled import Enrolled
 NOTHING_FOUND = "3"  # the code of the one warning that is no error
 NO_GRADE = -1
 RELEASED = "released"
+REOPEN_MANUALLY = (
+    'In the assignment\'s settings, set "Grant attempts" (or "Additional attempts") to "Manually".'
+)
 
 
 class Moodle(Lms):
@@ -40,6 +42,9 @@ class Moodle(Lms):
         self.maximum = settings.grade if settings.grade > 0 else None
         self.takes_penalty, self.has_workflow = settings.gradepenalty, settings.markingworkflow
         self.is_blind = settings.blindmarking and not settings.revealidentities
+        self.may_reopen = (  # saving a grade may open a new attempt
+            settings.attemptreopenmethod in ("automatic", "untilpass") and settings.maxattempts != 1
+        )
         self.extended: set[str] = set()  # the students who have an extension
         self.present_feedback: dict[Change, replies.Feedback] = {}
 
@@ -58,7 +63,9 @@ class Moodle(Lms):
         team_rows = {row.groupid: row for row in rows if not row.userid}
         self.extended = {str(user) for user, each in flags.items() if each.extensionduedate}
 
-        def read(person: replies.Participant) -> Standing:
+        standings = []
+        incomplete: dict[Standing, Submission] = {}
+        for person in people:
             standing = self._standing(person, flags.get(person.id) or replies.Flags(person.id))
             latest = own = own_rows.get(person.id)
             if self.settings.teamsubmission:
@@ -67,19 +74,21 @@ class Moodle(Lms):
             grade = by_attempt.get((person.id, latest.attemptnumber))
             _take_work(standing, latest, [])
             _take_grade(standing, grade)
+            standings.append(standing)
             # The lists hold only the latest attempt, and only the grades of those members of a
             # team who have a row of their own for it.
-            has_earlier = latest.attemptnumber > 0 and latest.status != "submitted"
+            is_finished = latest.status == "submitted" and standing.score is not None
+            needs_earlier = latest.attemptnumber > 0 and not is_finished
             has_own_row = own is not None and own.attemptnumber == latest.attemptnumber
-            if has_earlier or (self.settings.teamsubmission and not grade and not has_own_row):
-                self._add_status(standing, latest)
-            return standing
+            if needs_earlier or (self.settings.teamsubmission and not grade and not has_own_row):
+                incomplete[standing] = latest
 
-        found = []
-        for _, standing in in_parallel(read, people):
-            assert not isinstance(standing, Failed)
-            found.append(standing)
-        return found
+        for standing, status in in_parallel(lambda s: self._status(s.student), list(incomplete)):
+            if isinstance(status, Failed):
+                standing.student.problem = str(status)
+            else:
+                _take_status(standing, incomplete[standing], status)
+        return standings
 
     def add_deadlines(self, students: list[Enrolled], progress: Progress) -> None:
         def ask(student: Enrolled) -> replies.Deadline:
@@ -104,17 +113,27 @@ class Moodle(Lms):
             )
         if grades and not self.maximum:
             raise UsageError('In the assignment\'s settings in Moodle, set "Grade" to "Point".')
+        if grades and self.may_reopen and self.settings.teamsubmission:
+            raise UsageError(
+                "Moodle may reopen a group's work as soon as one member has a grade, and the "
+                f"other members' grades would then not reach the gradebook. {REOPEN_MANUALLY}"
+            )
+        if not grades and self.may_reopen and self.settings.attemptreopenmethod == "automatic":
+            raise UsageError(
+                "Moodle would start a new attempt for each student who gets feedback. "
+                + REOPEN_MANUALLY
+            )
 
     def has_page(self, change: Change) -> bool | None:
         student = change.standing.student
         if not change.standing.graded_at or change.standing.score != change.score:
             return False  # it must be saved anyway, and that replaces the page
-        with suppress(Failed):
-            if (feedback := self._status(student).feedback_on(student.attempt)) and change.page:
-                files = [each.as_file() for each in files_of(feedback.plugins)]
-                pages = (self._contents(file) for file in files if file.path == PAGE_NAME)
-                return change.page.read_bytes() in pages
-        return None
+        feedback = self._status(student).feedback_on(student.attempt)
+        if not feedback or not change.page:
+            return None
+        files = [each.as_file() for each in files_of(feedback.plugins)]
+        pages = (self._contents(file) for file in files if file.path == PAGE_NAME)
+        return change.page.read_bytes() in pages
 
     def refuse_if_changed(self, change: Change) -> None:
         standing, status = change.standing, self._status(change.standing.student)
@@ -132,7 +151,9 @@ class Moodle(Lms):
     def send(self, change: Change) -> None:
         standing, student = change.standing, change.standing.student
         feedback = self.present_feedback.pop(change)
-        state = RELEASED if change.releases else standing.workflow_state or "readyforreview"
+        state = RELEASED if change.releases else standing.workflow_state
+        if not state and change.score is not None:
+            state = "readyforreview"  # Moodle shows it as "Marking completed"
         arguments: dict[str, Any] = {
             "assignmentid": self.settings.id,
             "userid": student.user,
@@ -167,18 +188,12 @@ class Moodle(Lms):
             lines = ["Students will see this at once, unless you have hidden it in the gradebook."]
         if self.is_blind:
             lines.append("Marking is blind: Moodle shows grades once you reveal the identities.")
-        if earlier := [change.name for change in changes if change.standing.is_earlier_attempt]:
-            lines.append(
-                "These have a newer attempt that is not handed in. Moodle keeps what is sent with "
-                f"the attempt that was graded, and not in its gradebook: {listed(earlier)}."
-            )
-        reopens = self.settings.attemptreopenmethod in ("automatic", "untilpass")
-        if reopens and self.settings.maxattempts != 1:
+        if self.may_reopen and any(change.score is not None for change in changes):
             lines.append("With this assignment's settings, Moodle may open a new attempt for each.")
         return lines
 
     def _find(self, module_id: str) -> replies.Assignment:
-        """The number in the address is not the one that the functions take."""
+        """The assignment's settings. Its `id`, which the functions take, is not in its address."""
 
         def among(arguments: dict[str, int]) -> replies.Assignment | None:
             reply = self.service.call("mod_assign_get_assignments", replies.Courses, arguments)
@@ -226,17 +241,6 @@ class Moodle(Lms):
         is_visible = not self.has_workflow or state == RELEASED
         return Standing(student, workflow_state=state, is_visible=is_visible)
 
-    def _add_status(self, standing: Standing, latest: Submission) -> None:
-        try:
-            status = self._status(standing.student)
-        except Failed as error:
-            standing.student.problem = str(error)
-            return
-        _take_work(standing, latest, status.previousattempts)
-        feedback = status.feedback_on(standing.student.attempt)
-        if feedback or standing.is_earlier_attempt:
-            _take_grade(standing, feedback.grade if feedback else None)
-
     def _status(self, student: Enrolled) -> replies.Status:
         arguments = {"assignid": self.settings.id, "userid": student.user}
         as_stored = {"moodlewssettingraw": 1, "moodlewssettingfileurl": 0}  # for the comment
@@ -248,10 +252,20 @@ class Moodle(Lms):
         return target.getvalue()
 
 
+def _take_status(standing: Standing, latest: Submission, status: replies.Status) -> None:
+    """Add what only a student's own status shows: earlier attempts, and some grades."""
+    _take_work(standing, latest, status.previousattempts)
+    earlier_grades = (each.grade for each in status.previousattempts if each.grade)
+    standing.has_earlier_grade = any(grade.score is not None for grade in earlier_grades)
+    feedback = status.feedback_on(standing.student.attempt)
+    if feedback or standing.is_earlier_attempt:
+        _take_grade(standing, feedback.grade if feedback else None)
+
+
 def _take_work(
     standing: Standing, latest: Submission, earlier: list[replies.EarlierAttempt]
 ) -> None:
-    """The last attempt that was handed in counts. If none was, the last draft does."""
+    """Choose the work to grade: the last attempt that was handed in, or else the last draft."""
     work = latest
     if latest.status != "submitted":
         attempts = [latest, *(each.submission for each in earlier if each.submission)]
