@@ -8,12 +8,15 @@ import contextlib
 import io
 import os
 import pickle
+import re
 import shlex
 import shutil
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
+
+IMPORT = re.compile(r"(?m)^((?:import|from) (\w+).*)")
 
 
 def replay(folder, problems, notebook=None, environment=None):
@@ -65,7 +68,8 @@ def difference(problem, names):
         value, error, printed = run_script(problem)
     else:
         value, error, printed = run_lines(problem.calls, names)
-    if problem.kind == "unwritten":  # the feedback shows no error, only which name is missing
+    # The feedback then says which name is missing, or that the error came before these lines.
+    if problem.kind == "unwritten" or "The error comes earlier" in problem.caveat:
         return "" if error else "it does not fail"
     if error != (problem.error.type if problem.error else ""):
         return f"it raises {error or 'nothing'}, not {problem.error}"
@@ -75,17 +79,20 @@ def difference(problem, names):
     return f"it does not print {lost[0]!r}" if lost else ""
 
 
+def load_libraries():
+    """Import what the student's files do. That takes long, so the forks share it."""
+    for path in Path().glob("*.py"):
+        for line, package in IMPORT.findall(path.read_text("utf-8")):
+            is_own = Path(package).is_dir() or Path(f"{package}.py").exists()
+            if not is_own and package != "autograder":
+                with contextlib.suppress(ImportError, SyntaxError):
+                    exec(line, {})
+
+
 def main():
     problems, notebook = pickle.load(sys.stdin.buffer)
     names = {"__name__": "__main__"}
-    # Libraries take long to load, so the forks share them.
-    for path in Path().glob("*.py"):
-        for line in path.read_text("utf-8").splitlines():
-            if line.startswith(("import ", "from ")) and path.name != "conftest.py":
-                package = line.split()[1].partition(".")[0]
-                if package != "autograder" and not list(Path().glob(f"{package}*")):
-                    with contextlib.suppress(Exception):
-                        exec(line, {})
+    load_libraries()
     for cell in notebook or []:
         with contextlib.suppress(Exception):
             exec(cell, names)

@@ -240,6 +240,12 @@ def test_actual_is_what_the_call_gives_and_the_judged_value_stands_beside_it(pro
     assert "keeps values in gather(words)" in problems["a_mutable_default_across_checks"].calls[0]
 
 
+def test_a_method_of_a_string_is_not_taken_for_the_students_function():
+    source = b"import random\ndef split(x): random.shuffle(x)\ndef f(text): return text.split()"
+    effects = effects_of((source,))
+    assert "random" in effects.reached_from(["split"]) - effects.reached_from(["f"])
+
+
 def retyped(value):
     writer = Writer(None)
     code = writer.code(frozen(value, None))

@@ -18,19 +18,22 @@ CHANGING_METHODS = {
     *("popleft", "remove", "reverse", "setdefault", "sort", "subtract", "update"),
 }
 ARRAY_LIBRARIES = ("np", "numpy", "torch")  # `np.append` and the like change nothing
-DRAWING = {"random", "rand", "randn", "randint", "randperm", "multinomial"}
 GENERATORS = ("Random", "RandomState", "default_rng")
-WRITING = {"write", "writelines", "writerow", "write_text", "write_bytes", "dump", "save", "to_csv"}
-READING = {"open", "read_text", "read_bytes", "read_csv", "load", "loadtxt"}
+# The layers of `torch.nn` start with random weights.
+DRAWING = {"random", "rand", "randn", "randint", "randperm", "multinomial", "nn"}
+WRITING = {".write", ".writelines", ".write_text", ".write_bytes", ".dump", ".save", ".to_csv"}
+READING = {"open", ".open", ".read_text", ".read_bytes", ".read_csv", ".load", ".loadtxt"}
 COLLECTIONS = (ast.List, ast.Dict, ast.Set, ast.Call, ast.ListComp, ast.DictComp, ast.SetComp)
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 
 
 @dataclass
 class Effects:
-    uses: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))  # by function
+    # The names in each function, and behind each import. An attribute's name begins with a dot.
+    uses: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
     kept: set[str] = field(default_factory=set)  # the names whose values outlast a call
     variables: set[str] = field(default_factory=set)  # set at the top level, maybe from files
+    packages: set[str] = field(default_factory=set)  # imported at the top level
 
     def reached_from(self, names: Iterable[str]) -> set[str]:
         """All the names that these functions and classes use, directly or not."""
@@ -59,7 +62,12 @@ def effects_of(files: tuple[bytes, ...]) -> Effects:
 def _read_statement(statement: ast.stmt, effects: Effects) -> None:
     if isinstance(statement, Function):
         _read_function(statement, set(), effects)
+    elif isinstance(statement, ast.Import):
+        for name in statement.names:
+            effects.uses[name.asname or name.name] |= {*name.name.split(".")}
+            effects.packages.add(name.name.partition(".")[0])
     elif isinstance(statement, ast.ImportFrom):
+        effects.packages.add((statement.module or "").partition(".")[0])
         for name in statement.names:
             effects.uses[name.asname or name.name] |= {*(statement.module or "").split(".")}
     elif isinstance(statement, ast.ClassDef):
@@ -68,7 +76,8 @@ def _read_statement(statement: ast.stmt, effects: Effects) -> None:
         for method in statement.body:
             if isinstance(method, Function):
                 _read_function(method, shared, effects)
-                if method.name.startswith("__"):
+                effects.uses[f".{method.name}"].add(method.name)
+                if method.name.startswith("__") or method.name == "forward":
                     effects.uses[statement.name].add(method.name)
     else:
         effects.variables.update(name.id for name in _bound_in(statement))
@@ -76,14 +85,20 @@ def _read_statement(statement: ast.stmt, effects: Effects) -> None:
 
 def _read_function(function: Function, of_class: set[str], effects: Effects) -> None:
     """`of_class` are the attributes that all objects of a method's class have in common."""
-    nodes = _without_seeded_generators(list(ast.walk(function)))
+    nodes = _without_seeded_generators([n for line in function.body for n in ast.walk(line)])
+    nodes += [node for node in ast.walk(function.args) if type(node) is ast.arg]
     names = [node for node in nodes if type(node) is ast.Name]
     declared = {name for node in nodes if type(node) is ast.Global for name in node.names}
     own = {name.id for name in names if type(name.ctx) is ast.Store}
     own |= {node.arg for node in nodes if type(node) is ast.arg}
     uses = effects.uses[function.name]
     uses |= ({name.id for name in names} - own) | declared
-    uses |= {node.attr for node in nodes if type(node) is ast.Attribute}
+    for node in nodes:
+        if type(node) is ast.Attribute:
+            uses.add(f".{node.attr}")
+            # `text.split` is no call of the student's own `split`, but `tools.split` may be.
+            if (path := _path_of(node)) and path[0] not in own:
+                uses.add(node.attr)
     uses |= {node.id for node in function.args.defaults if type(node) is ast.Name}
     defaults = _with_mutable_default(function.args)
     effects.kept |= declared
@@ -94,7 +109,7 @@ def _read_function(function: Function, of_class: set[str], effects: Effects) -> 
         elif path[0] not in own:
             effects.kept.add(path[0])
         elif path[1:] and (path[1] in of_class or path[0] == "cls"):
-            effects.kept.add(path[1])
+            effects.kept.add(f".{path[1]}")
 
 
 def _without_seeded_generators(nodes: list[ast.AST]) -> list[ast.AST]:

@@ -32,6 +32,11 @@ class Step:
     times: int = 1  # a run of `next` calls is one step
     inputs: Mapping[str, str | bytes] | None = None  # the files, if this runs a script
 
+    def names(self) -> list[str]:
+        """The student's functions and classes that it calls or passes."""
+        passed = (v.name for v in self.values if type(v) is Variable and v.is_module)
+        return [self.callee, *(name.rpartition(".")[2] for name in passed)] if self.callee else []
+
 
 @dataclass(eq=False, slots=True)
 class History:

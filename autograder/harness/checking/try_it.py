@@ -50,6 +50,8 @@ class TryIt:
             problem.calls, problem.inputs = [last.template.format()], self._inputs(last)
         else:
             problem.calls = self._lines(last, is_combined=problem.kind == "wrong" and not source)
+            if problem.error and problem.error.on_import:
+                self.caveats.append("The error comes earlier, when your code is run from the top.")
         if self.writer.obstacle:
             problem.is_outline = True
             problem.calls = [clip(line, 400) for line in problem.calls[-OUTLINE_LINES:]]
@@ -72,31 +74,21 @@ class TryIt:
         return None
 
     def _lines(self, last: Step, is_combined: bool) -> list[str]:
-        """`is_combined` says that the check may have judged several results together."""
+        effects = self._effects()
         self._choose([last], last)
-        calls = self.transcript.calls.steps
-        own = [step for step in calls if step.callee and step.number > self.transcript.first_number]
-        if (
-            is_combined
-            and len(alike := [s for s in own if s.callee == last.callee]) <= MAX_COMBINED
-        ):
-            self._choose(alike, last)
-        effects = self._effects() if calls else Effects()
-        writers = {
-            name for name in {s.callee for s in own} if effects.reached_from([name]) & WRITING
-        }
-        self._choose([step for step in own if step.callee in writers], last)
-        reached = effects.reached_from(step.callee for step in self.words if step.callee)
+        self._choose_related(last, effects, is_combined)
+        reached = effects.reached_from(name for step in self.words for name in step.names())
         is_random = bool(reached & DRAWING)
         lines = []
         if kept := reached & effects.kept:
-            lines.append(f"# Earlier calls matter, since your code keeps values in {min(kept)}.")
+            name = min(kept).lstrip(".")
+            lines.append(f"# Earlier calls matter, since your code keeps values in {name}.")
             self._choose_calls_since(0, last)
         elif is_random:
             self._choose_calls_since(self.transcript.first_number, last)
         self._choose_files(last)
         steps = sorted(self.words, key=lambda step: step.number)
-        seeds = self._seeds(reached) if is_random else []
+        seeds = self._seeds(reached, effects.packages) if is_random else []
         for step in steps:
             if step.callee and step.number > self.transcript.first_number:
                 lines, seeds = lines + seeds, []
@@ -127,6 +119,19 @@ class TryIt:
                         self._give_up(f"{variable.name}, which cannot be made again here")
                     variable = variable.owner
 
+    def _choose_related(self, last: Step, effects: Effects, is_combined: bool) -> None:
+        """Take this check's calls that write files, and any that it may have judged together."""
+        first = self.transcript.first_number
+        calls = [
+            step for step in self.transcript.calls.steps if step.callee and step.number > first
+        ]
+        alike = [step for step in calls if step.callee == last.callee]
+        if is_combined and len(alike) <= MAX_COMBINED:
+            self._choose(alike, last)
+        for name in dict.fromkeys(step.callee for step in calls):
+            if effects.reached_from([name]) & WRITING:
+                self._choose([step for step in calls if step.callee == name], last)
+
     def _choose_calls_since(self, number: int, last: Step) -> None:
         calls = self.transcript.calls
         if calls.lost_until > number:
@@ -145,17 +150,17 @@ class TryIt:
         files = self.session.workspace.files
         return effects_of(tuple(data for name, data in files.items() if is_code(name)))
 
-    def _seeds(self, reached: set[str]) -> list[str]:
+    def _seeds(self, reached: set[str], packages: set[str]) -> list[str]:
         """Every check starts with these seeds."""
         self.caveats.append("Your code draws random numbers, so your result may differ.")
         lines = []
         if "random" in reached:
             self.writer.imports.add("import random")
             lines.append("random.seed(0)")
-        if "random" in reached and not reached.isdisjoint(("np", "numpy")):
+        if {"random", "numpy"} <= reached and "numpy" in packages:
             self.writer.imports.add(IMPORT_NUMPY)
             lines.append("np.random.seed(0)")
-        if "torch" in reached:
+        if "torch" in reached and "torch" in packages:
             self.writer.imports.add("import torch")
             lines.append("torch.manual_seed(0)")
         return lines
@@ -207,9 +212,11 @@ class TryIt:
 
     def _inputs(self, script: Step) -> dict[str, str]:
         files = script.inputs or {}
+        if script.template.removeprefix("python ") in files:
+            self._give_up("a script of its own")
         sizes = [len(data) for data in files.values()]
         is_small = len(files) <= MAX_FILES and sum(sizes) <= MAX_TEXT
-        if not is_small or not all(map(_is_text, files.values())):
+        if self.writer.obstacle or not is_small or not all(map(_is_text, files.values())):
             self._give_up(f"{len(files)} files that cannot be shown in full")
             first = islice(files.items(), OUTLINE_FILES)
             return {name: clip(_text(data[:2000]), 700) for name, data in first}
