@@ -6,6 +6,7 @@
 import ast
 import contextlib
 import io
+import math
 import os
 import pickle
 import re
@@ -17,6 +18,8 @@ import tempfile
 from pathlib import Path
 
 IMPORT = re.compile(r"(?m)^((?:import|from) (\w+).*)")
+FLOAT = re.compile(r"(-?\d+\.\d+(?:e[-+]\d+)?)")
+CUT = re.compile(r" \.\.\. \[(?:and more|[\d,]+ more characters)\]$")
 
 
 def replay(folder, problems, notebook=None, environment=None):
@@ -61,6 +64,18 @@ def run_script(problem):
         return run_lines(lines, {})
 
 
+def reads_the_same(one, other):
+    """The last digits of a float depend on the processor's routines, and may move a cut."""
+    parts = [FLOAT.split(CUT.sub("", text)) for text in (one, other)]
+    if CUT.search(one) or CUT.search(other):
+        length = min(map(len, parts)) - 2
+        parts = [each[:length] for each in parts] if length > 0 else parts
+    first, second = parts
+    numbers = zip(first[1::2], second[1::2], strict=False)
+    is_close = all(math.isclose(float(a), float(b), abs_tol=1e-12) for a, b in numbers)
+    return first[::2] == second[::2] and is_close
+
+
 def difference(problem, names):
     from autograder.harness.checking.showing import show
 
@@ -73,7 +88,7 @@ def difference(problem, names):
         return "" if error else "it does not fail"
     if error != (problem.error.type if problem.error else ""):
         return f"it raises {error or 'nothing'}, not {problem.error}"
-    if problem.actual and show(value) != problem.actual:
+    if problem.actual and not reads_the_same(show(value), problem.actual):
         return f"it gives {show(value, 200)}, not {problem.actual[:200]}"
     lost = [line for line in problem.chatter.splitlines()[1:] if line not in printed]
     return f"it does not print {lost[0]!r}" if lost else ""

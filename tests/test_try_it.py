@@ -179,6 +179,12 @@ def test_outline_of_a_patch():
     with mock.patch("builtins.input", return_value="typed"):
         assert answers.ask() == ""
 
+def test_outline_of_a_replaced_function():
+    with mock.patch.object(answers, "same", len):
+        with mock.patch.object(answers, "noted", lambda: 1):
+            found = answers.size("ab")
+    require(found == 0, "Wrong.")
+
 def test_outline_of_a_temporary_file(tmp_path):
     (tmp_path / "a.txt").write_text("text")
     assert answers.read(tmp_path / "a.txt") == ""
@@ -226,7 +232,8 @@ def test_the_replay_notices_a_wrong_value_and_a_missing_line(course, problems):
 
 def test_what_cannot_be_retyped_is_called_an_outline(course, problems):
     outlines = [problem for id, problem in problems.items() if id.startswith("outline")]
-    assert len(outlines) == 5
+    assert len(outlines) == 6
+    assert problems["outline_of_a_replaced_function"].calls[-1] == "answers.size('ab')"
     for problem in outlines:
         assert problem.is_outline and "only an outline" in problem.caveat and problem.actual
         assert len("".join(problem.calls)) < 1000 and "/tmp" not in "".join(problem.calls)

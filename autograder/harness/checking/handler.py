@@ -55,34 +55,31 @@ class ProxyHandler:
         if (known := self.definitions.get((id(target), name))) is not None:
             self.session.contacts += 1
             return known
-        earlier = self.transcript.last
         step = self.transcript.step(f"{{}}.{literal(name)}", target)
-        value = self._request("get", (target, name)).result()
+        value = self._incidental(step, "get", (target, name))
         if not is_proxy(value):
             self.session.state.last_value = value
-            self.transcript.note_result(step, value)
+            self._note_outcome(step, Call(value, None, "", ()))
         else:
             self.transcript.name_attribute(value, target, name)
-            self.transcript.go_back_to(earlier)
             is_of_a_module = any(target is module for module in self.session.modules.values())
             if is_of_a_module and name in self.defined and callable(value):
                 self.definitions[id(target), name] = value
         return value
 
     def set(self, target: Any, name: str, value: Any) -> None:
-        earlier = self.transcript.last
         step = self.transcript.step(f"{{}}.{literal(name)} = {{}}", target, value)
         self.transcript.note_effects(step)
         if (variable := self.transcript.variable(target)).is_module:
             variable.history.add(step)
         self.definitions.pop((id(target), name), None)
-        self._request("set", (target, name, value)).result()
-        self.transcript.go_back_to(earlier)
+        self._incidental(step, "set", (target, name, value))
 
     def delete(self, target: Any, name: str) -> None:
-        self.transcript.note_effects(self.transcript.step(f"del {{}}.{literal(name)}", target))
+        step = self.transcript.step(f"del {{}}.{literal(name)}", target)
+        self.transcript.note_effects(step)
         self.definitions.pop((id(target), name), None)
-        self._request("delete", (target, name)).result()
+        self._incidental(step, "delete", (target, name))
 
     def call(self, target: Any, name: str, args: Any, kwargs: Any) -> Any:
         """Call the target, or its method if `name` is given."""
@@ -174,9 +171,17 @@ class ProxyHandler:
             self.session.note_answer("its __contains__", is_given_a_value=not is_proxy(element))
         return answer
 
+    def _incidental(self, step: Step, operation: str, args: Any) -> Any:
+        """Carry out a step that seldom explains a failure. It may only undo a patch."""
+        call = self._request(operation, args)
+        step.is_incidental, step.error = True, call.error
+        return call.result()
+
     def _note_outcome(self, step: Step, call: Call) -> None:
-        step.raises = call.error is not None
-        if not step.raises:
+        # The check's own functions may have taken other steps meanwhile.
+        self.transcript.last = self.transcript.last_answered = step
+        step.is_incidental, step.error = False, call.error
+        if not call.error:
             self.transcript.note_result(step, call.value)
 
     def _request(

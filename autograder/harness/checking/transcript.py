@@ -12,6 +12,7 @@ from typing import Any
 
 from autograder.harness.checking.freezing import Named, frozen
 from autograder.harness.checking.proxies import is_proxy
+from autograder.harness.protocol.messages import Error
 
 MAX_STEPS = 200  # that are kept of one object, and of one process
 MAX_RESULTS = 8
@@ -28,7 +29,8 @@ class Step:
     values: list[Any]
     callee: str = ""  # the name of the function or method, if this is a call
     result: "Variable | None" = None  # what it assigns
-    raises: bool = False
+    error: Error | None = None
+    is_incidental: bool = False  # it sets or deletes a name, or fetches one without getting data
     times: int = 1  # a run of `next` calls is one step
     inputs: Mapping[str, str | bytes] | None = None  # the files, if this runs a script
 
@@ -85,6 +87,7 @@ class Transcript:
         self.is_sharing = is_sharing
         self.first_number = next(self.numbers)
         self.last: Step | None = None
+        self.last_answered: Step | None = None  # the last call, or fetch of data
         self.results: deque[tuple[Step, Any]] = deque(maxlen=MAX_RESULTS)
         self.name_counts: dict[str, int] = {}
         self.inherited = {variable.name for variable in self.variables.values()}
@@ -95,16 +98,11 @@ class Transcript:
         self.last = Step(next(self.numbers), template, [self._kept(value) for value in values])
         return self.last
 
-    def go_back_to(self, earlier: Step | None) -> None:
-        """Let a call stay the last line, since the step after it says less about a failure."""
-        if earlier and earlier.callee:
-            self.last = earlier
-
     def next_step(self, iterator: Any) -> Step:
         """The step for `next(iterator)`, which is the last one again if that was the same."""
         last = self.last
         is_same = last and last.template == NEXT and last.values == [self.variable(iterator)]
-        if last and is_same and not last.result and not last.raises:
+        if last and is_same and not last.result and not last.error:
             last.times += 1
             return last
         step = self.step(NEXT, iterator)

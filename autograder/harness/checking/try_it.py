@@ -32,7 +32,7 @@ class TryIt:
     def __init__(self, session: "Session") -> None:
         self.session = session
         self.transcript = transcript = session.transcript
-        self.last = transcript.last
+        self.last, self.last_answered = transcript.last, transcript.last_answered
         self.results = {step: v for step, v in transcript.results if type(v) is not Large}
         if transcript.results and type(transcript.results[-1][1]) is Large:
             self.results[transcript.results[-1][0]] = session.state.last_value
@@ -43,7 +43,7 @@ class TryIt:
 
     def add_to(self, problem: Problem) -> None:
         source = self._source_of(problem)
-        last = source or self.last
+        last = source or self._last_telling(problem)
         if last is None:
             return
         if last.inputs is not None:
@@ -72,6 +72,13 @@ class TryIt:
                 if show(value) == problem.actual:
                     return step
         return None
+
+    def _last_telling(self, problem: Problem) -> Step | None:
+        """The last step, unless it is beside the point."""
+        last = self.last
+        if last and last.is_incidental and not (last.error and last.error is problem.error):
+            return self.last_answered or last
+        return last
 
     def _lines(self, last: Step, is_combined: bool) -> list[str]:
         effects = self._effects()
@@ -177,7 +184,7 @@ class TryIt:
             line = f"[{line} for _ in range({step.times})][-1]"
         if step.result:
             line = f"{step.result.name} = {line}"
-        if step.raises and not is_last:
+        if step.error and not is_last:
             self.writer.imports.add("from contextlib import suppress")
             line = f"with suppress(Exception): {line}"
         return [*lines, line]
