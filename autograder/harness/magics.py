@@ -25,6 +25,7 @@ RUN = re.compile(r"%run[ \t]++(.+)", re.DOTALL)
 WITHOUT_SIGN = re.compile(
     r"\s*+(?=(?:run|pip|conda|cd|ls) (?!if |and |or |i[ns] |not )\w.*+\s*+\Z)"
 )
+INDENTED_START = re.compile(r"\n*+( ++)\w")
 INDENT = re.compile(r"[ \t\f]*+")
 COMMENT_OR_STRING = re.compile(
     r"""
@@ -45,6 +46,8 @@ MAX_STACKED = 5  # magics that wrap each other
 def plain_cell(code: str) -> str:
     """The code of one cell. Shell commands and most magics do nothing."""
     code = textwrap.dedent(code.replace("\r\n", "\n"))
+    if first := INDENTED_START.match(code):  # Jupyter forgives a space before the first line
+        code = re.sub(f"(?m)^{first[1]}", "", code)
     if sign := WITHOUT_SIGN.match(code):
         code = f"{sign[0]}%{code[sign.end() :]}"
     above = ""

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING
@@ -31,11 +31,14 @@ from autograder.harness.protocol.messages import Error
 from autograder.harness.protocol.sources import source_text
 from autograder.harness.spec import Item, UsageError, dataset_folder
 from autograder.judge.evidence import Evidence
+from autograder.judge.leftovers import Leftovers, find_leftovers
 from autograder.judge.splices import Reference
+from autograder.sandbox.libraries import WarmParents
 
 if TYPE_CHECKING:
     from autograder.sandbox.channel import WarmParent
 
+SIGNS_OF_ABSENCE = {"NameError", "AttributeError", "ImportError", "FileNotFoundError", "KeyError"}
 MAX_SEEDS = 8  # for which a judge keeps its checks ready
 _importing = threading.Lock()  # a Dask worker may have several threads
 Graded = tuple[dict[str, ItemResult], list[Error]]
@@ -81,6 +84,10 @@ class Judge:
         self.assignment = assignment = assignment or settings.assignment()
         self.spec = assignment.spec
         self.launcher = _launcher(assignment, settings)
+        self.parents: WarmParents | None = None
+        if not isinstance(self.launcher, LocalLauncher):
+            start = partial(_warm_parent, assignment, settings)
+            self.parents = WarmParents(self.spec, self.launcher, start)
         self.reference_module = cache(self._import_reference)
         self.by_seed: dict[str, Checks] = {}  # the one in use is the last
         try:
@@ -122,6 +129,13 @@ class Judge:
                 return f"The reference itself fails {id} here: {cause}"
         return ""
 
+    @cached_property
+    def names_for_checks(self) -> dict[str, set[str]]:
+        """For each file that checks import, the names that they may ask it for."""
+        keys = [*self.reference.stub.definitions, *self.reference.owners]
+        files = {item.file for item in self.spec.automatic if item.defines}
+        return {file: {key.owner.name for key in keys if key.file == file} for file in files}
+
     def student_answers(self) -> list[StudentAnswer]:
         """The assertions that student code can answer itself."""
         return sorted(
@@ -130,7 +144,42 @@ class Judge:
 
     def grade(self, files: dict[str, bytes], only: tuple[str, ...] = ()) -> Graded:
         items = [item for item in self.spec.automatic if item.id in only or not only]
+        leftovers = find_leftovers(files, self.names_for_checks)
+        results, first = self._grade(files, items, leftovers)
+        if leftovers.lines and self._needs_leftovers(files, results, first, leftovers):
+            results, first = self._grade(files, items, Leftovers())
+        return results, first.skipped
+
+    def _needs_leftovers(
+        self,
+        files: dict[str, bytes],
+        results: dict[str, ItemResult],
+        first: FirstPass,
+        leftovers: Leftovers,
+    ) -> bool:
+        """Whether an item does better when every statement of the student's runs."""
+        unexplained = {
+            id for id, result in results.items() if not (result.passed or result.mistake)
+        }
+        items = [
+            item
+            for item in self.spec.automatic
+            if item.id in unexplained and _may_lack_something(first.results[item.id], leftovers)
+        ]
+        if not items:
+            return False
         session = self._session(files)
+        try:
+            whole = self.runner.first_pass(session, items).results
+        finally:
+            session.reset()
+        return any(_is_better(again, first.results[id]) for id, again in whole.items())
+
+    def _grade(
+        self, files: dict[str, bytes], items: list[Item], leftovers: Leftovers
+    ) -> tuple[dict[str, ItemResult], FirstPass]:
+        session = self._session(files)
+        session.workspace.left_out = leftovers.lines
         try:
             first = self.runner.first_pass(session, items)
             results = self._settle(first, session)
@@ -142,7 +191,7 @@ class Judge:
             result = results[item.id]
             result.review = banned.get(item.id) or result.review
             result.review = result.review or self._doubt(item, result, observed[item.id])
-        return results, first.skipped
+        return results, first
 
     def loses(self, files: dict[str, bytes], only: tuple[str, ...]) -> bool:
         """Whether any check of these items fails; quicker than grading."""
@@ -161,6 +210,8 @@ class Judge:
     def close(self) -> None:
         for checks in self.by_seed.values():
             checks.close()
+        if self.parents:
+            self.parents.close()
         self.launcher.close()
 
     def _new_runner(self, seed: str, scratch: Path) -> Runner:
@@ -204,7 +255,8 @@ class Judge:
 
     def _session(self, files: dict[str, bytes]) -> Session:
         files = files | written_modules(files)  # to be read for bans, and to place errors in
-        workspace = Workspace(self.spec, files | self.assignment.given, self.launcher)
+        launcher = self.parents.for_work(files) if self.parents else self.launcher
+        workspace = Workspace(self.spec, files | self.assignment.given, launcher)
         return Session(workspace, self.suite.places)
 
     def _import_reference(self, name: str) -> ModuleType:
@@ -228,13 +280,30 @@ class Judge:
         return ""
 
 
+def _may_lack_something(result: ItemResult, leftovers: Leftovers) -> bool:
+    """Whether a failure may come from the statements that were left out."""
+    errors = [problem.error.type if problem.error else "" for problem in result.problems]
+    if all(error == "NotImplementedError" for error in errors):
+        return False
+    return leftovers.may_matter or not SIGNS_OF_ABSENCE.isdisjoint(errors)
+
+
+def _is_better(result: ItemResult, other: ItemResult) -> bool:
+    if result.review:
+        return False
+    is_found = other.is_unwritten and not result.is_unwritten
+    return bool(other.review) or result.share > other.share or is_found
+
+
 def _launcher(assignment: Assignment, settings: Settings) -> "WarmParent | LocalLauncher":
-    if not settings.sandbox:
-        return LocalLauncher(assignment)
-    from autograder.sandbox.channel import WarmParent
+    return _warm_parent(assignment, settings) if settings.sandbox else LocalLauncher(assignment)
+
+
+def _warm_parent(assignment: Assignment, settings: Settings, more: str = "") -> "WarmParent":
+    from autograder.sandbox.channel import WarmParent  # it needs Linux
 
     secrets = [*assignment.course.secrets(), *settings.secrets]
-    return WarmParent(assignment, secrets, settings.user, settings.max_abi)
+    return WarmParent(assignment, secrets, settings.user, settings.max_abi, more)
 
 
 def waived_checks(ids: list[str], names: tuple[str, ...]) -> Iterator[str]:

@@ -36,9 +36,11 @@ class SandboxFault(OSError):
 
 class WarmParent:
     def __init__(
-        self, handout: Handout, secrets: list[Path], user: int | None, max_abi: int
+        self, handout: Handout, secrets: list[Path], user: int | None, max_abi: int, more: str = ""
     ) -> None:
+        """`more` is code to run after the assignment's `warm_up`."""
         self.handout = handout
+        self.libraries: set[str] = set()
         self.user = user
         self.home = os.path.realpath(tempfile.mkdtemp(prefix="autograder-"))
         self.socket, theirs = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
@@ -67,7 +69,7 @@ class WarmParent:
         data += handout.shared_folders()
         secrets = [path.resolve() for path in (*secrets, Path(self.home).parent)]
         settings = (data, secrets, handout.spec.limits, user, max_abi)
-        self.socket.send(pickle.dumps((handout.spec.warm_up, self.home, settings)))
+        self.socket.send(pickle.dumps((handout.spec.warm_up + more, self.home, settings)))
 
     def new_folder(self) -> Path:
         return Path(tempfile.mkdtemp(dir=self.home))
@@ -83,13 +85,19 @@ class WarmParent:
 
     def start(self, folder: Path) -> "SandboxChannel":
         """A new sandbox, which may write in this folder alone."""
+        self.wait_until_ready()
+        return SandboxChannel(self, str(folder))
+
+    def wait_until_ready(self) -> set[str]:
+        """Return the libraries that it has imported."""
         if not self.log.closed:
             with self.log:
-                if not self.socket.recv(16):
+                if not (loaded := self.socket.recv(2**16)):
                     self.process.wait()
                     self.log.seek(0)
                     raise cannot_start(self.handout, self.log.read().decode(errors="replace"))
-        return SandboxChannel(self, str(folder))
+            self.libraries = set(loaded.decode().split())
+        return self.libraries
 
     def ask(self, request: bytes, descriptors: tuple[int, ...] = ()) -> int:
         socket.send_fds(self.socket, [request], descriptors)

@@ -35,7 +35,7 @@ def serve(descriptor: str) -> None:
         gc.collect()
         gc.freeze()  # or each fork's collector would touch, and so copy, every page
         gc.set_threshold(20_000)
-        judge.send(b"ready")
+        judge.send(" ".join(name for name in sys.modules if "." not in name).encode())
         _fork_on_request(judge, confinement)
     finally:
         shutil.rmtree(home, ignore_errors=True)

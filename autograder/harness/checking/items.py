@@ -1,11 +1,12 @@
 """Runs rubric items so that a fault in one stays there, for students and graders alike."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from itertools import pairwise, zip_longest
 from typing import TYPE_CHECKING
 
 from autograder.harness.checking.hints import Hint, add_hints
+from autograder.harness.checking.loops import SHORT_WAIT
 from autograder.harness.checking.results import ItemResult, Outcome, Problem
 from autograder.harness.checking.session import Session
 from autograder.harness.checking.state import StudentAnswer
@@ -152,7 +153,7 @@ class Runner:
         return result
 
     def _run_check(self, session: Session, check: "Check", following: "Check | None") -> "Verdict":
-        verdict = self.suite.run(check, session, following)
+        verdict = with_one_wait(session, lambda: self.suite.run(check, session, following))
         if verdict.has_debug and verdict.problem and verdict.problem.kind in ("wrong", "unsure"):
             # A debug print in another item's function must not spoil this item's output.
             quiet = self.suite.run(check, session, following, hide_debug=True)
@@ -169,6 +170,26 @@ class Runner:
             self.observed[id].answers |= verdict.answers
             if verdict.is_skipped:
                 self.observed[id].skipped.add(check.id)
+
+
+def with_one_wait(session: Session, run: Callable[[], "Verdict"]) -> "Verdict":
+    """Run a check, without waiting again for a function that is known to loop.
+
+    Once there is one, a check first gets a short time. If that ends elsewhere, it gets all of it.
+    """
+    loops = session.workspace.loops
+    for share in (SHORT_WAIT, 1.0) if loops.known else (1.0,):
+        session.share_of_time = share
+        try:
+            verdict = run()
+        finally:
+            session.share_of_time = 1.0
+        stack = session.state.overran_in
+        if stack is None or loops.explain(stack):
+            break
+        if share == 1:
+            loops.note(session.state.item.id, stack)
+    return verdict
 
 
 def is_unwritten(item: Item, result: ItemResult) -> bool:

@@ -8,6 +8,7 @@ from typing import Protocol
 
 import msgspec
 
+from autograder.harness.checking.loops import Running
 from autograder.harness.protocol.messages import (
     Channel,
     Error,
@@ -43,10 +44,11 @@ class Budget:
     statement_seconds: float
     used: float = 0
     used_for_loading: float = 0
+    share: float = 1  # of the limit that is granted this time
 
     def allowed(self, at: Progress) -> float:
         if not at.line:
-            return self.limit - self.used
+            return self.limit * self.share - self.used
         left = LOADING_SECONDS + 4 * self.statement_seconds - self.used_for_loading
         return left if at.is_import else min(left, self.statement_seconds)
 
@@ -64,7 +66,8 @@ class Garbled(Exception):
 class Ended(Exception):
     """The process crashed or was stopped. `at` is the top-level statement that was running."""
 
-    def __init__(self, error: Error, limit: str, at: Progress) -> None:
+    def __init__(self, error: Error, limit: str, at: Progress, stack: list[Running]) -> None:
+        self.stack = stack
         self.error = error
         self.limit = limit
         self.at = at
@@ -94,7 +97,9 @@ class Process:
                 else:
                     self.channel.send(pack(answer(message)))
         except Stopped as stop:
-            raise Ended(self._where(stop), stop.limit, at) from None
+            frames = TRACE_LINE.findall(stop.trace)
+            stack = [Running(file, int(n), name) for file, n, name in frames if file in self.files]
+            raise Ended(self._where(stop), stop.limit, at, stack) from None
 
     def _receive(self, seconds: float) -> tuple[Request | Reply | Progress, float]:
         try:

@@ -60,11 +60,13 @@ class Session:
         self.contacts = 0  # how often the checks have used the student's code or folder
         self.before_reset: Callable[[], None] = lambda: None
         self.needs_begin = self.needs_reset = False
+        self.share_of_time = 1.0  # the part of its limit that the next check gets
         self.seeds_each_check = True  # or else only the first check of a process
 
     def begin(self, state: CheckState) -> None:
         self.state = state
         self.guard.has_read_code, self.guard.uses = False, 0
+        state.budget.share = self.share_of_time
         self.workspace.has_seen_secret |= state.item.secret
         self.needs_begin = True
         if self.link:
@@ -187,6 +189,8 @@ class Session:
             return self.refuse(str(cause))
         if not isinstance(cause, Ended):
             return self.decide(Failure(problems.garbled()))
+        if cause.limit == "time" and not cause.at.line:
+            self.state.overran_in = cause.stack
         kind = StuckInImport if self.workspace.note_stuck(cause) else Failure
         return self.decide(
             kind(problems.stopped(cause.error, cause.limit, self.state.budget.limit))

@@ -6,6 +6,7 @@ from types import FrameType
 from typing import Any, NamedTuple
 
 from autograder.harness.checking import problems
+from autograder.harness.checking.loops import Running
 from autograder.harness.checking.output import Replay
 from autograder.harness.checking.places import Places
 from autograder.harness.checking.process import Budget
@@ -46,6 +47,7 @@ class CheckState:
         self.script_error: Error | None = None  # of the latest script
         self.script_wrote_files = False
         self.open_requests = 0
+        self.overran_in: list[Running] | None = None  # if its time ran out
         self.credit: float | None = None  # the share that the check has awarded itself
 
     def as_message(self, forgotten: list[int], kept: list[int]) -> Begin:

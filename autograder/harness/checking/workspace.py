@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from autograder.harness.checking import problems
 from autograder.harness.checking.check_files import Links
+from autograder.harness.checking.loops import Loops
 from autograder.harness.checking.process import Ended, Launcher, Process
 from autograder.harness.protocol.messages import MAX_USES, WHOLE_FILE, Error, Setup, Splice, Use
 from autograder.harness.spec import Spec
@@ -30,6 +31,8 @@ class Workspace:
         self.launcher = launcher
         self.splices: list[Splice] = []
         self.stuck: list[tuple[str, int]] = []  # top-level statements that never end
+        self.left_out: dict[str, list[tuple[int, int]]] = {}  # lines that no check needs
+        self.loops = Loops(files)
         self.skipped: dict[tuple[str, int], Error] = {}  # notes on those that failed
         self.uses: list[SeenUse] = []
         self.made_folder: Path | None = None
@@ -49,7 +52,7 @@ class Workspace:
 
     def start(self, folder: Path, files: dict[str, bytes]) -> Process:
         setup = Setup(str(folder / "work"), files, self.importable, self.splices, self.stuck)
-        setup.banned = self.spec.all_banned
+        setup.banned, setup.left_out = self.spec.all_banned, self.left_out
         return Process(self.launcher.start(folder), setup)
 
     def clear(self, splices: list[Splice] | None) -> None:

@@ -125,7 +125,7 @@ class Loader:
         """Run a file as a program. Return the exception that ended it, if one did."""
         namespace["__file__"] = str(self.folder / file)
         add_shell(self, file, namespace)
-        found, broken = self._statements(file, namespace)
+        found, broken = self._statements(file, self.source(file), namespace)
         self.skipped += broken
         if broken and not forgiving:
             return SyntaxError(broken[0].message)
@@ -173,10 +173,17 @@ class Loader:
     def own_file(self, frame: FrameType) -> str:
         return frame.f_code.co_filename if frame.f_code.co_filename in self.files else ""
 
+    def _imported_source(self, file: str) -> str:
+        """With empty lines in place of the statements that no check needs."""
+        lines = self.source(file).split("\n")
+        for first, last in self.setup.left_out.get(file, []):
+            lines[first - 1 : last] = [""] * (last - first + 1)
+        return "\n".join(lines)
+
     def _import_whole(self, file: str, namespace: dict[str, Any]) -> None:
         """Most files need no forgiving, and load in half the time without it."""
         try:
-            code = compile(self.source(file), file, "exec", dont_inherit=True)
+            code = compile(self._imported_source(file), file, "exec", dont_inherit=True)
         except UNPARSABLE:
             return self._import_statements(file, namespace)
         try:
@@ -189,7 +196,7 @@ class Loader:
         self, file: str, namespace: dict[str, Any], after: BaseException | None = None
     ) -> None:
         """Run a file's statements one by one: all, or those from where `after` was raised."""
-        found, broken = self._statements(file, namespace)
+        found, broken = self._statements(file, self._imported_source(file), namespace)
         self.skipped += [replace(error, on_import=True) for error in broken]
         if after:
             place = traceback.extract_tb(after.__traceback__, limit=2)[-1]
@@ -212,9 +219,11 @@ class Loader:
         if is_notebook(file):
             close_figures()
 
-    def _statements(self, file: str, namespace: Any) -> tuple[list[Statement], list[Error]]:
+    def _statements(
+        self, file: str, source: str, namespace: Any
+    ) -> tuple[list[Statement], list[Error]]:
         namespace[SKIP_HOOK] = lambda: self.skipped.append(self.describe(sys.exception()))
-        found, broken = statements(source := self.source(file), file)
+        found, broken = statements(source, file)
         for error in broken:
             error.doubt = doubts.about_syntax(error, source)
             if error.doubt:  # any name that goes missing may have been bound there

@@ -82,6 +82,7 @@ class Setup(msgspec.Struct):
     splices: list[Splice]
     stuck: list[tuple[str, int]]  # top-level statements that never ended in an earlier process
     banned: list[str] = []  # the libraries to watch
+    left_out: dict[str, list[tuple[int, int]]] = {}  # by file, lines that an import does not run
 
 
 class Begin(msgspec.Struct):

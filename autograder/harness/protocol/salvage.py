@@ -13,6 +13,7 @@ CLASS = re.compile(r"class\s+(\w+)")
 CONTINUATION = re.compile(r"\s*(#|$|[)\]}](?!\s*def\b)|(else|elif|except|finally)\b)")
 UNFINISHED = ("unterminated triple-quoted", "was never closed", "unexpected EOF")
 MAX_EXTENSIONS = 300  # unindented lines within one string or bracket
+MAX_ERRORS = 20  # after so many, the end of an open bracket is no longer searched for
 MAX_SECONDS = 2  # for a process that no one else limits
 UNPARSABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
 
@@ -36,7 +37,7 @@ def salvage(source: str, file: str, thorough: bool = True) -> tuple[list[ast.stm
         if not line.strip() or line.lstrip().startswith("#"):
             start += 1
             continue
-        nodes, end, error = _block(lines, start, file, thorough)
+        nodes, end, error = _block(lines, start, file, thorough, len(errors) < MAX_ERRORS)
         if error:
             nodes = _stand_in(line, error)
             if error.type != "IndentationError" or not CLASS.match(line):
@@ -64,7 +65,7 @@ def _indent(line: str) -> int:
 
 
 def _block(
-    lines: list[str], start: int, file: str, thorough: bool
+    lines: list[str], start: int, file: str, thorough: bool, may_extend: bool
 ) -> tuple[list[ast.stmt], int, Error | None]:
     """The statement that begins at `start`, where it ends, and its error if it is broken."""
     head = start
@@ -81,7 +82,7 @@ def _block(
         return next(ends, len(lines))
 
     end = first_end = next_end(head)
-    for _ in range(MAX_EXTENSIONS):
+    for _ in range(MAX_EXTENSIONS if may_extend else 0):
         nodes, error = _parse(lines, start, end, file, thorough)
         if error is None:
             return nodes, end, None

@@ -116,6 +116,12 @@ class NotebookNames:
             for node in cell.body:
                 self._note(cell, node, names)
 
+    def names_for_tests(self) -> set[str]:
+        """Every word of the tests, and of the teacher's functions that they may call."""
+        given = (made.node for names in self.above.values() for made in names.made.values())
+        words = {word for cell in self.tests.values() for word in re.findall(r"\w+", cell.code)}
+        return words.union(*map(free_names, set(given)))
+
     def libraries_of_tests(self) -> set[str]:
         """The modules that the tests import, or whose imports they rely on."""
         statements = [s for cell in self.tests.values() for n in cell.body for s in imports_in(n)]

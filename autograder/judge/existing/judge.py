@@ -1,6 +1,7 @@
 """The judge of an assignment that was written for another tool."""
 
 import os
+from functools import cached_property
 from pathlib import Path
 
 from autograder.course.existing import ExistingAssignment
@@ -30,6 +31,12 @@ class TestJudge(Judge):
     def reference_failure(self) -> str:
         """A solution often fails one of its own tests. Only that test is then in doubt."""
         return ""
+
+    @cached_property
+    def names_for_checks(self) -> dict[str, set[str]]:
+        notebooks = self.suite.cells.notebooks if self.suite.cells else {}
+        of_cells = {file: names.names_for_tests() for file, names in notebooks.items()}
+        return super().names_for_checks | of_cells
 
     def as_it_is(
         self, files: dict[str, bytes]

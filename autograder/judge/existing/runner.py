@@ -1,10 +1,9 @@
 """Runs a teacher's tests in their own order, and brings a notebook back to a test's place."""
 
-from collections import Counter
 from itertools import pairwise
 
 from autograder.course.notebook_marks import lines_of_tests
-from autograder.harness.checking.items import FirstPass, Observed, Runner, timeout_stub
+from autograder.harness.checking.items import FirstPass, Observed, Runner, with_one_wait
 from autograder.harness.checking.results import ItemResult, Outcome, Problem
 from autograder.harness.checking.session import Session
 from autograder.harness.checking.suite import Check, Verdict
@@ -13,7 +12,6 @@ from autograder.harness.protocol.sources import is_notebook, source_text
 from autograder.harness.spec import Item
 from autograder.judge.existing.suite import TestSuite
 
-MAX_OVERRUNS = 2  # in the tests of one function; its other tests are then spared the wait
 SKIPPED = "The test skipped itself for this work. See whether it should count."
 
 
@@ -37,7 +35,6 @@ class TestRunner(Runner):
         following = {item.id: self._check(after) for item, after in pairwise(due)}
         results: dict[str, ItemResult] = {}
         undisturbed, has_failure = set(), False
-        overruns = Counter[Splice]()
         for item in due:
             has_failure = has_failure and not session.needs_reset
             if not has_failure:
@@ -46,9 +43,6 @@ class TestRunner(Runner):
             has_failure = has_failure or not result.passed
             if self.suite.cells and self.suite.cells.is_in_hidden_part:
                 self.failed_in_hidden_part.add(item.id)
-            if any(problem.kind == "overrun" for problem in result.problems):
-                overruns.update(timeout_stub(item.file, name) for name in item.defines)
-                session.reset([stub for stub, count in overruns.items() if count >= MAX_OVERRUNS])
         in_order = {item.id: results[item.id] for item in items}
         return FirstPass(in_order, list(session.workspace.skipped.values()), undisturbed)
 
@@ -113,9 +107,9 @@ class TestRunner(Runner):
             verdict = Verdict(Problem("unsure", f"This test cannot run here: {reason}"))
         else:
             if is_notebook(item.file):
-                verdict = self._run_cell(session, check)
+                verdict = with_one_wait(session, lambda: self._run_cell(session, check))
             else:
-                verdict = self.suite.run(check, session, following)
+                verdict = with_one_wait(session, lambda: self.suite.run(check, session, following))
             self._observe(check, verdict)
             self.slowest_loading = max(self.slowest_loading, session.state.budget.used_for_loading)
         problem = verdict.problem
@@ -145,7 +139,7 @@ class TestRunner(Runner):
                 session.reset()  # a cell never ended, and the new process has missed some tests
                 continue
             self.done.append(due.item)
-            if session.needs_reset:
+            if session.needs_reset and (due is not check or session.share_of_time == 1):
                 self.fatal.add(due.item.id)
             if due is check:
                 return verdict

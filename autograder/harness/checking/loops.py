@@ -1,0 +1,46 @@
+"""Remembers where student code has overrun its limit, so that one loop is waited for once."""
+
+from collections import defaultdict
+from typing import NamedTuple
+
+from autograder.harness.protocol.sources import source_text
+
+SHORT_WAIT = 0.1  # of the limit, which is a hundred times what the reference takes
+
+
+class Running(NamedTuple):
+    """A line of the student's that was running when its process was stopped."""
+
+    file: str
+    line: int
+    function: str
+
+
+class Loops:
+    """A function is known to loop if it overran inside its own `while`, or in two items."""
+
+    def __init__(self, files: dict[str, bytes]) -> None:
+        self.files = files
+        self.items: dict[tuple[str, str], set[str]] = defaultdict(set)
+        self.known: set[tuple[str, str]] = set()
+
+    def note(self, item: str, stack: list[Running]) -> None:
+        for file, line, function in stack:
+            self.items[file, function].add(item)
+            if len(self.items[file, function]) > 1 or self._is_in_while(file, line):
+                self.known.add((file, function))
+
+    def explain(self, stack: list[Running]) -> bool:
+        """Whether a process was stopped in a function that is known to loop."""
+        return any((each.file, each.function) in self.known for each in stack)
+
+    def _is_in_while(self, file: str, line: int) -> bool:
+        depth = None
+        for text in reversed(source_text(self.files[file]).split("\n")[:line]):
+            code = text.lstrip()
+            indent = len(text) - len(code)
+            if code and not code.startswith("#") and (depth is None or indent < depth):
+                if code.startswith(("while ", "while(")):
+                    return True
+                depth = indent
+        return False

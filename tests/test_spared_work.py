@@ -1,0 +1,106 @@
+"""Work that changes no grade is not done: experiments, second waits for a loop, repeated imports."""
+
+from textwrap import dedent
+from unittest import mock
+
+import pytest
+from support import RIGHT, all_right, shares, submission
+
+from autograder.harness.checking.process import Budget
+from autograder.harness.checking.session import Session
+from autograder.harness.protocol import salvage
+from autograder.judge.leftovers import find_leftovers
+from autograder.sandbox import can_sandbox
+
+FUNCTIONS = """
+def train(rows):
+    return [row * RATE for row in rows]
+def grow(rows):
+    for row in list(rows): rows.append(row)
+"""
+# The lines below the functions, those that are left out, and whether these may matter.
+CASES = {
+    "an experiment": ("RATE = 2\nmodel = train([1])\nprint(model)", ["model = train([1])", "print(model)"], True),
+    "a value that is asked for": ("RATE = 2\nrows = [1]\nanswer = train(rows)", [], False),
+    "a value that it builds on": ("RATE = 2\nrows = train([1])\nanswer = rows[0]", [], False),
+    "a change in place": ("answer = [1]\ngrow(answer)", [], False),
+    "a loop that fills it": ("answer = []\nfor n in range(3):\n    answer.append(n)", [], False),
+    "a call that only shows": ("RATE = 2\nanswer = [1]\nprint(train(answer))", ["print(train(answer))"], False),
+    "a change through another name": ("answer = [[]]\nfor row in answer: row.append(1)", ["for row in answer: row.append(1)"], True),
+    "a loop of its own": ("for n in range(9): total = n", ["for n in range(9): total = n"], False),
+    "a guarded experiment": ("if __name__ == '__main__':\n    train([1])", [], False),
+    "two statements on a line": ("answer = 1; trial = train([1])", [], False),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_which_statements_are_left_out(case):
+    text, left_out, may_matter = CASES[case]
+    source = FUNCTIONS + text
+    found = find_leftovers({"a.py": source.encode()}, {"a.py": {"answer", "train"}})
+    lines = source.split("\n")
+    assert [lines[first - 1] for first, _ in found.lines.get("a.py", [])] == left_out
+    assert found.may_matter == may_matter
+
+
+def waits_in(judge, files):
+    """The results, and the seconds that each stop at a limit cost."""
+
+    waits, give_up = [], Session.give_up
+
+    def noting(session, cause):
+        if getattr(cause, "limit", "") == "time":
+            waits.append(
+                Budget.allowed(session.state.budget, cause.at) / session.state.budget.limit
+            )
+        return give_up(session, cause)
+
+    with mock.patch.object(Session, "give_up", noting):
+        return judge.grade(files)[0], waits
+
+
+def test_an_endless_experiment_does_not_run(judge):
+    results, waits = waits_in(judge, submission(bottom="while True:\n    Tally().count('a')"))
+    assert shares(results) == all_right() and waits == []
+
+
+def test_a_statement_that_was_needed_after_all_runs(judge):
+    files = submission(
+        top="PATTERNS = [[]]\nfor each in PATTERNS:\n    each.append(r'\\w+')",
+        split="return [word for p in PATTERNS[0] for word in re.findall(p, text.lower())]",
+    )
+    assert find_leftovers(files, judge.names_for_checks).lines
+    assert shares(judge.grade(files)[0]) == all_right()
+
+
+def test_a_loop_is_waited_for_once(judge):
+    files = submission()
+    loop = b"while True: self.counts = {}"
+    files["words.py"] = files["words.py"].replace(b"self.counts = {}", loop)
+    results, waits = waits_in(judge, files)
+    assert results["split"].passed and results["count"].review
+    assert len(waits) > 2 and sum(wait > 0.5 for wait in waits) == 1
+
+
+def test_slow_right_code_keeps_its_time_after_a_loop_elsewhere(judge):
+    limit = judge.spec.limits.cpu_seconds
+    slow = f"time.sleep({limit / 4} if not hasattr(time, 'slept') else 0); time.slept = 1\n"
+    files = submission(count="while True: pass", longest=slow + RIGHT["longest"])
+    assert judge.grade(files)[0]["longest"].passed
+
+
+@pytest.mark.skipif(not can_sandbox(), reason="only sandboxes are forked")
+def test_a_library_is_ready_before_the_submission_imports_it(judge):
+    top = dedent("""
+        WAS_READY = "numpy" in sys.modules
+        import numpy
+    """)
+    files = submission(top=top, split=f"assert WAS_READY\n{RIGHT['split']}")
+    assert shares(judge.grade(files)[0]) == all_right()
+
+
+def test_unclosed_brackets_are_read_in_linear_time():
+    with mock.patch.object(salvage, "_parse", wraps=salvage._parse) as parse:
+        body, errors = salvage.salvage("x = (\n" * 5000 + "def last():\n    return 1\n", "a.py")
+    assert [node.name for node in body] == ["last"] and len(errors) == 5000
+    assert parse.call_count < 3 * 5000
