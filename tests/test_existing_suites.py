@@ -356,6 +356,25 @@ def test_the_students_module_is_found(tmp_path, layout):
     assert [graded.rows[name]["total"] for name in ("right", "wrong")] == ["1", "0"]
 
 
+def test_a_test_that_expects_a_given_error_is_about_the_function_that_raises_it(tmp_path):
+    tests = """
+        import pytest
+        from calc import Negative, root
+        def test_four():
+            assert root(4) == 2
+        def test_refusal():
+            with pytest.raises(Negative):
+                root(-1)
+    """
+    work = "class Negative(Exception):\n    pass\ndef root(n):\n    {}\n"
+    solution = work.format("if n < 0: raise Negative\n    return n ** 0.5")
+    files_in(tmp_path, {"tests/test_a.py": tests, "solution/calc.py": solution})
+    students = {"blank": work.format("pass"), "wrong": work.format("return n * n")}
+    write_class(tmp_path / "class", {name: {"calc.py": text} for name, text in students.items()})
+    graded = Graded(tmp_path, "tests", "tests", "class", "--solution", "solution")
+    assert graded.rows["blank"]["total"] == graded.rows["wrong"]["total"] == "0"
+
+
 def test_doubtful_tests_never_give_a_zero(tmp_path):
     tests = {
         "tests/test_a.py": """

@@ -5,7 +5,8 @@ a mistake in `tokenize` belongs to that test, and is not charged again to the te
 """
 
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from functools import cache
 
 from autograder.judge.program import TOP_LEVEL, Key, Program
 
@@ -35,12 +36,16 @@ def subjects(uses: list[set[Key]], labels: list[str], program: Program) -> list[
         used: {k for other in distinct if other < used for k in other} for used in distinct
     }
     order = {key: position for position, key in enumerate(program.definitions)}
+    reached = cache(lambda key: program.reach([key], lambda other: False))
     result = []
     for used, label in zip(uses, labels, strict=True):
         own = used - tested_alone[frozenset(used)]
         own |= {key for key in used if _is_named_in(key, label)}
-        if used and not own:
-            own = {max(_outermost(used, program), key=order.__getitem__)}
+        functions = {key for key in used if program.function(key)}
+        if used and not own & functions:
+            own.add(max(_outermost(functions or used, reached), key=order.__getitem__))
+        # A test that expects an error of some class is about the function that must raise it.
+        own |= {key for key in used if reached(key) & own}
         result.append(sorted(own, key=order.__getitem__))
     return result
 
@@ -51,7 +56,7 @@ def _is_named_in(key: Key, label: str) -> bool:
     return f"_{name}_" in f"_{words}_"
 
 
-def _outermost(used: set[Key], program: Program) -> set[Key]:
+def _outermost(used: set[Key], reached: Callable[[Key], set[Key]]) -> set[Key]:
     """Those that none of the others calls."""
-    inner = {k for key in used for k in program.reach([key], lambda other: False) - {key}}
+    inner = {other for key in used for other in reached(key) - {key}}
     return used - inner or used

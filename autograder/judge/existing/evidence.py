@@ -5,6 +5,7 @@ points in its own tests. What the test is about is never replaced, and must have
 """
 
 import ast
+from functools import cached_property
 
 from autograder.course.existing import ExistingAssignment
 from autograder.course.notebook_marks import answers_in, lines_of_answers
@@ -18,7 +19,7 @@ from autograder.judge.evidence import Evidence
 from autograder.judge.existing.cell_names import NotebookNames, reads_of
 from autograder.judge.existing.runner import TestRunner
 from autograder.judge.findings import Finding
-from autograder.judge.program import Key
+from autograder.judge.program import Key, Program
 from autograder.judge.splices import Reference
 
 
@@ -122,18 +123,25 @@ class TestEvidence(Evidence):
             cells = self.tests[item.id].answers
             if not cells or any(_code(written.get(id, "")) == _code(stubs[id]) for id in cells):
                 return False
-        elif not item.defines:
-            return False
-        return not any(map(self._is_blank, misnamed.keys_of(item)))
+            return not any(map(self._is_blank, self._without_constructors(item)))
+        # A class may do without a constructor, and code that was given is no work.
+        own = [key for key in misnamed.keys_of(item) if not self._is_blank(key)]
+        has_work = any(self.paths.program.code_of(k) != self.starters.code_of(k) for k in own)
+        return has_work and set(own).issuperset(self._without_constructors(item))
+
+    @cached_property
+    def starters(self) -> Program:
+        return Program({name: self.assignment.stub(name) for name in self.spec.files})
+
+    def _without_constructors(self, item: Item) -> list[Key]:
+        return [key for key in misnamed.keys_of(item) if key.short != "__init__"]
 
     def _is_blank(self, key: Key) -> bool:
         program = self.paths.program
-        if key.short == "__init__":
-            return key.owner not in program.definitions
         if misnamed.is_missing(key, program):
             return True
         body = getattr(program.function(key), "body", [])
-        code = [node for node in body if not isinstance(getattr(node, "value", 0), ast.Constant)]
+        code = [node for node in body if not _is_docstring(node)]
         does_nothing = all(isinstance(node, ast.Pass) or _returns_a_literal(node) for node in code)
         return bool(body) and does_nothing
 
@@ -154,6 +162,10 @@ class TestEvidence(Evidence):
 
 def _code(cell: str) -> list[str]:
     return [ast.dump(node) for node in parse(cell)]
+
+
+def _is_docstring(node: ast.stmt) -> bool:
+    return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
 
 
 def _returns_a_literal(node: ast.stmt) -> bool:

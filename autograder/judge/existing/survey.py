@@ -5,7 +5,7 @@ import inspect
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from types import CodeType, FunctionType
+from types import CodeType, FunctionType, MethodType
 from typing import Any
 
 import pytest
@@ -107,10 +107,12 @@ def _names_of(node: pytest.Function, folder: str) -> set[str]:
         if type(value) is Deferred:
             names.update(repr(value).removesuffix("(...)").split(".")[1:])
             continue
-        if not callable(value) or id(value) in seen:
+        if type(value) in (MethodType, classmethod, staticmethod):
+            value = value.__func__
+        if type(value) is not FunctionType or id(value) in seen:
             continue
         seen.add(id(value))
-        function = inspect.unwrap(getattr(value, "__func__", value))
+        function = inspect.unwrap(value)
         if isinstance(function, FunctionType) and function.__code__.co_filename.startswith(folder):
             mentioned = set(_mentioned(function.__code__))
             names |= mentioned
