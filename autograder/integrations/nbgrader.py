@@ -45,13 +45,11 @@ def export_scores(
     require_library("nbgrader")
     writer = _Writer(assignment, store, course)
     writer.register_assignment()
-    placed = []
+    placed = [g for g in grades if (g.work or g.total is not None) and not g.excused]
     with books.open_book(writer.url) as book:
-        known = {student.id for student in book.students}
-        for grade in grades:
-            if (grade.work or grade.total is not None) and not grade.excused:
-                writer.write(book, grade, known)
-                placed.append(grade)
+        submissions = books.submissions_of(book, assignment.id, placed)
+        for grade, submission in zip(placed, submissions, strict=True):
+            writer.write(submission, grade)
         store.save_sent("nbgrader", writer.sent)
     lines = left_out(grades, set(placed), course)
     if unfinished := [grade.student for grade in placed if grade.total is None]:
@@ -78,9 +76,8 @@ class _Writer:
             book.update_or_create_assignment(self.assignment.id)
         books.register(self.url, self.assignment.id, self.name, self.released)
 
-    def write(self, book: Any, grade: Grade, known: set[str]) -> None:
-        student, id = books.student_id(grade, known), self.assignment.id
-        submission = books.submission_of(book, id, student, grade)
+    def write(self, submission: Any, grade: Grade) -> None:
+        student, id = submission.student_id, self.assignment.id
         (graded,) = (each for each in submission.notebooks if each.name == Path(self.name).stem)
         self._set_scores(graded, grade, student)
         self._set_comments(graded, grade)

@@ -71,14 +71,12 @@ class Autograde:
     def write(self, grades: list[Grade]) -> list[str]:
         """Return what to tell the teacher. What was typed in formgrader stays."""
         self._register()
-        placed = []
+        handed_in = (g for g in grades if (g.work and not g.work.is_empty) or g.total is not None)
+        placed = [grade for grade in handed_in if not grade.excused]
         with books.open_book(self.course.database, self.course.course_id) as book:
-            known = {student.id for student in book.students}
-            for grade in grades:
-                has_work = grade.work and not grade.work.is_empty
-                if (has_work or grade.total is not None) and not grade.excused:
-                    self._write_student(book, grade, books.student_id(grade, known))
-                    placed.append(grade)
+            submissions = books.submissions_of(book, self.assignment.id, placed)
+            for grade, submission in zip(placed, submissions, strict=True):
+                self._write_student(submission, grade)
         lines = left_out(grades, set(placed), self.course.root)
         return [*lines, f"Wrote {len(placed)} to nbgrader's gradebook and {self._folder()}"]
 
@@ -119,12 +117,11 @@ class Autograde:
             total += min(max(penalty, 0), score)
         return total
 
-    def _write_student(self, book: Any, grade: Grade, student: str) -> None:
-        submission = books.submission_of(book, self.assignment.id, student, grade)
+    def _write_student(self, submission: Any, grade: Grade) -> None:
         work = grade.work
         result = self.store.result(work.student, work.attempt.id) if work else None
         result = without_secrets(result or Result(student="", attempt="", key=""))
-        folder = self._folder() / student / self.assignment.id
+        folder = self._folder() / submission.student_id / self.assignment.id
         books.write_receipts(folder, submission, grade)
         notebooks = [n for n in submission.notebooks if f"{n.name}.ipynb" in self.released]
         scores = [self._set_scores(notebook, grade, result) for notebook in notebooks]

@@ -5,7 +5,7 @@ import os
 import secrets
 import sysconfig
 import warnings
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import contextmanager
 from datetime import UTC
 from pathlib import Path
@@ -49,7 +49,7 @@ def register(url: str, assignment: str, name: str, notebook: Any) -> None:
         ) from None
 
 
-def student_id(grade: Grade, known: set[str]) -> str:
+def student_id(grade: Grade, known: Container[str]) -> str:
     """nbgrader's own id for a student: that of their folder, or one of those that it knows."""
     if grade.own and grade.own.sender.system == "nbgrader" and not grade.team:
         return grade.own.sender.name
@@ -57,18 +57,40 @@ def student_id(grade: Grade, known: set[str]) -> str:
     return next((id for id in ids if id in known), file_name(grade.student))
 
 
-def submission_of(book: Any, assignment: str, student: str, grade: Grade) -> Any:
-    """The gradebook's record of a student's work, with its time. It is made if there is none."""
-    from nbgrader.api import MissingEntry
+def submissions_of(book: Any, assignment_id: str, grades: list[Grade]) -> list[Any]:
+    """The gradebook's record of each student's work, with its time. Missing ones are made."""
+    from nbgrader import api
+    from sqlalchemy.orm import selectinload
 
-    try:
-        submission = book.find_submission(assignment, student)
-    except MissingEntry:
-        book.update_or_create_student(student)
-        submission = book.add_submission(assignment, student)
-    if time := grade.work and (grade.work.sender.time or grade.work.time):
-        submission.timestamp = time.astimezone(UTC).replace(tzinfo=None)
-    return submission
+    assignment = book.find_assignment(assignment_id)
+    students = {student.id: student for student in book.students}
+    ids = [student_id(grade, students.keys()) for grade in grades]
+    for id in set(ids) - {each.student_id for each in assignment.submissions}:
+        _add_submission(book, assignment, students.get(id) or api.Student(id=id))
+    book.db.commit()
+    notebooks = selectinload(api.SubmittedAssignment.notebooks)
+    query = book.db.query(api.SubmittedAssignment).filter_by(assignment_id=assignment.id)
+    parts = api.SubmittedNotebook.grades, api.SubmittedNotebook.comments
+    found = {s.student_id: s for s in query.options(*map(notebooks.selectinload, parts))}
+    for id, grade in zip(ids, grades, strict=True):
+        if time := grade.work and (grade.work.sender.time or grade.work.time):
+            found[id].timestamp = time.astimezone(UTC).replace(tzinfo=None)
+    return [found[id] for id in ids]
+
+
+def _add_submission(book: Any, assignment: Any, student: Any) -> None:
+    """As nbgrader's `add_submission` does it, which is slow because it saves each at once."""
+    from nbgrader import api
+
+    with book.db.no_autoflush:
+        submission = api.SubmittedAssignment(assignment=assignment, student=student)
+        for notebook in assignment.notebooks:
+            own = api.SubmittedNotebook(notebook=notebook, assignment=submission)
+            for cell in (*notebook.grade_cells, *notebook.task_cells):
+                api.Grade(cell_id=cell.id, notebook=own)
+            for cell in (*notebook.solution_cells, *notebook.task_cells):
+                api.Comment(cell_id=cell.id, notebook=own)
+        book.db.add(submission)
 
 
 def write_receipts(folder: Path, submission: Any, grade: Grade) -> None:

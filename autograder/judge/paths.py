@@ -104,7 +104,7 @@ class Paths:
         return [*self.program.by_short_name.get(name, []), *known]
 
     def _differs(self, key: Key) -> bool:
-        return self.program.code_of(key) != self.reference.code_of(key)
+        return self.program.code_of(key) != self.reference.program.code_of(key)
 
     def _change_of(self, key: Key) -> str:
         stub = self.reference.stub

@@ -13,6 +13,7 @@ from autograder.harness.outline import IMPORTS, Outline, free_names, parse
 
 TOP_LEVEL = "<top level>"  # the statements of a file that define nothing
 CONSTRUCTORS = ("__init__", "__post_init__", "__new__")
+NO_EFFECT = ("annotation", "returns", "type_comment", "ctx")  # fields of syntax trees
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 
 
@@ -42,6 +43,7 @@ class Program:
         self.definitions: dict[Key, list[ast.stmt]] = defaultdict(list)
         self.attributes: set[Key] = set()  # those that a method sets on `self`
         self.known_uses: dict[Key, set[Key]] = {}
+        self.known_code: dict[Key, list[object]] = {}
         for file, body in self.bodies.items():
             self._add_file(file, body)
         self.definitions = dict(self.definitions)
@@ -54,6 +56,7 @@ class Program:
             if key in self.attributes:
                 self.attributes ^= {key, renamed}
         self.known_uses.clear()
+        self.known_code.clear()
         vars(self).pop("by_short_name", None)
 
     def is_import(self, key: Key) -> bool:
@@ -68,9 +71,11 @@ class Program:
         nodes = reversed(self.definitions.get(key, []))
         return next((node for node in nodes if isinstance(node, FUNCTIONS)), None)
 
-    def code_of(self, key: Key) -> list[str]:
+    def code_of(self, key: Key) -> list[object]:
         """A definition without its layout, docstring and annotations, for comparing."""
-        return [ast.dump(_Bare().visit(copy.deepcopy(n))) for n in self.definitions.get(key, [])]
+        if key not in self.known_code:
+            self.known_code[key] = [_bare(node) for node in self.definitions.get(key, [])]
+        return self.known_code[key]
 
     def reach(self, start: Iterable[Key], stops_at: Callable[[Key], bool]) -> set[Key]:
         """These definitions, and all that they use. What `stops_at` accepts is not looked into."""
@@ -214,17 +219,15 @@ def _attributes_set_by(statement: ast.stmt) -> Iterator[str]:
             yield target.attr
 
 
-class _Bare(ast.NodeTransformer):
-    """Removes what does not change how code behaves."""
-
-    def visit_FunctionDef(self, node: ast.FunctionDef) -> ast.AST:
-        node.returns = None
-        if ast.get_docstring(node) is not None:
-            del node.body[0]
-        return self.generic_visit(node)
-
-    def visit_arg(self, node: ast.arg) -> ast.AST:
-        return ast.arg(node.arg)
-
-    def visit_AnnAssign(self, node: ast.AnnAssign) -> ast.AST:
-        return self.generic_visit(ast.Assign([node.target], node.value) if node.value else node)
+def _bare(node: object) -> object:
+    """A syntax tree as nested lists, without what does not change how the code behaves."""
+    if isinstance(node, list):
+        return [_bare(part) for part in node]
+    if not isinstance(node, ast.AST):
+        return repr(node)  # so that 1, 1.0 and True differ
+    if isinstance(node, ast.AnnAssign) and node.value:
+        node = ast.Assign([node.target], node.value)
+    fields = {name: getattr(node, name, None) for name in node._fields if name not in NO_EFFECT}
+    if isinstance(node, FUNCTIONS) and ast.get_docstring(node, clean=False) is not None:
+        fields["body"] = node.body[1:]
+    return [type(node), *map(_bare, fields.values())]

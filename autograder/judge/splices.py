@@ -30,7 +30,6 @@ class Reference:
                 )
         self.scripts = {item.file for item in coded if not item.defines}
         self.splices_of = cache(self._splices_of)
-        self.code_of = cache(self.program.code_of)
 
     def item_of(self, key: Key) -> Item | None:
         """The item that a definition is written for, if it is one of the rubric's."""

@@ -224,4 +224,4 @@ def timeout_stub(file: str, name: str) -> Splice:
         f"{owner}{indent}def {function}(*args, **kwargs):\n"
         f"{indent}    raise Unfinished('it needs {function}, which did not finish')"
     )
-    return Splice(file, name, source)
+    return Splice(file, name, source, is_reference=False)

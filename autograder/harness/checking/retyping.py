@@ -152,7 +152,11 @@ class Writer:
             return self._generator(value.bit_generator)
         if not hasattr(value, "tolist"):
             raise CannotRetype("an object of its own")
-        data, dtype = self._write(value.tolist(), depth), value.dtype
+        dtype = value.dtype
+        if dtype.kind in "iub" or (dtype.char in "fd" and sys.modules["numpy"].isfinite(value).all()):
+            data = repr(value.tolist())  # much quicker than number by number
+        else:
+            data = self._write(value.tolist(), depth)
         if type(value).__name__ not in ("ndarray", "matrix"):
             return data  # a single number or string
         self.imports.add(IMPORT_NUMPY)

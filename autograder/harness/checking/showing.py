@@ -96,7 +96,7 @@ def _sequence_pieces(value: Any, depth: int) -> Iterator[str]:
     yield opening
     for index, item in enumerate(value):
         yield from [", "] if index else []
-        yield from _pieces(item, depth + 1)
+        yield from [repr(item)] if type(item) is float else _pieces(item, depth + 1)
     yield ",)" if closing == ")" and len(value) == 1 else closing
 
 

@@ -173,7 +173,8 @@ def _explained(session: Session, problem: Problem, try_it: TryIt) -> Problem:
         problem.kind = "unsure"
         problem.message += " It may need a cell that did not finish."
     problem.is_private = session.workspace.has_seen_secret
-    try_it.add_to(problem)
+    if not session.workspace.holds_reference:  # nothing of such a run is shown
+        try_it.add_to(problem)
     problem.chatter = state.output.chatter
     return problem
 

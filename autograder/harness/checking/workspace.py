@@ -50,6 +50,10 @@ class Workspace:
             self.links.place(self.made_folder / "work")
         return self.made_folder
 
+    @property
+    def holds_reference(self) -> bool:
+        return any(splice.is_reference for splice in self.splices)
+
     def start(self, folder: Path, files: dict[str, bytes]) -> Process:
         setup = Setup(str(folder / "work"), files, self.importable, self.splices, self.stuck)
         setup.banned, setup.left_out = self.spec.all_banned, self.left_out

@@ -50,6 +50,7 @@ class Splice(msgspec.Struct, frozen=True):
     held_until: int = END_OF_FILE  # below this line, the student's code may build on the value
     joins_own: bool = False  # a constructor, which runs together with the student's
     cell: tuple[int, int] | None = None  # its first and last line, if a whole cell is replaced
+    is_reference: bool = True  # or else it only stands in for a function that never ends
 
 
 class Frame(msgspec.Struct, frozen=True, order=True, array_like=True):

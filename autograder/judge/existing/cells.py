@@ -4,6 +4,7 @@ import ast
 import copy
 import importlib
 import numbers
+import re
 import sys
 import warnings
 from contextlib import suppress
@@ -42,6 +43,7 @@ TEST_CODE = """import pytest
 def test_cell(check, cell_tests):
     cell_tests.run(check)
 """
+MAY_REBIND = re.compile(r"\b(globals?|exec|setattr|__main__|patch|vars|locals)\b")
 DATA_PACKAGES = ("builtins", "collections", "numpy", "pandas", "datetime")
 
 
@@ -100,6 +102,8 @@ class CellTests:
             self.namespace = Namespace(session, lambda made, into: self._make(file, made, into))
         namespace = self.namespace
         namespace.changed_by_functions = names.changed_by_functions
+        texts = (source_text(session.workspace.files[file]), cell.code)
+        namespace.keeps_fetched = not any(map(MAY_REBIND.search, texts))
         namespace.move_to(names.above[id], notebook)
         in_functions, further_down = _read_by_student(session, file, id)
         needed = names.read_by_later_tests(cell) | names.read_by_functions | further_down
@@ -117,6 +121,7 @@ class CellTests:
         finally:
             if needed.intersection(namespace.assigned):
                 session.keep_shared_values()
+            namespace.fetched = {}
 
     def _run_step(self, step: Step, session: Session, further_down: set[str]) -> Any:
         namespace = self.namespace

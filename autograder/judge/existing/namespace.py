@@ -41,11 +41,14 @@ class Namespace(dict[str, Any]):
         self.assigned: list[str] = []  # by the present cell
         self.is_shared: Callable[[str], bool] = lambda name: False  # student code must see it now
         self.changed_by_functions: set[str] = set()
+        self.fetched: dict[str, Any] = {}  # from the student's notebook, for the present cell
+        self.keeps_fetched = False  # no function of the student's can give a name a new value
         self.sent: set[str] = set()
 
     def move_to(self, names: Names, notebook: Any) -> None:
         """Forget what the cells between two tests have given new values."""
         self.names, self.notebook, self.assigned = names, notebook, []
+        self.fetched = {}
         for name in [name for name in dict.keys(self) if not is_dunder(name)]:
             is_current = name in self.made and self.made[name] is names.made.get(name)
             is_replaced = name in names.of_student or (name in names.made and not is_current)
@@ -72,6 +75,7 @@ class Namespace(dict[str, Any]):
         value = self._for_student_side(value)
         dict.__setitem__(self, name, value)
         self.deleted.discard(name)
+        self.fetched.pop(name, None)
         if self.is_making or not name.isidentifier():  # pytest's own variables have other names
             return
         self.made.pop(name, None)
@@ -82,6 +86,7 @@ class Namespace(dict[str, Any]):
                 dict.__delitem__(self, name)  # so that the test sees what they do to it
 
     def __delitem__(self, name: str) -> None:
+        self.fetched.pop(name, None)
         is_here = dict.pop(self, name, ABSENT) is not ABSENT or name in self.names.made
         if name in self.sent or self.is_shared(name) or not is_here:
             try:
@@ -96,7 +101,7 @@ class Namespace(dict[str, Any]):
             self.deleted.add(name)
 
     def __contains__(self, name: Any) -> bool:
-        return dict.__contains__(self, name) or name in self.keys()
+        return dict.__contains__(self, name) or name in self.fetched or name in self.keys()
 
     def __iter__(self) -> Iterator[str]:
         return iter(self.keys())
@@ -141,8 +146,13 @@ class Namespace(dict[str, Any]):
         return ABSENT
 
     def _from_student(self, name: str) -> Any:
+        if name in self.fetched:
+            return self.fetched[name]
         try:
-            return getattr(self.notebook, name)
+            value = getattr(self.notebook, name)
+            if self.keeps_fetched:
+                self.fetched[name] = value
+            return value
         except AttributeError as missing:
             if hasattr(builtins, name):
                 return getattr(builtins, name)

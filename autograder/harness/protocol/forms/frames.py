@@ -38,7 +38,8 @@ def _checked_index(index: Any) -> Any:
 def _extension_parts(values: Any) -> Parts:
     if not DTYPE_NAME.fullmatch(str(values.dtype)):
         raise NoForm
-    return [str(values.dtype), list(values)]
+    is_text = str(values.dtype) in ("str", "string")  # much quicker as a whole than one by one
+    return [str(values.dtype), values.to_numpy(object).tolist() if is_text else list(values)]
 
 
 def _extension(dtype: str, values: list[Any]) -> Any:
