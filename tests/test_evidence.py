@@ -272,7 +272,7 @@ def test_a_resubmission_gets_hidden_inputs_that_its_author_has_not_seen(course, 
         for path in (tmp_path / "out" / "results").rglob("*.json"):
             for outcome in json.loads(path.read_text())["items"]["split"]["outcomes"]:
                 if "problem" in outcome:
-                    text = outcome["problem"]["calls"][-1].split("'")[1]
+                    text = "".join(outcome["problem"]["calls"]).split("'")[1]
                     table[text] = text.lower().split()
         return row["split"]
 

@@ -153,7 +153,9 @@ class Writer:
         if not hasattr(value, "tolist"):
             raise CannotRetype("an object of its own")
         dtype = value.dtype
-        if dtype.kind in "iub" or (dtype.char in "fd" and sys.modules["numpy"].isfinite(value).all()):
+        if dtype.kind in "iub" or (
+            dtype.char in "fd" and sys.modules["numpy"].isfinite(value).all()
+        ):
             data = repr(value.tolist())  # much quicker than number by number
         else:
             data = self._write(value.tolist(), depth)
