@@ -8,6 +8,7 @@ import zipfile
 from pathlib import Path
 
 import pytest
+from existing_courses import answer, checked, notebook
 from large_classes import make_class
 from semester import RIGHT, fill
 from support import ROOT, rows, run, tarred, under, write, zipped
@@ -32,6 +33,16 @@ PACKINGS = [
         "all.zip": zipped(work | {"e/pyvenv.cfg": "", "e/lib/ngram.py": "", "pos/1.txt": ""})
     },
 ]
+DOUBLE = "def double(n):\n    return 2 * n\n"
+NOTEBOOK = notebook([answer("double", DOUBLE), checked("works", "assert double(3) == 6")])
+EXISTING_COURSES = {
+    "tests/test_calc.py": "from calc import double\ndef test_it():\n    assert double(3) == 6\n",
+    "solution/calc.py": DOUBLE,
+    "class/one/calc.py": DOUBLE,
+    "class.zip": zipped({"one/calc.py": DOUBLE}),
+    "source/ps1/a.ipynb": NOTEBOOK,
+    "submitted/one/ps1/a.ipynb": NOTEBOOK,
+}
 
 
 def shown(page):
@@ -106,9 +117,13 @@ def test_the_other_commands(new_course, page):
     ):
         assignment = new_course.assignment(id)
         write(new_course.root / folder, as_handed_in(assignment.reference(), assignment.spec))
+    write(new_course.root, EXISTING_COURSES)
     for command in shown(page):
+        is_for_tests = "tests/" in command
         if command[0] != "init":
-            run_shown(command)
+            run_shown(
+                [word.replace("submissions", "class") if is_for_tests else word for word in command]
+            )
 
 
 def test_a_week_with_pull_and_push(staff, lms):

@@ -26,7 +26,7 @@ from autograder.harness.checking.state import StudentAnswer
 from autograder.harness.protocol.messages import MAX_CHATTER
 from autograder.harness.spec import HOW_TO_DROP, Item, Spec, UsageError
 
-_running = threading.RLock()  # a check changes the whole process: its folder, stdout and modules
+running = threading.RLock()  # a check changes the whole process: its folder, stdout and modules
 
 
 @dataclass(eq=False)
@@ -78,7 +78,7 @@ class Suite:
     ) -> Verdict:
         """Run a check. Fixtures that it shares with the `following` one stay set up."""
         self.printed = Tail()
-        with _running, redirect_stdout(self.printed), redirect_stderr(self.printed):
+        with running, redirect_stdout(self.printed), redirect_stderr(self.printed):
             if session.needs_reset:
                 session.reset()
             if self.is_used_up:
@@ -106,7 +106,7 @@ class Suite:
         self.bridge = Bridge(self.spec, self.places, stubs)
         self.recorder = Recorder(self.bridge)
         collection = self._collection([constant_fixtures(self.provided), self.recorder])
-        with _running:
+        with running:
             nodes = collection.open()
         self.closer = weakref.finalize(self, collection.close)
         self.root = collection.session
@@ -131,7 +131,7 @@ class Suite:
         """Before a process ends: tear down the fixtures that hold its objects."""
         session.before_reset = lambda: None
         class_wide = self.bridge.class_wide
-        with _running, redirect_stdout(Tail()), redirect_stderr(Tail()):
+        with running, redirect_stdout(Tail()), redirect_stderr(Tail()):
             if self.expected or class_wide.is_any_open:
                 self._tear_down(session, None if class_wide.is_any_open else self.root)
             class_wide.is_any_open = False

@@ -26,6 +26,7 @@ from autograder.harness.protocol.randomness import seed_all
 from autograder.harness.spec import UsageError
 
 PYPLOT = "matplotlib.pyplot"
+_active: list["TestCollection"] = []  # the one whose modules are in `sys.modules`
 _spec_from_file = importlib.util.spec_from_file_location
 
 
@@ -39,12 +40,14 @@ class TestCollection(PytestThread):
         self.assignment = assignment
         self.reading = assignment.reading
         self.folder = folder
+        self.import_path = [str(folder / inner) for inner in self.reading.import_folders]
+        self.modules: dict[str, ModuleType] = {}  # its own, while another copy is in use
         self.unloaded: dict[Path, str] = {}
 
     def open(self) -> list[pytest.Item]:
-        self.path_before = list(sys.path)
-        sys.path[:0] = [str(self.folder / inner) for inner in self.reading.import_folders]
+        self.activate()
         self._forget_namesakes()
+        self.bridge.older = set(sys.modules)
         seed_all()  # so that every judge draws the same cases
         with (
             self._working_folder(),
@@ -58,9 +61,26 @@ class TestCollection(PytestThread):
 
     def close(self) -> None:
         super().close()
-        sys.path[:] = self.path_before
-        for name in [name for name, module in list(sys.modules.items()) if self._holds(module)]:
-            del sys.modules[name]
+        self._put_aside()
+
+    def activate(self) -> None:
+        """Let imports find this copy of the tests. Each thread of a Dask worker has its own."""
+        if _active == [self]:
+            return
+        for other in _active[:]:
+            other._put_aside()
+        sys.path[:0] = self.import_path
+        sys.modules.update(self.modules)
+        _active.append(self)
+
+    def _put_aside(self) -> None:
+        if self in _active:
+            _active.remove(self)
+            self.import_path = [p for p in sys.path if Path(p).is_relative_to(self.folder)]
+            sys.path[:] = [path for path in sys.path if path not in self.import_path]
+            self.modules = {n: m for n, m in list(sys.modules.items()) if self._holds(m)}
+            for name in self.modules:
+                del sys.modules[name]
 
     def arguments(self) -> list[str]:
         options = ["--continue-on-collection-errors", "-o", "python_files=*test*.py"]

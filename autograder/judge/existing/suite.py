@@ -15,7 +15,7 @@ from autograder.harness.checking.collection import PytestThread
 from autograder.harness.checking.imports import Imports
 from autograder.harness.checking.results import Problem
 from autograder.harness.checking.session import Session
-from autograder.harness.checking.suite import Check, Suite, Verdict
+from autograder.harness.checking.suite import Check, Suite, Verdict, running
 from autograder.harness.protocol.sources import is_notebook
 from autograder.harness.spec import UsageError
 from autograder.judge.existing.cells import CellTests
@@ -60,7 +60,8 @@ class TestSuite(Suite):
         marks = vars(check.node.function)  # gradescope-utils keeps a test's score there
         marks.pop("__score__", None)
         try:
-            with loading_by_path(self.bridge.imports):
+            with running, loading_by_path(self.bridge.imports):
+                self.collection.activate()
                 verdict = super().run(check, session, following, hide_debug)
         except UsageError as error:
             if not self._is_about_the_test(error, check):

@@ -98,7 +98,7 @@ def _names_of(node: pytest.Function, folder: str) -> set[str]:
     """The names in a test, its fixtures and the helpers that they call."""
     fixtures = [d.func for found in node._fixtureinfo.name2fixturedefs.values() for d in found]
     parameters = node.callspec.params.values() if hasattr(node, "callspec") else ()
-    pending = [node.function, *fixtures, *parameters]
+    pending: list[Any] = [node.function, *fixtures, *parameters]
     pending += [getattr(node.cls, name, None) for name in SET_UP]
     names: set[str] = set()
     seen: set[int] = set()
