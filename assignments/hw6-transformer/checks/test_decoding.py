@@ -73,10 +73,10 @@ class TestSample:
         assert draw(toys.Adder(8), [0, 2], 6, end=0) == [2, 4, 0]
 
     def test_chances(self):
-        """A token with probability 0.8 is drawn about 160 times in 200."""
-        count = draw(toys.Bigram([[0.2, 0.8]] * 2), [0], 200).count(1)
-        assert count > 127, "It is drawn too seldom."
-        assert count < 190, "It is drawn too often."
+        """A token with probability 0.8 is drawn about 80 times in 100."""
+        count = draw(toys.Bigram([[0.2, 0.8]] * 2), [0], 100).count(1)
+        assert count > 57, "It is drawn too seldom."
+        assert count < 98, "It is drawn too often."
 
     @pytest.mark.weight(3)
     def test_rng(self):

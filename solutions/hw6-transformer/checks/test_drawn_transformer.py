@@ -168,18 +168,25 @@ class TestForwardStep:
     def test_whole_text(self, solution, own_toys, seeded, seed):
         """Token by token, the logits are the rows that forward gives."""
         ids, model = seeded("text").choices(range(5), k=3), toys.random_model(seed)
-        past, rows = [(np.zeros((0, 6)), np.zeros((0, 6))) for _ in range(2)], []
-        for token in ids:
-            before = list(past)
-            row, past = transformer.forward_step(token, model, past)
-            if not rows:  # another text begins in between, as in beam search
-                transformer.forward_step((token + 1) % 5, model, before)
-            rows.append(rounded(row).ravel())
         right = solution.forward(ids, own_toys.random_model(seed))
-        if floats(rows) != approx(right):
-            # A slip that was copied from forward has been charged there.
-            is_copied = np.ptp(rows) > 0 and floats(rows) == approx(transformer.forward(ids, model))
-            assert is_copied or floats(rows) == approx(right)
+        rows = token_by_token(ids, model)
+        if rows == approx(right):
+            return
+        # A slip that was copied from forward has been charged there.
+        if np.ptp(rows) == 0 or rows != approx(transformer.forward(ids, model)):
+            # The steps are taken again, so that the feedback shows them and not forward.
+            assert token_by_token(ids, model) == approx(right)
+
+
+def token_by_token(ids, model):
+    past, rows = [(np.zeros((0, 6)), np.zeros((0, 6))) for _ in range(2)], []
+    for token in ids:
+        before = list(past)
+        row, past = transformer.forward_step(token, model, past)
+        if not rows:  # another text begins in between, as in beam search
+            transformer.forward_step((token + 1) % 5, model, before)
+        rows.append(rounded(row).ravel())
+    return floats(rows)
 
 
 class Step:
