@@ -326,3 +326,15 @@ def test_the_files_of_a_script_can_be_downloaded():
     files = {"a.txt": "é\r\n", "folder/b.txt": ""}
     archive = zipfile.ZipFile(io.BytesIO(b64decode(zip_address(files).partition(",")[2])))
     assert {name: archive.read(name).decode() for name in archive.namelist()} == files
+
+
+@pytest.mark.torch
+def test_tensors_are_retyped_with_their_types_and_as_they_were():
+    torch = pytest.importorskip("torch")
+    tensors = [torch.rand(2, 2), torch.ones(2, requires_grad=True), torch.zeros(0, 3).long()]
+    for tensor in [*tensors, torch.tensor(1.5).double(), torch.tensor([True])]:
+        again = retyped(tensor)
+        assert torch.equal(again, tensor) and repr(again) == repr(tensor)
+    kept = frozen(tensor := torch.ones(1), None)
+    tensor += 1
+    assert kept.item() == 1
