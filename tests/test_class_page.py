@@ -3,9 +3,12 @@
 from support import submission
 
 from autograder.harness.checking.results import ItemResult, Outcome, Problem
+from autograder.policy.grades import Grade
 from autograder.reports.mistakes import Mistakes
 from autograder.reports.pairs import compare
+from autograder.reports.rendering import search_text
 from autograder.reports.similarity import Similarity
+from autograder.store.pulled import Enrolled
 from autograder.store.records import Result
 
 
@@ -81,3 +84,10 @@ def test_one_mistake_that_fails_many_single_tests_is_one_group():
     mistakes = counted({"one": items, "two": items})
     (group,) = mistakes.shared_answers(across_items=True)
     assert group.checks == ["test_a", "test_b", "test_c"] and len(mistakes.shared_answers()) == 3
+
+
+def test_a_pulled_student_is_found_by_their_ids_unless_marking_is_anonymous():
+    row = Enrolled(system="canvas", user="41", name="One", ids=("one@example.org",))
+    assert "one@example.org" in search_text(Grade("One", enrolled=row))
+    row.is_anonymous = True
+    assert "one@" not in search_text(Grade("Participant 1", enrolled=row))

@@ -87,6 +87,8 @@ def search_text(grade: Grade) -> str:
         texts += [person.name, *person.ids, person.group]
     for row in grade.participants:
         texts += [row.name, row.number, *row.ids, row.group]
+    if (enrolled := grade.enrolled) and not enrolled.is_anonymous:
+        texts += [enrolled.name, enrolled.user, *enrolled.ids, enrolled.team]
     if grade.own:
         sender = grade.own.sender
         texts += [sender.name, sender.number, *chain.from_iterable(sender.members)]
