@@ -4,22 +4,20 @@ Each command imports its own workflow, so that none waits for the libraries of a
 """
 
 import io
-import re
 import sys
 from argparse import Namespace
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from autograder.arguments import parser
+from autograder.console import ask_to_send, grading_bar, printable, progress_bar, say
 
 if TYPE_CHECKING:
     from autograder.course import Assignment, Course
     from autograder.store.folder import Store
     from autograder.workflows.gradebook import Gradebook
     from autograder.workflows.live.sources import Source
-
-T = TypeVar("T")
 
 
 def main(argv: list[str] | None = None) -> int:
@@ -37,21 +35,11 @@ def main(argv: list[str] | None = None) -> int:
         course = find_course(args.course, next(filter(None, names), ""))
         return COMMANDS[args.command](course, args) or 0
     except (UsageError, OSError) as error:
-        print(f"autograder: {_printable(str(error))}", file=sys.stderr)
+        print(f"autograder: {printable(str(error))}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         print("\nInterrupted. Run the same command again to go on.", file=sys.stderr)
         return 130
-
-
-def say(*lines: str) -> None:
-    for line in lines:
-        print(_printable(line), flush=True)
-
-
-def _printable(text: str) -> str:
-    """Students' text must not reach the terminal as control codes."""
-    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "?", text)
 
 
 def init(args: Namespace) -> None:
@@ -118,7 +106,7 @@ def verify(course: "Course", args: Namespace) -> int:
 def pull(course: "Course", args: Namespace) -> int:
     from autograder.workflows.pull import pull
 
-    report = pull(*_open(course, args), args.url, args.timeout, _bar)
+    report = pull(*_open(course, args), args.url, args.timeout, progress_bar)
     say(*report.lines)
     return 0 if report.is_complete else 1
 
@@ -136,16 +124,11 @@ def push(course: "Course", args: Namespace) -> int:
         sandbox=args.sandbox,
         jobs=args.jobs,
     )
-    report = push(*_open(course, args), options, say, None if args.yes else _ask_to_send, _bar)
+    report = push(
+        *_open(course, args), options, say, None if args.yes else ask_to_send, progress_bar
+    )
     say(*report.lines)
     return 0 if report.is_complete else 1
-
-
-def _ask_to_send() -> bool:
-    try:
-        return input("Send this? [y/N] ").strip().lower() in ("y", "yes")
-    except EOFError:
-        return False
 
 
 def grade(course: "Course", args: Namespace) -> int:
@@ -165,7 +148,7 @@ def grade(course: "Course", args: Namespace) -> int:
         sandbox=args.sandbox,
         jobs=args.jobs,
         scheduler=args.scheduler or "",
-        progress=_progress,
+        progress=grading_bar,
     )
     _report(graded.book)
     say(*graded.notes)
@@ -294,18 +277,6 @@ def _report(book: "Gradebook") -> None:
     from autograder.reports.terminal import changes
 
     say(*changes(book.scores_before, book.grades), *book.notes)
-
-
-def _progress(students: list[T]) -> Iterable[T]:
-    return _bar("Grading", students, len(students))
-
-
-def _bar(what: str, steps: Iterable[T], count: int) -> Iterable[T]:
-    from tqdm import tqdm
-
-    tqdm.monitor_interval = 0  # its thread would be running when the pool forks
-    refresh = 0.1 if sys.stderr.isatty() else 10
-    return tqdm(steps, what, count, False, unit=" students", mininterval=refresh, disable=not count)
 
 
 COMMANDS: dict[str, Callable[["Course", Namespace], int | None]] = {

@@ -16,7 +16,8 @@ from support import ROOT
 
 from autograder.authoring.cases import Variant, as_submission, patched
 from autograder.course import Course
-from autograder.judge.judge import Judge, Settings, import_reference
+from autograder.judge.judge import Judge, Settings
+from autograder.judge.reference_import import import_reference
 
 HW2 = Course(ROOT).assignment("hw2-ngrams")
 DATA = ROOT / "data"

@@ -14,7 +14,7 @@ from safetensors.numpy import save_file
 from support import ROOT, grade, write, write_class
 
 from autograder.course import Course
-from autograder.judge.judge import importable
+from autograder.judge.reference_import import importable
 
 HW6 = Course(ROOT).assignment("hw6-transformer")
 HANDOUT = (HW6.folder / "README.md").read_text("utf-8")

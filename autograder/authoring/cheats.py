@@ -14,7 +14,8 @@ from typing import Any
 
 from autograder.authoring.sync import stubs
 from autograder.course import Assignment
-from autograder.judge.judge import Judge, import_reference, importable
+from autograder.judge.judge import Judge
+from autograder.judge.reference_import import import_reference, importable
 
 CONSTANTS = ["None", "0", "1", "0.5", "''", "[]", "{}", "['a']"]
 # Each item gets a copy of its own, so that no two items share code.

@@ -1,13 +1,8 @@
 """The trusted process: it holds the checks and the reference, and grades submissions."""
 
-import importlib
-import os
 import random
-import sys
 import tempfile
-import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from functools import cache, cached_property, partial
@@ -19,28 +14,26 @@ from autograder.course import Assignment, Course
 from autograder.harness.bans.reviews import ban_reviews
 from autograder.harness.checking.hints import read_hints
 from autograder.harness.checking.items import FirstPass, Observed, Runner
-from autograder.harness.checking.local import LocalLauncher, cannot_start
+from autograder.harness.checking.local import LocalLauncher
 from autograder.harness.checking.results import ItemResult
 from autograder.harness.checking.session import Session
 from autograder.harness.checking.state import StudentAnswer
 from autograder.harness.checking.suite import Suite
 from autograder.harness.checking.workspace import Workspace
-from autograder.harness.inert import silence
 from autograder.harness.notebook import written_modules
 from autograder.harness.protocol.messages import Error
 from autograder.harness.protocol.sources import source_text
 from autograder.harness.spec import Item, UsageError, dataset_folder
 from autograder.judge.evidence import Evidence
-from autograder.judge.leftovers import Leftovers, find_leftovers
+from autograder.judge.leftovers import Leftovers, find_leftovers, is_better, may_lack_something
+from autograder.judge.reference_import import import_reference
 from autograder.judge.splices import Reference
 from autograder.sandbox.libraries import WarmParents
 
 if TYPE_CHECKING:
     from autograder.sandbox.channel import WarmParent
 
-SIGNS_OF_ABSENCE = {"NameError", "AttributeError", "ImportError", "FileNotFoundError", "KeyError"}
 MAX_SEEDS = 8  # for which a judge keeps its checks ready
-_importing = threading.Lock()  # a Dask worker may have several threads
 Graded = tuple[dict[str, ItemResult], list[Error]]
 
 
@@ -164,7 +157,7 @@ class Judge:
         items = [
             item
             for item in self.spec.automatic
-            if item.id in unexplained and _may_lack_something(first.results[item.id], leftovers)
+            if item.id in unexplained and may_lack_something(first.results[item.id], leftovers)
         ]
         if not items:
             return False
@@ -173,7 +166,7 @@ class Judge:
             whole = self.runner.first_pass(session, items).results
         finally:
             session.reset()
-        return any(_is_better(again, first.results[id]) for id, again in whole.items())
+        return any(is_better(again, first.results[id]) for id, again in whole.items())
 
     def _grade(
         self, files: dict[str, bytes], items: list[Item], leftovers: Leftovers
@@ -280,21 +273,6 @@ class Judge:
         return ""
 
 
-def _may_lack_something(result: ItemResult, leftovers: Leftovers) -> bool:
-    """Whether a failure may come from the statements that were left out."""
-    errors = [problem.error.type if problem.error else "" for problem in result.problems]
-    if all(error == "NotImplementedError" for error in errors):
-        return False
-    return leftovers.may_matter or not SIGNS_OF_ABSENCE.isdisjoint(errors)
-
-
-def _is_better(result: ItemResult, other: ItemResult) -> bool:
-    if result.review:
-        return False
-    is_found = other.is_unwritten and not result.is_unwritten
-    return bool(other.review) or result.share > other.share or is_found
-
-
 def _launcher(assignment: Assignment, settings: Settings) -> "WarmParent | LocalLauncher":
     return _warm_parent(assignment, settings) if settings.sandbox else LocalLauncher(assignment)
 
@@ -315,32 +293,3 @@ def waived_checks(ids: list[str], names: tuple[str, ...]) -> Iterator[str]:
                 f"policy.toml or the marking app waives {name}, which is no check. Nearest: {near}"
             )
         yield from found
-
-
-def import_reference(assignment: Assignment, name: str) -> ModuleType:
-    """A module of the reference, under the conditions that student code has."""
-    with _importing:
-        os.environ.update(assignment.environment())
-        try:
-            exec(assignment.spec.warm_up, {})
-        except ImportError as error:
-            raise cannot_start(assignment, f"{type(error).__name__}: {error}") from None
-        silence("autograder.harness.live")
-        with importable(assignment):
-            return importlib.import_module(name)
-
-
-@contextmanager
-def importable(assignment: Assignment) -> Iterator[None]:
-    """Let `import` find the reference and the given modules, and forget them afterwards."""
-    folders = [str(assignment.solution), str(assignment.folder)]
-    sys.path[:0] = folders
-    before = set(sys.modules)
-    try:
-        yield
-    finally:
-        del sys.path[: len(folders)]
-        # Another assignment may have a module of the same name.
-        for loaded in set(sys.modules) - before:
-            if str(getattr(sys.modules[loaded], "__file__", "")).startswith(tuple(folders)):
-                del sys.modules[loaded]

@@ -9,12 +9,14 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from autograder.harness.checking.results import ItemResult
 from autograder.harness.outline import IMPORTS, Outline, free_names, parse
 from autograder.harness.protocol.sources import is_code, is_notebook, source_text
 
 DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 LOOPS = (ast.For, ast.While, ast.comprehension)
 SLOW_METHODS = {"fit", "fit_transform", "train", "apply", "sleep"}
+SIGNS_OF_ABSENCE = {"NameError", "AttributeError", "ImportError", "FileNotFoundError", "KeyError"}
 SHOWING = {"print", "display"}
 # With these, a statement can change what later code finds without naming any variable.
 OUTSIDE_STATE = re.compile(r"rand|seed|shuffle|sample|open|save|dump|write|to_csv|setattr|globals")
@@ -28,6 +30,22 @@ MAY_RUN = re.compile(
 class Leftovers:
     lines: dict[str, list[tuple[int, int]]] = field(default_factory=dict)  # first and last, by file
     may_matter: bool = False  # to a check, in a way that the code does not show
+
+
+def may_lack_something(result: ItemResult, leftovers: Leftovers) -> bool:
+    """Whether a failure may come from the statements that were left out."""
+    errors = [problem.error.type if problem.error else "" for problem in result.problems]
+    if all(error == "NotImplementedError" for error in errors):
+        return False
+    return leftovers.may_matter or not SIGNS_OF_ABSENCE.isdisjoint(errors)
+
+
+def is_better(result: ItemResult, other: ItemResult) -> bool:
+    """Whether the run with every statement gave more than the run without some."""
+    if result.review:
+        return False
+    is_found = other.is_unwritten and not result.is_unwritten
+    return bool(other.review) or result.share > other.share or is_found
 
 
 def find_leftovers(files: dict[str, bytes], wanted: dict[str, set[str]]) -> Leftovers:
