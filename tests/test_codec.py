@@ -15,7 +15,7 @@ from hypothesis.extra import numpy as arrays
 from scipy import sparse
 
 from autograder.harness.checking.link import JudgeLink
-from autograder.harness.checking.process import Garbled, Process
+from autograder.harness.checking.process import InvalidMessage, Process
 from autograder.harness.checking.showing import fingerprint, show
 from autograder.harness.execution.link import WorkerLink
 from autograder.harness.protocol.codec import MAX_DEPTH, Codec
@@ -301,7 +301,7 @@ def test_bytes_that_are_no_message_count_as_interference(data):
 
     process = Process.__new__(Process)
     process.channel = Channel()
-    with suppress(Garbled):
+    with suppress(InvalidMessage):
         message, _ = process._receive(1)
         assert type(message).__name__ in ("Reply", "Request", "Progress")
 

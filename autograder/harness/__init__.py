@@ -15,8 +15,9 @@ __all__ = ["Remote", "attempt", "expect", "expect_error", "in_sandbox", "require
 
 
 def __getattr__(name: str) -> Any:
-    for home in ("compare", "proxies", "work") if name in __all__ else ():
-        module = import_module(f"{__name__}.checking.{home}")
-        if hasattr(module, name):
-            return getattr(module, name)
+    if name in __all__:
+        for module_name in ("compare", "proxies", "work"):
+            module = import_module(f"{__name__}.checking.{module_name}")
+            if hasattr(module, name):
+                return getattr(module, name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -44,7 +44,7 @@ MAX_STACKED = 5  # magics that wrap each other
 
 
 def plain_cell(code: str) -> str:
-    """The code of one cell. Shell commands and most magics do nothing."""
+    """Turn one cell into plain Python. Shell commands and most magics become comments."""
     code = textwrap.dedent(code.replace("\r\n", "\n"))
     if first := INDENTED_START.match(code):  # Jupyter forgives a space before the first line
         code = re.sub(f"(?m)^{first[1]}", "", code)
@@ -66,7 +66,7 @@ def plain_cell(code: str) -> str:
 
 
 def plain_lines(code: str) -> str:
-    """Code in which only single lines may be magics. Strings and brackets stay as they are."""
+    """Turn line magics into plain Python. Strings and brackets stay as they are."""
     if not any(sign in code for sign in "!%?"):
         return code
     parts = []

@@ -36,7 +36,7 @@ class Notebook(msgspec.Struct):
 
 
 def notebook_text(json: str | bytes) -> str:
-    """Raises ValueError, with the cause, if this is no notebook."""
+    """Join a notebook's code cells into Python. Raises ValueError if it is not a notebook."""
     try:
         cells = msgspec.json.decode(json, type=Notebook).cells
     except (msgspec.DecodeError, RecursionError) as error:
@@ -51,7 +51,10 @@ def notebook_text(json: str | bytes) -> str:
 
 
 def exported_text(script: str) -> str:
-    """The same for a notebook saved as .py. Colab and Jupyter both hide the code under a magic."""
+    """Turn a notebook that was saved as .py into plain Python.
+
+    Colab and Jupyter both hide the code under a magic, so it is brought back.
+    """
 
     def uncomment_cell(cell: re.Match[str]) -> str:
         return plain_cell(re.sub(r"(?m)^# ?", "", cell[0]))
@@ -67,7 +70,7 @@ def exported_text(script: str) -> str:
 
 
 def with_runs_as_imports(source: str) -> str:
-    """For reading only: `%run tools.py` brings in names as `from tools import *` does."""
+    """Rewrite `%run tools.py` as `from tools import *`, for code that is read but not run."""
 
     def as_import(call: re.Match[str]) -> str:
         path = place_to_write(read_command(_text_of(call[2])))
@@ -101,13 +104,15 @@ def written_modules(files: dict[str, bytes]) -> dict[str, bytes]:
 def place(file: str, line: int, source: str) -> str:
     """A line of a file, as its author would look for it."""
     lines = source.split("\n")[:line]
-    for start in reversed(range(len(lines)) if is_notebook(file) else []):
-        if lines[start].startswith(CELL):
-            return f"{file}, {lines[start].removeprefix('# %% ')}, line {line - start - 1}"
+    if is_notebook(file):
+        for start in reversed(range(len(lines))):
+            if lines[start].startswith(CELL):
+                return f"{file}, {lines[start].removeprefix('# %% ')}, line {line - start - 1}"
     return f"{file}, line {line}"
 
 
 def _text_of(literal: str) -> str:
+    """The value of a string literal. Empty if it is not valid."""
     try:
         with warnings.catch_warnings(action="ignore"):
             return str(ast.literal_eval(literal))

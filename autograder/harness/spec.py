@@ -20,13 +20,16 @@ Positive = Annotated[float, msgspec.Meta(gt=0)]
 Points = Annotated[float, msgspec.Meta(ge=0)]
 PYTHON_FILE = re.compile(r"(?!import |from )[\w ./\\:-]+\.py")
 HOW_TO_DROP = "To drop an item, keep it in assignment.toml and add `dropped = true` to it."
+RESTORE_HANDOUT = "Put it back, for example from a fresh copy of the handout."
 
 
 class UsageError(Exception):
-    """Something that the user can mend. It is shown as a message, without a traceback."""
+    """Something that the user can fix. It is shown as a message, without a traceback."""
 
 
 class Limits(msgspec.Struct, forbid_unknown_fields=True):
+    """The `[limits]` table of `assignment.toml`."""
+
     cpu_seconds: Positive = 3  # one check
     statement_seconds: Positive = 3  # one top-level statement of an imported file
     memory_mb: Positive = 1024  # on top of the libraries
@@ -34,6 +37,8 @@ class Limits(msgspec.Struct, forbid_unknown_fields=True):
 
 
 class Item(msgspec.Struct, forbid_unknown_fields=True):
+    """One line of the rubric: an `[[item]]` of `assignment.toml`."""
+
     id: Name
     title: str
     points: Points
@@ -50,6 +55,8 @@ class Item(msgspec.Struct, forbid_unknown_fields=True):
 
 
 class Spec(msgspec.Struct, forbid_unknown_fields=True, kw_only=True):
+    """The contents of `assignment.toml`."""
+
     title: str
     points: Points = 0  # without bonus; the sum of the items unless it is stated
     files: Annotated[list[str], msgspec.Meta(min_length=1)]
@@ -69,26 +76,30 @@ class Spec(msgspec.Struct, forbid_unknown_fields=True, kw_only=True):
             item.file = item.file or self.files[0]
             item.cpu_seconds = item.cpu_seconds or self.limits.cpu_seconds
             if item.file not in self.files:
-                raise ValueError(f"item {item.id}: {item.file} is not listed in `files`")
+                raise ValueError(
+                    f"item {item.id}: {item.file} is not listed in `files`. Add it there"
+                )
             if sum(other.id == item.id for other in self.items) > 1:
-                raise ValueError(f"item {item.id} is listed twice")
+                raise ValueError(f"item {item.id} is listed twice. Give each item its own id")
             for name in self.banned_in(item):
                 if not all(part.isidentifier() for part in name.split(".")):
                     raise ValueError(f"write the banned {name!r} as in an import, like sklearn.svm")
         for variable, name in self.environment.items():
             if name not in self.data:
-                raise ValueError(f"[environment] {variable}: {name} is not listed in [data]")
+                raise ValueError(
+                    f"[environment] {variable}: {name} is not listed in [data]. Add it there"
+                )
         self.data = {name: _data_path(name, path) for name, path in self.data.items()}
         if any(item.dropped for item in self.items):
             self._take_out_dropped()
         self.points = self.points or self.sum_of_items
 
     def _take_out_dropped(self) -> None:
-        """A script or a text that only dropped items ask for is no longer handed in."""
+        """Remove the dropped items, and any script or text that only they ask for."""
         self.with_dropped = self.items
         self.items = [item for item in self.items if not item.dropped]
         if not self.items:
-            raise ValueError("every item is dropped")
+            raise ValueError("every item is dropped. Remove `dropped = true` from at least one")
         wanted = {item.file for item in self.with_dropped if item.defines or not item.dropped}
         unwanted = {item.file for item in self.dropped} - wanted
         self.files = [name for name in self.files if name not in unwanted]
@@ -117,7 +128,8 @@ class Spec(msgspec.Struct, forbid_unknown_fields=True, kw_only=True):
 
     def banned_in(self, item: Item) -> list[str]:
         """The libraries, and parts of libraries, that an item may not use."""
-        return [*(self.banned if item.banned is None else item.banned), *item.also_banned]
+        banned = self.banned if item.banned is None else item.banned
+        return [*banned, *item.also_banned]
 
 
 def _data_path(name: str, written: str) -> str:
@@ -131,12 +143,14 @@ def _data_path(name: str, written: str) -> str:
 
 
 def require_library(module: str) -> None:
+    """Raise UsageError, with the command to install it, if a library is missing."""
     if not find_spec(module):
         command = f"{sys.executable} -m pip install {module}"
         raise UsageError(f"This needs {module}. Run: {command}")
 
 
 def read_toml(path: Path, shape: type[T]) -> T:
+    """Read a TOML file into `shape`. Raises UsageError if it does not fit."""
     try:
         return msgspec.toml.decode(path.read_text("utf-8-sig"), type=shape)
     except (OSError, UnicodeError, msgspec.DecodeError) as error:
@@ -144,12 +158,15 @@ def read_toml(path: Path, shape: type[T]) -> T:
 
 
 def dataset_folder(course: Path, name: str) -> Path:
-    """The real data once it is prepared, the sample until then, or a teacher's own folder."""
+    """Find a data set: the real data if prepared, else its sample or a teacher's own folder."""
     described = course / "datasets" / name
     places = [course / "data" / name, described / "sample"]
     if not (described / "dataset.toml").exists():
         places += [described, course / name]
-    return next((place for place in places if place.exists()), places[-1])
+    for place in places:
+        if place.exists():
+            return place
+    return places[-1]
 
 
 class Handout:
@@ -159,7 +176,8 @@ class Handout:
         self.folder = folder.resolve()
         self.spec = read_toml(self.folder / "assignment.toml", Spec)
         self.released = (self.folder / "autograder").is_dir()
-        if PYTHON_FILE.fullmatch(name := self.spec.warm_up.strip()):
+        name = self.spec.warm_up.strip()
+        if PYTHON_FILE.fullmatch(name):
             self.spec.warm_up = self._read_warm_up(name)
             # Like the checks, a given file is released, and is never taken for a student's work.
             if Path(name).parts[0] != "checks":
@@ -201,7 +219,7 @@ class Handout:
         try:
             return {name: self.path(name).read_bytes() for name in self.spec.given}
         except OSError as error:
-            raise UsageError(f"The handout is incomplete: {error}") from None
+            raise UsageError(f"The handout is incomplete: {error}. {RESTORE_HANDOUT}") from None
 
     def shared_folders(self) -> list[Path]:
         """Folders that student code may read where they lie."""
@@ -226,12 +244,16 @@ class Handout:
 
 
 def _private(folder: Path) -> Path:
-    """Libraries may refuse data that others can write, which is how umask 002 unpacks it."""
+    """Remove other users' write permission from a data folder, and return the folder.
+
+    Libraries may refuse data that others can write, which is how umask 002 unpacks it.
+    """
     if not folder.exists():
-        raise UsageError(f"The handout is incomplete: {folder} is missing.")
+        raise UsageError(f"The handout is incomplete: {folder} is missing. {RESTORE_HANDOUT}")
     shared = stat.S_IWGRP | stat.S_IWOTH
     for path in (folder, *folder.rglob("*")):
-        if (mode := path.stat().st_mode) & shared:
+        mode = path.stat().st_mode
+        if mode & shared:
             with suppress(OSError):
                 path.chmod(mode & ~shared)
     return folder

@@ -8,6 +8,7 @@ from autograder.harness.spec import UsageError
 
 @cache
 def require_sandbox() -> None:
+    """Raise UsageError, with advice, if this machine cannot sandbox student code."""
     try:
         if sys.platform != "linux":
             raise OSError(f"this is {sys.platform}, not Linux")

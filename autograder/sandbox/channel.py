@@ -31,40 +31,42 @@ serve(sys.argv[2])
 
 
 class SandboxFault(OSError):
-    """The machine's fault or the kit's. It must never become a score."""
+    """A failure of the machine or of the kit. It must never become a score."""
 
 
 class WarmParent:
+    """The judge's handle on the process that imports the libraries once and forks sandboxes."""
+
     def __init__(
         self, handout: Handout, secrets: list[Path], user: int | None, max_abi: int, more: str = ""
     ) -> None:
-        """`more` is code to run after the assignment's `warm_up`."""
+        """Start the process. `more` is code to run after the assignment's `warm_up`."""
         self.handout = handout
         self.libraries: set[str] = set()
         self.user = user
         self.home = os.path.realpath(tempfile.mkdtemp(prefix="autograder-"))
-        self.socket, theirs = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
+        self.socket, parent_socket = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
         kit = Path(__file__).resolve().parents[2]
         inherited = {k: v for k, v in os.environ.items() if k in ("HOME", "LD_LIBRARY_PATH")}
         environment = handout.environment()
-        if user:  # who may be unable to enter the course
+        if user:  # that user may be unable to read the course's folder
             os.chmod(self.home, 0o711)
             for variable in handout.spec.environment:
                 environment[variable] = shutil.copytree(
                     environment[variable], f"{self.home}/{variable}"
                 )
-        with theirs:
+        self.log = tempfile.TemporaryFile()  # noqa: SIM115
+        with parent_socket:
             self.process = subprocess.Popen(
-                [sys.executable, "-P", "-c", BOOT, str(kit), str(theirs.fileno())],
+                [sys.executable, "-P", "-c", BOOT, str(kit), str(parent_socket.fileno())],
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
-                stderr=(log := tempfile.TemporaryFile()),  # noqa: SIM115
-                pass_fds=[theirs.fileno()],
+                stderr=self.log,
+                pass_fds=[parent_socket.fileno()],
                 env={"PATH": os.defpath} | inherited | environment,
                 cwd="/",
                 start_new_session=True,  # Ctrl-C must not look like a student's crash
             )
-        self.log = log
         data = [Path(environment[variable]) for variable in handout.spec.environment]
         data += handout.shared_folders()
         secrets = [path.resolve() for path in (*secrets, Path(self.home).parent)]
@@ -81,7 +83,7 @@ class WarmParent:
             subprocess.run(["chmod", "-Rf", "u+rwx", folder], check=False)
             subprocess.run(["rm", "-rf", folder], check=False)
         if shutil.disk_usage(self.home).free < MIN_FREE_BYTES:
-            raise SandboxFault(f"the disk of {os.path.dirname(self.home)} is full")
+            raise SandboxFault(f"the disk of {os.path.dirname(self.home)} is full. Free some space")
 
     def start(self, folder: Path) -> "SandboxChannel":
         """A new sandbox, which may write in this folder alone."""
@@ -89,7 +91,7 @@ class WarmParent:
         return SandboxChannel(self, str(folder))
 
     def wait_until_ready(self) -> set[str]:
-        """Return the libraries that it has imported."""
+        """Wait until the process has imported its libraries, and return their names."""
         if not self.log.closed:
             with self.log:
                 if not (loaded := self.socket.recv(2**16)):
@@ -100,6 +102,7 @@ class WarmParent:
         return self.libraries
 
     def ask(self, request: bytes, descriptors: tuple[int, ...] = ()) -> int:
+        """Send a request to the process. Its answer is a process id or an exit status."""
         socket.send_fds(self.socket, [request], descriptors)
         if answer := self.socket.recv(16):
             return int(answer)
@@ -112,13 +115,15 @@ class WarmParent:
 
 
 class SandboxChannel:
+    """The connection to one sandbox. It also enforces the limits on time, threads and disk."""
+
     def __init__(self, parent: WarmParent, scratch: str) -> None:
         self.parent = parent
         self.disk_bytes = parent.handout.spec.limits.disk_mb * 2**20
         self.scratch = scratch
-        (inbox, self.requests), (self.replies, outbox), (self.trace, trace) = (
-            os.pipe() for _ in range(3)
-        )
+        inbox, self.requests = os.pipe()
+        self.replies, outbox = os.pipe()
+        self.trace, trace = os.pipe()
         try:
             self.pid = parent.ask(os.fsencode(scratch), (inbox, outbox, trace))
         finally:
@@ -140,13 +145,16 @@ class SandboxChannel:
 
     def send(self, message: bytes) -> None:
         if self.parent.user:
-            _hand_over(self.scratch)
+            _give_to_folder_owner(self.scratch)
         self.outgoing = memoryview(frame(message))
         # What the student's threads did while the judge was busy depends on the machine's load.
         self.cpu = time.clock_gettime(self.clock)
 
     def receive(self, seconds: float) -> tuple[bytes, float]:
-        """Time is CPU time plus sleep. Waiting for a core is free, so load changes no grade."""
+        """Wait for the next message. Return it with the seconds that it took.
+
+        Time is CPU time plus sleep. Waiting for a core is free, so load changes no grade.
+        """
         asleep, deadline = 0.0, time.monotonic() + 60 + 30 * seconds
         while True:
             message = self._take()
@@ -156,7 +164,8 @@ class SandboxChannel:
             now, used = time.monotonic(), time.clock_gettime(self.clock) - self.cpu
             if now - self.inspected >= TICK and message is None:
                 self.inspected = now
-                asleep += TICK * self._inspect()
+                if self._inspect():
+                    asleep += TICK
             if used + asleep > seconds or now > deadline:
                 raise self._stop("time")
             if message is not None:
@@ -174,6 +183,7 @@ class SandboxChannel:
                 os.close(descriptor)
 
     def _take(self) -> bytes | None:
+        """Remove one whole message from the buffer. Return None if there is none yet."""
         if len(self.incoming) < HEADER.size:
             return None
         end = HEADER.size + HEADER.unpack_from(self.incoming)[0]
@@ -186,6 +196,7 @@ class SandboxChannel:
         return message
 
     def _transfer(self) -> None:
+        """Write and read what the pipes allow, waiting for at most one tick."""
         events = select.poll()
         events.register(self.replies, select.POLLIN)
         if self.outgoing:
@@ -205,20 +216,22 @@ class SandboxChannel:
     def _inspect(self) -> bool:
         """Enforce what resource limits cannot, and tell whether the process is asleep."""
         fields = self._status()
-        if int(fields[17]) > MAX_THREADS:
+        state, threads = fields[0], int(fields[17])
+        if threads > MAX_THREADS:
             raise self._stop("threads")
         written = 0
         with suppress(OSError):  # not every kernel counts; the folder is measured as well
             counters = Path(f"/proc/{self.pid}/io").read_text().split()
             written = int(counters[counters.index("write_bytes:") + 1])
-        if written > 4 * self.disk_bytes or _overflows(self.scratch, self.disk_bytes):
+        if written > 4 * self.disk_bytes or _is_over_quota(self.scratch, self.disk_bytes):
             raise self._stop("disk space")
-        return fields[0] == "S"
+        return state == "S"
 
     def _status(self) -> list[str]:
         return Path(f"/proc/{self.pid}/stat").read_text().rpartition(")")[2].split()
 
     def _stop(self, limit: str) -> Stopped:
+        """End the process, and return the exception that says where it was."""
         # SIGABRT makes Python say which line it is on. The kill that follows cannot be ignored.
         os.kill(self.pid, signal.SIGABRT)
         trace = b""
@@ -237,7 +250,7 @@ class SandboxChannel:
         return Stopped(limit, trace.decode(errors="replace"))
 
 
-def _hand_over(folder: str) -> None:
+def _give_to_folder_owner(folder: str) -> None:
     """Give the files that a check has made to the user who owns their folder."""
     owner = os.stat(folder).st_uid
     for top, folders, files in os.walk(folder):
@@ -246,13 +259,15 @@ def _hand_over(folder: str) -> None:
                 os.chown(os.path.join(top, name), owner, owner, follow_symlinks=False)
 
 
-def _overflows(folder: str, max_bytes: float) -> bool:
+def _is_over_quota(folder: str, max_bytes: float) -> bool:
+    """Whether a folder holds too many files or bytes, or cannot be measured."""
     pending, files, size = [folder], 0, 0
     while pending:
         try:
             with os.scandir(pending.pop()) as entries:
                 for entry in entries:
-                    files, size = files + 1, size + entry.stat(follow_symlinks=False).st_size
+                    files += 1
+                    size += entry.stat(follow_symlinks=False).st_size
                     if files > MAX_FILES or size > max_bytes:
                         return True
                     if entry.is_dir(follow_symlinks=False):

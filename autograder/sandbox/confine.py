@@ -41,7 +41,7 @@ libc.prctl.argtypes = [ctypes.c_int] + [ctypes.c_ulong] * 4
 
 
 class Confinement:
-    """Everything that can be prepared once, in the warm parent."""
+    """The rules of a sandbox. They are prepared once, in the warm parent."""
 
     def __init__(
         self, data: list[Path], secrets: list[Path], limits: Limits, user: int | None, max_abi: int
@@ -53,13 +53,18 @@ class Confinement:
             if not user:
                 raise
             self.abi = abi = 0  # file permissions must do
-        rights = 13 + (abi >= 2) + (abi >= 3)  # ABI 2 added REFER, and ABI 3 TRUNCATE
+        rights = 13  # how many kinds of access this version of Landlock knows
+        if abi >= 2:
+            rights += 1  # REFER
+        if abi >= 3:
+            rights += 1  # TRUNCATE
         self.handled = (1 << rights) - 1
         self.ruleset = _ruleset(self.handled, has_scopes=abi >= 6)
         grants = [*_grants(_libraries(), secrets), *_grants(data, [])]
         grants.append((Path(os.devnull), Fs.READ_FILE | Fs.WRITE_FILE))
         self.rules = [self._rule(path, access) for path, access in grants]
-        self.bpf = ctypes.create_string_buffer(code := syscalls.program())
+        code = syscalls.program()
+        self.bpf = ctypes.create_string_buffer(code)
         fprog = struct.pack("HP", len(code) // 8, ctypes.addressof(self.bpf))
         self.fprog = ctypes.create_string_buffer(fprog)
         in_use = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
@@ -71,6 +76,7 @@ class Confinement:
         }
 
     def enter(self, scratch: str, keep: Iterable[int]) -> None:
+        """Confine this process. It may write only in `scratch`. Descriptors in `keep` stay open."""
         # Closing every possible descriptor is a million calls on some builds of Python.
         inherited = {int(name) for name in os.listdir("/proc/self/fd")} - {0, 1, 2, *keep}
         if self.user and not self.abi:
@@ -129,7 +135,10 @@ def try_confinement() -> None:
 
 
 def _ruleset(handled: int, has_scopes: bool) -> landlock.RulesetAttr:
-    """Scopes keep signals inside the sandbox. They may be absent: seccomp does that too."""
+    """Describe a Landlock ruleset, with scopes if the kernel accepts them.
+
+    Scopes keep signals inside the sandbox. They may be absent: seccomp does that too.
+    """
     if has_scopes:
         scoped = landlock.RulesetAttr(handled, 0, ALL_SCOPES)
         # Some kernels report ABI 6, and yet refuse scopes with EINVAL. Any other cause of this
@@ -141,7 +150,10 @@ def _ruleset(handled: int, has_scopes: bool) -> landlock.RulesetAttr:
 
 
 def _libraries() -> list[Path]:
-    """Not all of sys.path: an editable install puts the whole course on it."""
+    """The folders and files that Python and its libraries need to read.
+
+    This is not all of sys.path: an editable install puts the whole course on it.
+    """
     paths = [sysconfig.get_path(name) for name in ("stdlib", "platstdlib")]
     paths += [entry for entry in sys.path if entry.endswith(("site-packages", "dist-packages"))]
     paths += [f"{sys.base_prefix}/lib", *SYSTEM.split(), *SHARED.split()]
@@ -149,7 +161,10 @@ def _libraries() -> list[Path]:
 
 
 def _grants(paths: Iterable[Path], secrets: list[Path]) -> Iterator[tuple[Path, int]]:
-    """Read access to each path. Where one holds a secret, to the secret's siblings instead."""
+    """Yield read access to each path, except to the secrets in it.
+
+    The other files in a folder that holds a secret stay readable.
+    """
     real = {path.resolve() for path in paths if path.exists()}
     for path in sorted(real):
         if path in secrets or not real.isdisjoint(path.parents):
@@ -158,9 +173,11 @@ def _grants(paths: Iterable[Path], secrets: list[Path]) -> Iterator[tuple[Path, 
             yield path, Fs.READ_DIR
             yield from _grants((p for p in path.iterdir() if not p.is_symlink()), secrets)
         else:
-            yield path, Fs.READ_FILE | Fs.READ_DIR if path.is_dir() else Fs.READ_FILE
+            access = (Fs.READ_FILE | Fs.READ_DIR) if path.is_dir() else Fs.READ_FILE
+            yield path, access
 
 
 def _checked(result: int) -> None:
+    """Raise OSError if a call to the C library has failed."""
     if result:
         raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))

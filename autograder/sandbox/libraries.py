@@ -27,7 +27,10 @@ MAX_PARENTS = 4  # beside the usual one
 
 
 class WarmParents:
-    """`start` makes a parent that runs some more code after the assignment's `warm_up`."""
+    """Keeps a few warm parents, each with a different set of libraries.
+
+    `start` makes a parent that runs some more code after the assignment's `warm_up`.
+    """
 
     def __init__(
         self, spec: Spec, usual: "WarmParent", start: Callable[[str], "WarmParent"]
@@ -37,17 +40,23 @@ class WarmParents:
         self.others: dict[frozenset[str], WarmParent] = {}  # the one used last comes last
 
     def for_work(self, files: dict[str, bytes]) -> "WarmParent":
-        """The choice depends on the submission alone, so a regrade makes the same one."""
+        """Choose the parent for a submission.
+
+        The choice depends on the submission alone, so a regrade makes the same one.
+        """
         code = (data for name, data in files.items() if is_code(name))
         imported = {name.decode() for data in code for name in IMPORT.findall(data)}
         own = {name.partition("/")[0].removesuffix(".py") for name in files}
-        if not (wanted := frozenset(imported - own - self.banned)):
+        wanted = frozenset(imported - own - self.banned)
+        if wanted:
+            wanted -= self.usual.wait_until_ready()
+        if not wanted:
             return self.usual
-        if not (wanted := wanted - self.usual.wait_until_ready()):
-            return self.usual
-        self.others[wanted] = parent = self.others.pop(wanted, None) or self._started(wanted)
+        parent = self.others.pop(wanted, None) or self._started(wanted)
+        self.others[wanted] = parent
         if len(self.others) > MAX_PARENTS:
-            self._close(self.others.pop(next(iter(self.others))))
+            least_recent = next(iter(self.others))
+            self._close(self.others.pop(least_recent))
         return parent
 
     def close(self) -> None:

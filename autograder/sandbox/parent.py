@@ -22,13 +22,14 @@ from autograder.sandbox.confine import Confinement
 
 
 def serve(descriptor: str) -> None:
+    """Run the warm-up code, and then fork sandboxes until the judge closes the socket."""
     judge = socket.socket(fileno=int(descriptor))
     warm_up, home, settings = pickle.loads(judge.recv(2**20))
     try:
         exec(warm_up, {})
         confinement = Confinement(*settings)
         if len(os.listdir("/proc/self/task")) > 1:
-            raise RuntimeError("warm_up started a thread, which a fork would lose")
+            raise RuntimeError("warm_up started a thread. Remove that code: a fork loses threads")
         for stream in (sys.stdout, sys.stderr):
             stream.flush()
             os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
@@ -43,7 +44,10 @@ def serve(descriptor: str) -> None:
 
 
 def _fork_on_request(judge: socket.socket, confinement: Confinement) -> None:
-    """A folder and three pipes ask for a new sandbox. A process id asks for the end of one."""
+    """Answer the judge's requests.
+
+    A folder and three pipes ask for a new sandbox. A process id asks for the end of one.
+    """
     running: set[int] = set()  # not yet waited for, so that their ids cannot be reused
     try:
         while True:
@@ -51,7 +55,8 @@ def _fork_on_request(judge: socket.socket, confinement: Confinement) -> None:
             if not request:
                 return
             if not pipes:
-                running.remove(pid := int(request))
+                pid = int(request)
+                running.remove(pid)
                 judge.send(b"%d" % _end(pid))
                 continue
             if (pid := os.fork()) == 0:
@@ -66,6 +71,7 @@ def _fork_on_request(judge: socket.socket, confinement: Confinement) -> None:
 
 
 def _end(pid: int) -> int:
+    """Kill a sandbox, and return its exit status."""
     os.kill(pid, signal.SIGKILL)
     return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
 
@@ -73,7 +79,8 @@ def _end(pid: int) -> int:
 def _sandbox(
     confinement: Confinement, scratch: str, inbox: int, outbox: int, trace: int
 ) -> NoReturn:
-    leave = os._exit
+    """Confine this fork, and run the worker in it."""
+    exit_process = os._exit  # the worker replaces `os._exit`
     try:
         os.environ["HOME"] = os.environ["TMPDIR"] = tempfile.tempdir = scratch
         try:
@@ -86,4 +93,4 @@ def _sandbox(
         with open(inbox, "rb") as requests, open(outbox, "wb") as replies:
             Worker(partial(write_frame, replies), partial(read_frame, requests)).serve()
     finally:
-        leave(1)
+        exit_process(1)

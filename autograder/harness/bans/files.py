@@ -14,6 +14,8 @@ ADDING = {"append", "extend", "add", "update", "setdefault"}
 
 
 class File:
+    """One of a student's files, with the names that each statement defines and reads."""
+
     def __init__(self, name: str, source: str) -> None:
         self.name = name
         self.outline = Outline(parse(with_runs_as_imports(source)))
@@ -25,18 +27,18 @@ class File:
         outside = (node for node in self.body if not isinstance(node, DEFINITIONS))
         self.stars = [path for node in outside for path in self.imports(node).get("*", [])]
 
-    def makers(self, name: str, before: float) -> list[ast.stmt]:
+    def definitions(self, name: str, before: float) -> list[ast.stmt]:
         """The statements that have given a name the value that it has before a line."""
         found = [node for node in self.about.get(name, []) if not self.is_main_block(node)]
         # A function may be written above what it needs.
         found = [node for node in found if node.lineno < before] or found
-        fresh = [index for index, node in enumerate(found) if _starts_afresh(node, name)]
+        fresh = [index for index, node in enumerate(found) if _overwrites(node, name)]
         return found[max(fresh, default=0) :]
 
     def is_function(self, name: str) -> bool:
-        """Whether a name is nothing but a function that is written here."""
-        makers = self.about.get(name, [])
-        return bool(makers) and all(isinstance(node, ast.FunctionDef) for node in makers)
+        """Whether every definition of a name is a `def` in this file."""
+        definitions = self.about.get(name, [])
+        return bool(definitions) and all(isinstance(node, ast.FunctionDef) for node in definitions)
 
     def is_main_block(self, node: ast.stmt) -> bool:
         """Whether a statement runs only when its file is run as a program."""
@@ -53,14 +55,15 @@ class File:
                     found[alias.asname or top].append(alias.name if alias.asname else top)
             elif isinstance(node, ast.ImportFrom):
                 source = self.name.split("/")[: -node.level] if node.level else []
-                source += [node.module] if node.module else []
+                if node.module:
+                    source.append(node.module)
                 for alias in node.names:
                     parts = source if alias.name == "*" else [*source, alias.name]
                     found[alias.asname or alias.name].append(".".join(parts))
         return dict(found)
 
     def _reads(self, statement: ast.stmt) -> list[tuple[str, int]]:
-        """Each dotted name that a statement reads, with its line. Annotations do nothing."""
+        """Each dotted name that a statement reads, with its line. Annotations are skipped."""
         found = []
         pending: list[ast.AST] = [] if isinstance(statement, IMPORTS) else [statement]
         while pending:
@@ -74,7 +77,10 @@ class File:
         return sorted(found, key=lambda read: read[1])
 
     def _add_calls_that_change_names(self) -> None:
-        """A top-level `train()` makes `model`, if that function says `global model`."""
+        """Record which top-level calls change a global name.
+
+        For example, `train()` defines `model` if that function says `global model`.
+        """
         functions = (node for node in self.body if isinstance(node, ast.FunctionDef))
         changes = {node.name: set(_changed_globals(node)) for node in functions}
         changed = set()
@@ -98,12 +104,13 @@ def dotted_name(node: ast.expr) -> str:
 
 
 def lines_of(node: ast.stmt) -> range:
+    """The line numbers of a statement, including its decorators."""
     decorators = getattr(node, "decorator_list", [])
     return range(min(part.lineno for part in (node, *decorators)), (node.end_lineno or 0) + 1)
 
 
-def _starts_afresh(node: ast.stmt, name: str) -> bool:
-    """Whether a statement gives a name a value that owes nothing to its earlier one."""
+def _overwrites(node: ast.stmt, name: str) -> bool:
+    """Whether a statement gives a name a new value without using the old one."""
     if isinstance(node, DEFINITIONS):
         return name.rpartition(".")[2] == node.name
     if isinstance(node, ast.Assign):
@@ -115,6 +122,7 @@ def _starts_afresh(node: ast.stmt, name: str) -> bool:
 
 
 def _changed_globals(function: ast.FunctionDef) -> Iterator[str]:
+    """Yield the global names that a function assigns or changes in place."""
     for node in ast.walk(function):
         if isinstance(node, ast.Global):
             yield from node.names

@@ -24,7 +24,7 @@ class Place(NamedTuple):
 
 
 class Reach:
-    """The statements that an item needs, short of the work of other items.
+    """Finds the statements that an item needs, leaving out the code of other items.
 
     `before` is the line of the item's file at which its names are looked at.
     """
@@ -34,8 +34,10 @@ class Reach:
         self.spec = spec
         self.find_file = find_file
         others = [other for other in spec.all_items if other is not item]
-        self.theirs = {(other.file, name) for other in others for name in other.defines}
-        self.theirs |= {(file, name.partition(".")[0]) for file, name in self.theirs}
+        self.other_items_names = {(other.file, name) for other in others for name in other.defines}
+        self.other_items_names |= {
+            (file, name.partition(".")[0]) for file, name in self.other_items_names
+        }
         self.lines: dict[str, set[int]] = defaultdict(set)  # by file
         self.library_uses: list[tuple[str, Place]] = []  # with the dotted path of what is used
         self.seen: set[tuple[object, ...]] = set()
@@ -46,31 +48,40 @@ class Reach:
             self._read(*self.pending.pop())
 
     def holds(self, frame: Frame) -> bool:
+        """Whether the item needs the line that a frame is running."""
         return frame.line in self.lines[frame.file]
 
     def _start(self, file: File, before: float) -> None:
         for name in self.item.defines:
-            makers = file.makers(name, before)
-            self._follow_makers(file, name, "", before, None)
-            if not makers:  # it is inherited, or comes with a star
+            definitions = file.definitions(name, before)
+            self._follow_definitions(file, name, "", before, None)
+            if not definitions:  # it is inherited, or comes from `import *`
                 self._follow_stars(file, name, Place(file.name, 0))
         if not self.item.defines:
             self._add_program(file)
 
     def _add_program(self, file: File) -> None:
-        """All of a script counts, and so does what its own modules do as they are imported."""
+        """Add all of a script, and the top-level code of the student's modules that it imports."""
         is_script = file.name == self.item.file
         for node in file.body:
             if isinstance(node, DEFINITIONS):
-                if is_script and (file.name, node.name) not in self.theirs:
+                if is_script and (file.name, node.name) not in self.other_items_names:
                     self._add(file, node, inf)
             elif is_script or not file.is_main_block(node):
                 self._add(file, node, inf)
                 for paths in file.imports(node).values():
-                    for helper, _ in filter(None, map(self._own_module, paths)):
-                        is_handed_out = helper.name in (*self.spec.files, *self.spec.given)
-                        if not is_handed_out and self._is_new(helper):
-                            self._add_program(helper)
+                    for path in paths:
+                        self._add_helper_module(path)
+
+    def _add_helper_module(self, path: str) -> None:
+        """Add an imported module, if the student has created it."""
+        found = self._own_module(path)
+        if not found:
+            return
+        helper, _ = found
+        is_handed_out = helper.name in (*self.spec.files, *self.spec.given)
+        if not is_handed_out and self._is_new(helper):
+            self._add_program(helper)
 
     def _add(self, file: File, node: ast.stmt, before: float) -> None:
         # A definition reads its names when it is called, and other statements where they stand.
@@ -81,6 +92,7 @@ class Reach:
             self.pending.append((file, node, before))
 
     def _read(self, file: File, node: ast.stmt, before: float) -> None:
+        """Follow every name and import that a statement uses."""
         imports, owner = file.imports(node), file.outline.owner.get(node)
         for dotted, line in file.reads(node):
             head, dot, rest = dotted.partition(".")
@@ -98,18 +110,20 @@ class Reach:
 
     def _follow_name(self, file: File, name: str, rest: str, before: float, place: Place) -> None:
         """Follow a name of a file. `rest` holds the attributes that are read from it."""
-        if (file.name, name) in self.theirs or not self._is_new(file, name, rest, before, place):
+        if (file.name, name) in self.other_items_names or not self._is_new(
+            file, name, rest, before, place
+        ):
             return
         if name in file.about:
-            self._follow_makers(file, name, rest, before, place)
+            self._follow_definitions(file, name, rest, before, place)
         elif name not in ALWAYS_KNOWN and "." not in name:
             self._follow_stars(file, name + rest, place)
 
-    def _follow_makers(
+    def _follow_definitions(
         self, file: File, name: str, rest: str, before: float, place: Place | None
     ) -> None:
-        for node in file.makers(name, before):
-            if self._is_in_their_method(file, node):
+        for node in file.definitions(name, before):
+            if self._is_in_other_items_method(file, node):
                 continue
             paths = [] if isinstance(node, DEFINITIONS) else file.imports(node).get(name, [])
             for path in paths:
@@ -123,7 +137,7 @@ class Reach:
         """Follow a name that `from module import *` may have brought."""
         for module in file.stars:
             is_banned = any(is_within(module, name) for name in self.spec.banned_in(self.item))
-            # Among several stars, only running the code tells which one has brought the name.
+            # With several `import *`, only running the code shows where the name comes from.
             if not is_banned or len(file.stars) == 1:
                 self._follow_path(f"{module}.{dotted}", place)
 
@@ -143,7 +157,7 @@ class Reach:
                 self._follow_name(file, name, "", inf, place)
 
     def _own_module(self, path: str) -> tuple[File, str] | None:
-        """The student's file that the longest part of a dotted path names, and the other part."""
+        """Split a dotted path into the student's file that it names and the remaining names."""
         parts = path.split(".")
         for length in range(min(len(parts), 20), 0, -1):
             stem = "/".join(parts[:length])
@@ -152,14 +166,17 @@ class Reach:
                     return file, ".".join(parts[length:])
         return None
 
-    def _is_in_their_method(self, file: File, node: ast.stmt) -> bool:
+    def _is_in_other_items_method(self, file: File, node: ast.stmt) -> bool:
         if node not in file.outline.owner:
             return False
-        members = (name for in_file, name in self.theirs if in_file == file.name and "." in name)
+        members = (
+            name for in_file, name in self.other_items_names if in_file == file.name and "." in name
+        )
         methods = (method for name in members for method in file.about.get(name, []))
         return any(node.lineno in lines_of(method) for method in methods)
 
     def _is_new(self, *step: object) -> bool:
+        """Record a step of the search. Return False if it was recorded before."""
         if len(self.seen) > MAX_STEPS:
             raise RecursionError("the code is too tangled to be followed")
         is_new = step not in self.seen

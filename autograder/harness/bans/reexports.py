@@ -25,7 +25,9 @@ def other_names(banned: str) -> list[str]:
             if is_within(source, banned):
                 offered |= _names(source) if name == "*" else {alias}
         # A later import may have taken the name over, as `nltk.metrics` does with `accuracy`.
-        found += [f"{package}.{n}" for n in offered if is_within(_source_of(package, n), banned)]
+        for name in offered:
+            if is_within(_source_of(package, name), banned):
+                found.append(f"{package}.{name}")
     return sorted(found)
 
 
@@ -79,10 +81,14 @@ def _text(module: str) -> str:
 
 @cache
 def _path(module: str) -> Path | None:
+    """Find the source file of a module without importing it."""
     top, *inner = module.split(".")
     spec = PathFinder.find_spec(top, [entry for entry in sys.path if entry])
     if not spec or not spec.origin:
         return None
     stem = Path(spec.origin).parent.joinpath(*inner)
     paths = [stem / "__init__.py", stem.with_suffix(".py")] if inner else [Path(spec.origin)]
-    return next((path for path in paths if path.suffix == ".py" and path.is_file()), None)
+    for path in paths:
+        if path.suffix == ".py" and path.is_file():
+            return path
+    return None

@@ -46,7 +46,10 @@ def ban_reviews(
 
 
 def _mentions(source: str, library: str) -> bool:
-    """Most submissions never name the library, and need not be parsed."""
+    """Whether the source may name a library.
+
+    This is a quick test: most submissions never name it, and need not be parsed.
+    """
     package, _, member = library.rpartition(".")
     if library.partition(".")[0] not in source:
         return False
@@ -58,6 +61,8 @@ def _mentions(source: str, library: str) -> bool:
 
 
 class _Evidence:
+    """Finds the uses of banned libraries in one submission, and the items that they belong to."""
+
     def __init__(self, spec: Spec, files: dict[str, bytes]) -> None:
         self.spec = spec
         self.files = files
@@ -71,6 +76,7 @@ class _Evidence:
     def against(self, item: Item, seen: list[SeenUse]) -> Iterator[str]:
         """The reasons for a review of one item, the clearest first."""
         uses = self.reach(item.id, self.checked_at(item.id)).library_uses
+        # Uses in the item's own file come first.
         for path, place in sorted(uses, key=lambda use: (use[1].file != item.file, use[1])):
             if library := self.library_of(path, item):
                 yield self._reason(library, place)
@@ -99,7 +105,7 @@ class _Evidence:
         return f"It uses {library} ({where if place.line else place.file}), which this item bans."
 
     def _blamed(self, use: Use, checked: str) -> set[str]:
-        """The items whose use this is. It happened during a check of the item `checked`."""
+        """The ids of the items responsible for a use that was seen while `checked` was checked."""
         frames = list(use.frames)
         top = next((frame for frame in frames if frame.is_top_level), None)
         if top:
@@ -110,13 +116,14 @@ class _Evidence:
             blamed = {checked}
         else:
             blamed = set()
-        # Within the work of an item, the use is that item's, whoever has called it.
-        for index, frame in enumerate(frames if blamed else []):
-            if owners := {id for id, item in self.items.items() if self._defines(item, frame)}:
-                # Further down in a notebook, the same function may meet another model.
-                blamed = owners & blamed if is_notebook(frame.file) else owners
-                frames = frames[: index + 1]
-                break
+        # A use inside an item's definition belongs to that item, whoever has called it.
+        if blamed:
+            for index, frame in enumerate(frames):
+                if owners := {id for id, item in self.items.items() if self._defines(item, frame)}:
+                    # Further down in a notebook, the same function may use another model.
+                    blamed = owners & blamed if is_notebook(frame.file) else owners
+                    frames = frames[: index + 1]
+                    break
         # An item's name may also be a second name for a helper, or for the library's function.
         inner = [frame for frame in (use.origin, *frames[:-1]) if frame not in frames[-1:]]
         users = {id for id in self.items if any(self._needs(id, f, checked) for f in inner)}
@@ -124,16 +131,18 @@ class _Evidence:
         return blamed & users if is_aliased else blamed
 
     def _needs(self, id: str, frame: Frame, checked: str) -> bool:
+        """Whether the item `id` needs the line that a frame is running."""
         if self.reach(id, self.checked_at(id)).holds(frame):
             return True
         # A notebook runs on below an item's check cell only if the work may stand there.
         return id == checked and self.reach(id, inf).holds(frame)
 
     def _defines(self, item: Item, frame: Frame) -> bool:
+        """Whether a frame runs inside one of an item's definitions."""
         file = self.file(frame.file) if frame.file == item.file else None
         about = file.about if file else {}
-        makers = (node for name in item.defines for node in about.get(name, []))
-        return any(frame.line in lines_of(node) for node in makers)
+        definitions = (node for name in item.defines for node in about.get(name, []))
+        return any(frame.line in lines_of(node) for node in definitions)
 
     def _is_alias(self, item: Item) -> bool:
         """Whether an item's work can run without a frame of its own."""
@@ -149,13 +158,16 @@ class _Evidence:
     def _checked_at(self, id: str) -> float:
         """The line of an item's check cell, if its work stands above. Below it is scratch work."""
         item = self.items[id]
-        *stops, _ = stops_of(item, self.spec, self.files)
-        if not stops or not (file := self.file(item.file)):
+        stops = stops_of(item, self.spec, self.files)[:-1]  # without the end of the file
+        if not stops:
+            return inf
+        file = self.file(item.file)
+        if not file:
             return inf
         line, lines = stops[-1], self.sources[item.file].split("\n")
         for name in item.defines:
-            makers = [node for node in file.makers(name, line) if node.lineno < line]
-            written = (lines[number - 1] for node in makers for number in lines_of(node))
-            if not makers or any("raise NotImplementedError" in text for text in written):
+            definitions = [node for node in file.definitions(name, line) if node.lineno < line]
+            written = (lines[number - 1] for node in definitions for number in lines_of(node))
+            if not definitions or any("raise NotImplementedError" in text for text in written):
                 return inf
         return line

@@ -41,6 +41,8 @@ _as_local = pytest.StashKey[bool]()
 
 
 class Bridge:
+    """A pytest plugin that runs each check against the current student's code."""
+
     def __init__(self, spec: Spec, places: Places, stubs: dict[str, bytes]) -> None:
         self.spec = spec
         self.places = places
@@ -49,7 +51,7 @@ class Bridge:
         self.baseline = Snapshot()  # of the checks' own values
         self.is_baseline_touched = False
         self.comparison: Comparison | None = None
-        self.older = set(sys.modules)  # another suite may have loaded the same files
+        self.older = set(sys.modules)  # loaded earlier, maybe by another suite
 
     def pytest_configure(self, config: pytest.Config) -> None:
         for line in MARKS:
@@ -59,10 +61,11 @@ class Bridge:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_pycollect_makeitem(self, obj: Any) -> list[Any] | None:
-        """A student's function is no check, even if its name begins with `test`."""
+        """Keep pytest from collecting a student's function whose name begins with `test`."""
         return [] if issubclass(type(obj), Placeholder) else None
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
+        """Record the checks' imports of student code, and their values before any check runs."""
         loaded = (module for name, module in list(sys.modules.items()) if name not in self.older)
         modules = set(filter(self._is_check_module, loaded))
         modules |= {node.module for node in session.items if isinstance(node, pytest.Function)}
@@ -97,6 +100,7 @@ class Bridge:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_assertrepr_compare(self, op: str, left: Any, right: Any) -> list[str]:
+        """Remember the two sides of a failed comparison, and describe them briefly."""
         self.comparison = Comparison(op, left, right)
         return [f"{show(left, 300)} {op} {show(right, 300)}"]
 
@@ -116,7 +120,8 @@ class Bridge:
         """The context in which pytest sets up, runs and tears down one check."""
         as_local = self.is_as_local(node)
         self.comparison = None
-        self.is_baseline_touched |= as_local
+        if as_local:
+            self.is_baseline_touched = True
         if session.seeds_each_check or session.link is None:
             _seed_judge(as_local)
         watcher = Watcher(wants_logs=as_local and _wants_logs(node))
@@ -130,9 +135,10 @@ class Bridge:
             stack.enter_context(_time_limit(session))
             stack.enter_context(watcher)
             if as_local:
-                self._join_student(stack, session, node)
+                self._share_environment_with_student(stack, session, node)
             yield state
-        self.is_baseline_touched |= bool(session.link and session.link.lent)
+        if session.link and session.link.lent:
+            self.is_baseline_touched = True
         if state.fault:
             raise state.fault
 
@@ -144,7 +150,10 @@ class Bridge:
 
     @contextmanager
     def without_student(self) -> Iterator[None]:
-        """For work that the whole class shares. Any use of the student's code is then noticed."""
+        """Disconnect the student's code while a fixture for the whole class is computed.
+
+        Any use of the student's code is then noticed.
+        """
         bound = [(names, name, names[name]) for names, name, _ in self.imports.placeholders]
         self.imports.unbind()
         seconds = _set_timer(0)
@@ -157,11 +166,13 @@ class Bridge:
 
     @contextmanager
     def outside_the_check(self) -> Iterator[None]:
-        """For loading the reference in the middle of a check. It imports its own modules."""
+        """Let the reference load in the middle of a check, and import its own modules."""
         with self.imports.lifted(), guard.lifted():
             yield
 
-    def _join_student(self, stack: ExitStack, session: Session, node: Any) -> None:
+    def _share_environment_with_student(
+        self, stack: ExitStack, session: Session, node: Any
+    ) -> None:
         """Let the check see what it would if the student's code ran in its own process."""
         if session.needs_reset:
             return  # fixtures are being torn down after the process has ended
@@ -195,18 +206,24 @@ class Bridge:
 
 
 def _code_of(node: pytest.Item) -> Any:
-    return getattr(inspect.unwrap(getattr(node, "function", None) or len), "__code__", None)
+    """The code object of a check's function, or None if it has none."""
+    function = getattr(node, "function", None)
+    if function is None:
+        return None
+    return getattr(inspect.unwrap(function), "__code__", None)
 
 
 def _wants_logs(node: pytest.Item) -> bool:
+    """Whether a check looks at log records."""
     code = _code_of(node)
-    return not LOG_TOOLS.isdisjoint(
-        [*getattr(node, "fixturenames", ()), *(code and code.co_names or ())]
-    )
+    names = list(getattr(node, "fixturenames", ()))
+    if code:
+        names += code.co_names
+    return not LOG_TOOLS.isdisjoint(names)
 
 
 def _seed_judge(as_local: bool) -> None:
-    """The two processes start a check with their generators in the same state."""
+    """Seed the judge's random generators, so that both processes start in the same state."""
     if as_local and "ipykernel" not in sys.modules:  # a student's kernel keeps its own state
         if "numpy" in sys.modules:
             import numpy.random  # noqa: F401
@@ -219,7 +236,10 @@ def _can_set_timer() -> bool:
 
 def _set_timer(seconds: float) -> float:
     """Start or stop the clock on the judge's own CPU time. Return what was left on it."""
-    return signal.setitimer(signal.ITIMER_VIRTUAL, seconds)[0] if _can_set_timer() else 0
+    if not _can_set_timer():
+        return 0
+    seconds_left, _ = signal.setitimer(signal.ITIMER_VIRTUAL, seconds)
+    return seconds_left
 
 
 def _on_timeout(number: int, frame: Any) -> None:
@@ -230,7 +250,10 @@ def _on_timeout(number: int, frame: Any) -> None:
 
 @contextmanager
 def _time_limit(session: Session) -> Iterator[None]:
-    """A result can keep a check busy for ever, in a loop or in a comparison."""
+    """Limit the CPU time of the check itself.
+
+    A student's result can keep a check busy for ever, in a loop or in a comparison.
+    """
     if _can_set_timer() and signal.getsignal(signal.SIGVTALRM) is not _on_timeout:
         signal.signal(signal.SIGVTALRM, _on_timeout)
     _set_timer(OWN_SECONDS + 10 * session.state.budget.limit)

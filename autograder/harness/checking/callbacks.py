@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 from autograder.harness.checking import lending
 from autograder.harness.checking.link import JudgeLink
-from autograder.harness.checking.process import Garbled
+from autograder.harness.checking.process import InvalidMessage
 from autograder.harness.protocol.messages import CannotCross, Reply, Request
 from autograder.harness.protocol.patching import Patch, swapped
 
@@ -15,12 +15,15 @@ OPERATIONS = ("call", "get", "set", "special")
 
 
 def answer(session: "Session", link: JudgeLink, patches: list[Patch], request: Request) -> Reply:
-    """`patches` are the check's, which are lifted while the kit's own code runs."""
+    """Carry out a request from student code, and return the reply.
+
+    `patches` are the check's patches. They apply only while the check's own object runs.
+    """
     with session.reading(request):
         args, kwargs = link.decode_call(request.args, request.kwargs)
     if request.operation not in OPERATIONS or not args or id(args[0]) not in link.usable:
-        raise Garbled
-    reply = Reply(is_aside=request.is_aside)
+        raise InvalidMessage
+    reply = Reply(is_nested=request.is_nested)
     value: Any = None
     exception: BaseException | None = None
     try:

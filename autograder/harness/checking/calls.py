@@ -30,7 +30,7 @@ class Call:
 
 
 def marked(exception: BaseException, error: Error, as_local: bool) -> BaseException:
-    """The exception to raise in the check, with a note of where it comes from."""
+    """Return the exception to raise in the check, with the student's error attached."""
     kind: Any = type(exception)
     if not as_local and is_common_class(kind):
         exception = new_exception(_as_failure(kind), exception_args(exception))
@@ -48,6 +48,6 @@ def error_behind(exception: BaseException) -> Error | None:
 
 @cache
 def _as_failure(kind: Any) -> type[BaseException]:
-    """A built-in exception that `except Failure` catches too."""
+    """Make a subclass of a built-in exception that `except Failure` catches too."""
     bases = (Failure,) if issubclass(Failure, kind) else (kind, Failure)
     return type(kind.__name__, bases, {"__module__": "builtins"})

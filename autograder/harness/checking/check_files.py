@@ -32,6 +32,7 @@ class Links:
         self.placed: dict[str, str] = {}  # the target of each link, by its absolute path
 
     def place(self, working_folder: Path) -> None:
+        """Create all the links for a new working folder."""
         self.placed = {}
         for name, target in self.targets.items():
             path = os.path.normpath(working_folder / name)
@@ -41,6 +42,7 @@ class Links:
             _link(path, working_folder / name)
 
     def add_alias(self, path: str, name: Path, working_folder: Path) -> None:
+        """Make `path`, where a check looks, lead to the student's file `name`."""
         self.aliases[path] = name.as_posix()
         _link(path, working_folder / name)
 
@@ -51,8 +53,9 @@ class Links:
 
     def share(self, path: str) -> None:
         """Put a copy in place of the link at this path, or of each link in this folder."""
-        for link in [link for link in self.placed if f"{link}{os.sep}".startswith(path + os.sep)]:
-            if not self.is_replaced(link):
+        for link in list(self.placed):
+            is_inside = f"{link}{os.sep}".startswith(path + os.sep)
+            if is_inside and not self.is_replaced(link):
                 target = self.placed.pop(link)
                 os.unlink(link)
                 shutil.copyfile(target, link)
@@ -61,12 +64,14 @@ class Links:
 def readable(session: "Session", argument: Any) -> Any:
     """Give student code the data file that an argument names. Return the argument to pass.
 
-    Never a file of the hidden folder: the argument may be something that student code returned.
+    A file of the hidden folder is never given, since student code may have chosen the argument.
     """
     links = session.workspace.links
     if links.is_in_use and type(argument) in (list, tuple, dict) and len(argument) <= MAX_PATHS:
-        for part in filter(_is_path, argument.values() if type(argument) is dict else argument):
-            if (copy := readable(session, part)) is not part and os.path.isfile(part):
+        parts = argument.values() if type(argument) is dict else argument
+        for part in filter(_is_path, parts):
+            copy = readable(session, part)
+            if copy is not part and os.path.isfile(part):
                 # The list must stay the same object. `open` finds a file by its name alone.
                 session.write({Path(copy).name: Path(part).read_bytes()})
     if not _is_path(argument):

@@ -40,7 +40,7 @@ class PytestThread:
         self.thread = threading.Thread(target=self._run_pytest, daemon=True)
 
     def open(self) -> list[pytest.Item]:
-        """The checks: those of the first folder, and then those of the second."""
+        """Start pytest and return the checks, those of the first folder first."""
         outside = {name: os.environ.pop(name) for name in OUTSIDE_SETTINGS if name in os.environ}
         try:
             self.thread.start()
@@ -49,7 +49,9 @@ class PytestThread:
             os.environ.update(outside)
         if self.error or not hasattr(self, "session"):
             self.close()
-            raise self.error or UsageError(f"pytest could not collect {self.folders[0]}.")
+            raise self.error or UsageError(
+                f"pytest could not collect {self.folders[0]}. Check that it holds test_*.py files."
+            )
         return self.session.items
 
     def close(self) -> None:
@@ -69,6 +71,7 @@ class PytestThread:
         config.pluginmanager.register(protocol, "assertion")
 
     def pytest_runtestloop(self, session: pytest.Session) -> bool:
+        """Hand the collected session to the caller, and wait until it is closed."""
         self.session = session
         self.collected.set()
         self.closed.wait()
@@ -80,7 +83,8 @@ class PytestThread:
 
     def _run_pytest(self) -> None:
         unused = UNUSED_PLUGINS.split()
-        if not any(b"caplog" in p.read_bytes() for f in self.folders for p in f.rglob("*.py")):
+        files = (path for folder in self.folders for path in folder.rglob("*.py"))
+        if not any(b"caplog" in path.read_bytes() for path in files):
             unused.append("logging")  # it would cost each check more than the check itself
         root = os.path.commonpath(self.folders)
         options = ["-c", os.devnull, f"--rootdir={root}", f"--confcutdir={root}"]
@@ -113,8 +117,9 @@ class Collection(PytestThread):
     def close(self) -> None:
         super().close()
         prefix = self.package.__name__ + "."
-        for name in [name for name in list(sys.modules) if f"{name}.".startswith(prefix)]:
-            del sys.modules[name]
+        for name in list(sys.modules):
+            if f"{name}.".startswith(prefix):
+                del sys.modules[name]
 
     def arguments(self) -> list[str]:
         files = [path for folder in self.folders for path in _test_files(folder)]
@@ -139,12 +144,17 @@ class Collection(PytestThread):
         node = pytest.Module.from_parent(parent, path=module_path)
         node.obj = module = self._load(module_path)
         marks = vars(module).get("pytestmark", [])
-        for mark in marks if isinstance(marks, list) else [marks]:
+        if not isinstance(marks, list):
+            marks = [marks]
+        for mark in marks:
             node.add_marker(mark)
         return node
 
     def pytest_pycollect_makeitem(self, collector: Any, name: str, obj: Any) -> None:
-        """pytest would pass over such a class with a warning, and its checks would never run."""
+        """Refuse a test class that has an `__init__`.
+
+        pytest would skip it with a warning, and its checks would never run.
+        """
         if type(obj) is type and name.startswith("Test") and "__init__" in vars(obj):
             has_checks = any(member.startswith("test") for member in vars(obj))
             if has_checks and not hasattr(obj, "assertEqual"):
@@ -161,11 +171,15 @@ class Collection(PytestThread):
         """Import by path, since the public and hidden folders may each have a file of this name."""
         folder = next(folder for folder in self.folders if path.is_relative_to(folder))
         name = ".".join([self.package.__name__, *path.relative_to(folder).with_suffix("").parts])
-        if getattr(known := sys.modules.get(name), "__file__", None) == str(path):
+        known = sys.modules.get(name)
+        if getattr(known, "__file__", None) == str(path):
             return known  # type: ignore[return-value]
-        specs = (finder.find_spec(name, [str(path.parent)]) for finder in sys.meta_path)
-        spec = next(filter(None, specs))
-        assert spec.loader
+        spec = None
+        for finder in sys.meta_path:
+            spec = finder.find_spec(name, [str(path.parent)])
+            if spec:
+                break
+        assert spec and spec.loader
         module = importlib.util.module_from_spec(spec)
         sys.modules.setdefault(name, module)
         try:

@@ -56,12 +56,13 @@ def require(condition: object, message: str, actual: Any = NOTHING) -> None:
 
 
 def review(reason: str) -> NoReturn:
-    """Leave the item to a person."""
+    """End the check, and have a person review the item."""
     raise Failure(Problem("unsure", clip(reason), fingerprint=fingerprint(reason)))
 
 
 def mismatch(message: str, actual: Any, expected: Any, found: Difference) -> Problem:
-    path, detail = found or ("", "")
+    """Build the problem for a result that differs from the expected value."""
+    path, detail = found if found else ("", "")
     problem = Problem("wrong", message, expected=show(expected), actual=show(actual))
     problem.difference = f"at {path}: {detail}" if path else detail
     problem.fingerprint = fingerprint(actual)
@@ -77,7 +78,7 @@ def _readable(value: Any) -> Any:
     """The data that a proxy stands for, if it stands for any."""
     value = resolved(value)
     if issubclass(type(value), ObjectProxy) and not is_dataclass(value):
-        return origin_of(value).handler.quietly("simplified", value)
+        return origin_of(value).handler.request_unrecorded("simplified", value)
     if is_proxy(value) and (base := value_base(type(value))):
         return base_value(value, base)
     return value
@@ -102,7 +103,10 @@ def _plain(value: Any, other: Any) -> Any:
 
 
 def _plain_table(value: Any, other: Any) -> Any:
-    """Labels count if both values have them. Missing cells are equal to each other."""
+    """Convert a pandas value to lists and dictionaries.
+
+    Labels are compared only if both values have them. Missing cells are equal to each other.
+    """
     if not hasattr(value, "to_numpy") or not hasattr(value, "ndim"):
         return value
     cells = value.to_numpy(dtype=object, na_value=None).tolist()
@@ -116,6 +120,7 @@ def _plain_table(value: Any, other: Any) -> Any:
 
 
 def _difference(actual: Any, expected: Any, tolerance: Tolerance) -> Difference:
+    """Find the first place where two values differ. Return None if they are the same."""
     actual, expected = _plain(actual, expected), _plain(expected, actual)
     if type(actual) is type(expected) and type(actual) in BUILT_IN:
         with suppress(ValueError, RuntimeError):  # raised if there are arrays or tensors inside
@@ -149,7 +154,10 @@ def _is_close(actual: Any, expected: Any, tolerance: Tolerance) -> bool:
 
 
 def _is_whole(number: Any) -> bool:
-    """A float above 2**53 is whole by accident, and may be a rounded right answer."""
+    """Whether a number is exactly an integer.
+
+    A float above 2**53 does not count: it may be a right answer that was rounded.
+    """
     if isinstance(number, float | Decimal):
         return float(number).is_integer() and abs(float(number)) < 2**53
     return isinstance(number, int)

@@ -17,20 +17,23 @@ DECOY_TEXT = "no check expects this"
 
 
 def equals(handler: "ProxyHandler", proxy: Any, other: Any) -> Any:
-    """`proxy == other`, for an object whose class defines `__eq__`."""
+    """Evaluate `proxy == other`, for an object whose class defines `__eq__`."""
     other = resolved(other)
     if package_of(type(other)) in MATCHERS:
-        plain = handler.quietly("contents", proxy)
+        plain = handler.request_unrecorded("contents", proxy)
         return NotImplemented if plain is proxy else plain == other
     if is_dataclass(proxy) and is_dataclass(other):
         return _equal_fields(handler, proxy, other)
     if is_proxy(other):
-        _require_choosy(handler, proxy, DECOY_TEXT)
+        _reject_equal_to_everything(handler, proxy, DECOY_TEXT)
         return handler.answered_by_student(proxy, "__eq__", (other,))
-    plain = handler.quietly("contents", proxy)
+    plain = handler.request_unrecorded("contents", proxy)
     if plain is not proxy:
         return plain == other
-    if _require_choosy(handler, proxy, _decoy_for(other)) is NotImplemented or other is None:
+    if (
+        _reject_equal_to_everything(handler, proxy, _decoy_for(other)) is NotImplemented
+        or other is None
+    ):
         return NotImplemented
     raise handler.refuse(
         f"the student's {type(proxy).__name__} has an __eq__ of its own, which is never given "
@@ -45,10 +48,10 @@ def is_dataclass(value: Any) -> bool:
 
 
 def fields_of(value: Any) -> dict[str, Any]:
-    """The fields by which a dataclass compares, be it the student's or the check's."""
+    """The fields by which a dataclass compares, whether it is the student's or the check's."""
     if not is_proxy(value):
         return {f.name: getattr(value, f.name) for f in dataclasses.fields(value) if f.compare}
-    fields = origin_of(value).handler.quietly("fields", value)
+    fields = origin_of(value).handler.request_unrecorded("fields", value)
     return fields if type(fields) is dict else {"": None}
 
 
@@ -56,15 +59,15 @@ def _equal_fields(handler: "ProxyHandler", proxy: Any, other: Any) -> bool:
     if type(proxy).__name__ == type(other).__name__ and fields_of(proxy) == fields_of(other):
         return True
     if is_proxy(other):
-        _require_choosy(handler, proxy, DECOY_TEXT)
-        if handler.quietly("special", proxy, "__eq__", other) is True:
+        _reject_equal_to_everything(handler, proxy, DECOY_TEXT)
+        if handler.request_unrecorded("special", proxy, "__eq__", other) is True:
             name = type(proxy).__name__
             raise handler.refuse(f"the student's {name} calls two objects with other fields equal")
     return False
 
 
-def _require_choosy(handler: "ProxyHandler", proxy: Any, decoy: Any) -> Any:
-    """Fail an object that equals everything. Return what its `__eq__` says to the decoy."""
+def _reject_equal_to_everything(handler: "ProxyHandler", proxy: Any, decoy: Any) -> Any:
+    """Fail the check if the object equals a wrong value. Otherwise return its `__eq__` result."""
     call = handler.session.request("special", (proxy, "__eq__", decoy))
     if call.value is True:
         problem = Problem("wrong", "The result claims to be equal to everything.")
@@ -74,7 +77,7 @@ def _require_choosy(handler: "ProxyHandler", proxy: Any, decoy: Any) -> Any:
 
 
 def _decoy_for(expected: Any) -> Any:
-    """A value like the expected one, which tells nothing about it but its kind."""
+    """Make a wrong value of the same type as the expected one, which reveals nothing else."""
     if isinstance(expected, int | float | complex):
         return -987654321 if isinstance(expected, int) else -98765.4321
     if type(expected) in (list, tuple, set, frozenset):

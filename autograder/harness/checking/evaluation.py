@@ -23,7 +23,7 @@ HARMLESS_NODES = (
 
 
 def is_safe_to_run(source: Any, check: FrameType) -> bool:
-    """Whether the text is written in the check itself, or is a formula that calls no tool."""
+    """Whether the text is written in the check itself, or is a formula of harmless names."""
     if not isinstance(source, str | bytes) or len(source) > MAX_LENGTH:
         return False
     text = (source if isinstance(source, str) else source.decode(errors="replace")).strip()
@@ -39,7 +39,7 @@ def is_safe_to_run(source: Any, check: FrameType) -> bool:
 
 
 def _is_harmless(name: str, check: FrameType) -> bool:
-    """A name may stand for data or for something of the student's, but for no tool of the judge."""
+    """Whether a name stands for plain data, a student's object or a harmless built-in."""
     for names in (check.f_locals, check.f_globals):
         if name in names:
             return is_proxy(names[name]) or type(names[name]) in HARMLESS_TYPES

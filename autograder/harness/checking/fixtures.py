@@ -26,18 +26,20 @@ class BrokenFixture(Exception):
 
 
 class SharedFolders:
-    """In place of pytest's `tmp_path_factory`: student code can use these folders too."""
+    """Replaces pytest's `tmp_path_factory` with folders that student code can use too."""
 
     def getbasetemp(self) -> Path:
         session = current_session()
-        session.contacts += 1
-        (folder := session.workspace.folder / "tmp").mkdir(exist_ok=True)
+        session.use_count += 1
+        folder = session.workspace.folder / "tmp"
+        folder.mkdir(exist_ok=True)
         return folder
 
     def mktemp(self, basename: str, numbered: bool = True) -> Path:
         base = self.getbasetemp()
         number = sum(1 for _ in base.glob(f"{basename}*")) if numbered else ""
-        if (folder := base / f"{basename}{number}").exists():
+        folder = base / f"{basename}{number}"
+        if folder.exists():
             return Path(tempfile.mkdtemp(prefix=basename, dir=base))
         folder.mkdir()
         return folder
@@ -77,38 +79,45 @@ def constant_fixtures(values: dict[str, Any]) -> object:
 
 
 class ClassWideFixtures:
-    """A pytest plugin. A wide fixture that does not involve the student is computed only once."""
+    """A pytest plugin that computes a fixture only once for all students, where it can.
+
+    That holds for a module, package or session fixture that does not use the student's work.
+    """
 
     def __init__(self, bridge: "Bridge") -> None:
         self.bridge = bridge
         self.values: dict[tuple[Any, ...], Any] = {}
-        self.personal: set[str] = set()  # the names of those that are made for each student
+        self.per_student: set[str] = set()  # the names of those that are made for each student
         self.is_any_open = False  # one of those may need to be torn down
 
     @pytest.hookimpl(wrapper=True, specname="pytest_fixture_setup")
     def pytest_fixture_setup_watched(
         self, fixturedef: Any, request: Any
     ) -> Generator[None, Any, Any]:
-        if fixturedef.scope == "function" or (key := _key(fixturedef, request)) in self.values:
+        """Set a fixture up, and cache its value if it does not use the student's work."""
+        if fixturedef.scope == "function":
+            return (yield)
+        key = _key(fixturedef, request)
+        if key in self.values:
             return (yield)
         session = current_session()
         if not self._may_be_reused(fixturedef):
-            self._note_personal(fixturedef)
+            self._note_per_student(fixturedef)
             value = yield
             session.keep_shared_values()
             return value
-        uses = session.contacts + session.guard.uses
+        uses = session.use_count + session.guard.uses
         try:
             with self.bridge.without_student():
                 value = yield
         except Exception as error:
-            if uses == session.contacts + session.guard.uses:
+            if uses == session.use_count + session.guard.uses:
                 session.state.fault = _broken(fixturedef.argname, error, session.places.of(error))
-            self._note_personal(fixturedef)
+            self._note_per_student(fixturedef)
             raise
         is_used_up = issubclass(type(value), lending.STATEFUL)
-        if uses != session.contacts + session.guard.uses or value is None or is_used_up:
-            self._note_personal(fixturedef)
+        if uses != session.use_count + session.guard.uses or value is None or is_used_up:
+            self._note_per_student(fixturedef)
             session.keep_shared_values()
         else:
             self.values[key] = value
@@ -117,28 +126,33 @@ class ClassWideFixtures:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_fixture_setup(self, fixturedef: Any, request: Any) -> Any:
-        if fixturedef.scope == "function" or (key := _key(fixturedef, request)) not in self.values:
+        """Give pytest the cached value of a fixture, if there is one."""
+        if fixturedef.scope == "function":
+            return None
+        key = _key(fixturedef, request)
+        if key not in self.values:
             return None
         fixturedef.cached_result = (self.values[key], fixturedef.cache_key(request), None)
         return self.values[key]
 
     def _may_be_reused(self, fixturedef: Any) -> bool:
         function = fixturedef.func
-        names = getattr(function, "__code__", None) and function.__code__.co_names
+        code = getattr(function, "__code__", None)
+        names = code.co_names if code else ()
         return (
             fixturedef.scope in CLASS_WIDE_SCOPES
-            and self.personal.isdisjoint([fixturedef.argname, *fixturedef.argnames])
+            and self.per_student.isdisjoint([fixturedef.argname, *fixturedef.argnames])
             and not inspect.isgeneratorfunction(function)
-            and USES_REQUEST.isdisjoint(names or ())
+            and USES_REQUEST.isdisjoint(names)
         )
 
-    def _note_personal(self, fixturedef: Any) -> None:
-        self.personal.add(fixturedef.argname)
+    def _note_per_student(self, fixturedef: Any) -> None:
+        self.per_student.add(fixturedef.argname)
         self.is_any_open = True
 
 
 def _key(fixturedef: Any, request: Any) -> tuple[Any, ...]:
-    """The same for the same function, parameter and inputs, in whichever module it is used."""
+    """The cache key of a fixture's value: its function, its parameter and its inputs."""
     inputs = (request.getfixturevalue(name) for name in fixturedef.argnames if name != "request")
     return fixturedef.func, id(getattr(request, "param", None)), *map(id, inputs)
 

@@ -44,19 +44,20 @@ class TooLarge(Exception):
 
 
 def frozen(value: Any, name_of: Callable[[Any], Named]) -> Any:
-    """A copy that later changes to the value do not reach. Other objects stay as they are."""
+    """Copy a value, so that later changes do not affect it. Other objects stay as they are."""
     if type(value) in SCALARS:
         return value
     try:
         return _Copier(name_of).copy(value, 0)
     except TooLarge:
-        return Large(type(value), tuple(getattr(value, "shape", None) or [len(value)]))
+        shape = getattr(value, "shape", None) or [len(value)]
+        return Large(type(value), tuple(shape))
 
 
 class _Copier:
     def __init__(self, name_of: Callable[[Any], Named]) -> None:
         self.name_of = name_of
-        self.room = MAX_ELEMENTS
+        self.elements_left = MAX_ELEMENTS
 
     def copy(self, value: Any, depth: int) -> Any:
         kind = type(value)
@@ -89,6 +90,6 @@ class _Copier:
         return copy
 
     def _spend(self, elements: int, depth: int) -> None:
-        self.room -= elements
-        if self.room < 0 or depth > MAX_DEPTH:
+        self.elements_left -= elements
+        if self.elements_left < 0 or depth > MAX_DEPTH:
             raise TooLarge

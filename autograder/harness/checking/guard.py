@@ -34,6 +34,8 @@ _guards: list["Guard"] = []  # the one of the check that is running
 
 
 class Guard:
+    """Inspects Python's audit events during a check, and refuses the unsafe ones."""
+
     def __init__(
         self,
         workspace: "Workspace",
@@ -53,7 +55,7 @@ class Guard:
 
     @contextmanager
     def watching(self) -> Iterator[None]:
-        _listen()
+        _install_audit_hook()
         _guards.append(self)
         try:
             yield
@@ -62,6 +64,7 @@ class Guard:
 
     @contextmanager
     def serving(self) -> Iterator[None]:
+        """Apply the stricter rules while student code calls one of the check's functions."""
         before, self.is_serving = self.is_serving, True
         try:
             with self.watching():
@@ -70,8 +73,10 @@ class Guard:
             self.is_serving = before
 
     def on_event(self, event: str, args: tuple[Any, ...], caller: FrameType) -> None:
+        """Raise an exception if the action behind an audit event is not allowed."""
         if event in FILE_EVENTS:
-            for path in args[: 2 if event in TWO_PATHS else 1]:
+            paths = args[:2] if event in TWO_PATHS else args[:1]
+            for path in paths:
                 self._on_file(path, event, caller)
             if self.workspace.links.placed and not isinstance(args[0], int):
                 self._on_link(os.path.abspath(os.fsdecode(args[0] or ".")), event, args)
@@ -98,14 +103,15 @@ class Guard:
         path = os.fsdecode(path or ".")
         if self._is_shared(path):
             self.uses += 1
-            self.has_read_code |= path.endswith((".py", ".ipynb"))
+            if path.endswith((".py", ".ipynb")):
+                self.has_read_code = True
             if event == "open" and caller.f_code.co_filename.startswith("<frozen importlib"):
                 raise self._would_run()
         elif self.is_serving and path != os.devnull and not _is_importing(caller):
             raise PermissionError(errno.EACCES, "student code may not use this file", path)
 
     def _on_link(self, path: str, event: str, args: tuple[Any, ...]) -> None:
-        """A link leads to a data file that is the checks' own, and the same for all students."""
+        """Protect a data file of the checks, which all students share, when its link is used."""
         links = self.workspace.links
         if path not in links.placed:
             return
@@ -129,8 +135,9 @@ class Guard:
 
 @contextmanager
 def lifted() -> Iterator[None]:
-    """A context in which the judge does work of its own."""
-    active, _guards[:] = list(_guards), []
+    """Switch the guards off while the judge does work of its own."""
+    active = list(_guards)
+    _guards.clear()
     try:
         yield
     finally:
@@ -144,8 +151,11 @@ def _is_importing(frame: FrameType | None) -> bool:
 
 
 @functools.cache
-def _listen() -> None:
-    """An audit hook can never be removed, so it is added only once something needs it."""
+def _install_audit_hook() -> None:
+    """Install the audit hook.
+
+    It can never be removed, so it is added only once something needs it.
+    """
 
     def hook(event: str, args: tuple[Any, ...]) -> None:
         if event in EVENTS and _guards and _guards[-1].thread == threading.get_ident():

@@ -1,6 +1,5 @@
 """Carries out what a check does with a proxy, and notes it in the transcript."""
 
-from collections.abc import Iterator
 from types import FrameType
 from typing import TYPE_CHECKING, Any
 
@@ -10,7 +9,7 @@ from autograder.harness.checking.check_files import readable
 from autograder.harness.checking.link import JudgeLink, resolved
 from autograder.harness.checking.proxies import is_dunder, is_proxy
 from autograder.harness.checking.transcript import Step, literal
-from autograder.harness.protocol.classes import ARITHMETIC, ORDERINGS
+from autograder.harness.protocol.classes import ARITHMETIC, ORDERINGS, finished_await
 
 if TYPE_CHECKING:
     from autograder.harness.checking.session import Session
@@ -30,7 +29,7 @@ TEMPLATES = {
     **{"__getitem__": "{0}[{1}]", "__setitem__": "{0}[{1}] = {2}", "__delitem__": "del {0}[{1}]"},
     **{"__contains__": "{1} in {0}", "__neg__": "-{0}"},
 }
-EFFECTS = {"__setitem__", "__delitem__"} | {f"__i{name}__" for name in _SYMBOLS}
+CHANGING_METHODS = {"__setitem__", "__delitem__"} | {f"__i{name}__" for name in _SYMBOLS}
 # With these, an object that is given the expected value could make any comparison come out right.
 DECIDING = ARITHMETIC | ORDERINGS | {"__bool__"}
 WORDS = {"__bool__": "a truth test", "__eq__": "a comparison of two of its objects"}
@@ -50,10 +49,10 @@ class ProxyHandler:
 
     def get(self, target: Any, name: str) -> Any:
         if is_dunder(name):  # pytest asks for these when it explains a failure
-            return self.quietly("get", target, name)
+            return self.request_unrecorded("get", target, name)
         self.session.state.used_names.add(name)
         if (known := self.definitions.get((id(target), name))) is not None:
-            self.session.contacts += 1
+            self.session.use_count += 1
             return known
         step = self.transcript.step(f"{{}}.{literal(name)}", target)
         value = self._incidental(step, "get", (target, name))
@@ -88,6 +87,7 @@ class ProxyHandler:
     def attempt(
         self, target: Any, name: str, args: Any, kwargs: Any, return_args: bool = False
     ) -> Call:
+        """Call the target or its method, and return the outcome without raising its exception."""
         self.session.state.used_names.add(name)
         slots = ", ".join(["{}"] * len(args) + [f"{literal(key)}={{}}" for key in kwargs])
         template = f"{{}}.{literal(name)}({slots})" if name else f"{{}}({slots})"
@@ -97,18 +97,22 @@ class ProxyHandler:
         if self.session.state.as_local:
             args = [readable(self.session, argument) for argument in args]
             kwargs = {key: readable(self.session, value) for key, value in kwargs.items()}
-        operation, front = ("call_method", (target, name)) if name else ("call", (target,))
-        call = self._request(operation, (*front, *args), kwargs, return_args)
+        if name:
+            operation, leading_args = "call_method", [target, name]
+        else:
+            operation, leading_args = "call", [target]
+        call = self._request(operation, (*leading_args, *args), kwargs, return_args)
         if return_args:
-            call.args = tuple(call.args[len(front) :])
+            call.args = tuple(call.args[len(leading_args) :])
         self.session.state.last_value = call.value
         self._note_outcome(step, call)
-        is_verdict = type(call.value) is bool and (args or kwargs)
-        if is_verdict and not self.transcript.variable(target).is_module:
+        is_yes_or_no_answer = type(call.value) is bool and (args or kwargs)
+        if is_yes_or_no_answer and not self.transcript.variable(target).is_module:
             self.session.note_answer("a method", is_given_a_value=True)
         return call
 
     def special(self, target: Any, name: str, args: Any, kwargs: Any) -> Any:
+        """Carry out a special method, such as `__len__` or `__eq__`, of the student's object."""
         if name == "__call__":
             return self.call(target, "", args, kwargs)
         if name == "__eq__":
@@ -117,7 +121,7 @@ class ProxyHandler:
             is_equal = equality.equals(self, target, *args)
             return is_equal if is_equal is NotImplemented else not is_equal
         if name == "__await__":
-            return _finished(self.quietly("wait_for", target))
+            return finished_await(self.request_unrecorded("wait_for", target))
         if name == "__exit__" or name == "__aexit__":
             args = (*args[:2], None)  # a traceback leads to the check's frames
         if name == "__contains__":
@@ -127,14 +131,14 @@ class ProxyHandler:
         return self._special(target, name, args, kwargs)
 
     def answered_by_student(self, target: Any, name: str, args: Any) -> Any:
-        """An operator whose result comes from student code, and may settle an assertion."""
+        """Run an operator in student code, and note that its result may decide an assertion."""
         is_given_a_value = not all(is_proxy(resolved(argument)) for argument in args)
         if is_given_a_value or name not in ARITHMETIC:
             self.session.note_answer(WORDS.get(name, f"its {name}"), is_given_a_value)
         return self._special(target, name, args, {})
 
-    def quietly(self, operation: str, /, *args: Any) -> Any:
-        """Ask for something that a transcript need not show."""
+    def request_unrecorded(self, operation: str, /, *args: Any) -> Any:
+        """Send a request without recording it in the transcript."""
         if operation == "reload":
             self.definitions.clear()
         return self._request(operation, args).result()
@@ -151,7 +155,7 @@ class ProxyHandler:
             step = self.transcript.next_step(target)
         elif name in TEMPLATES:
             step = self.transcript.step(TEMPLATES[name], target, *args)
-        if step and name in EFFECTS:
+        if step and name in CHANGING_METHODS:
             self.transcript.note_effects(step)
         call = self._request("special", (target, name, *args), kwargs)
         if step and name == "__next__" and call.error and call.error.type == "StopIteration":
@@ -163,9 +167,9 @@ class ProxyHandler:
         return call.result()
 
     def _contains(self, target: Any, element: Any) -> bool:
-        """`element in target`. The answer is trusted if the target's contents bear it out."""
+        """Evaluate `element in target`. The answer is trusted if the target's contents agree."""
         answer = bool(self._special(target, "__contains__", (element,), {}))
-        contents = self.quietly("contents", target)
+        contents = self.request_unrecorded("contents", target)
         is_collection = type(contents) in (list, dict, set)
         if not is_collection or (element in contents) != answer:
             self.session.note_answer("its __contains__", is_given_a_value=not is_proxy(element))
@@ -190,9 +194,3 @@ class ProxyHandler:
         if self.link is not self.session.link:
             raise self.refuse("the object belongs to a process that has ended")
         return self.session.request(operation, args, kwargs, return_args)
-
-
-def _finished(result: Any) -> Iterator[None]:
-    """An iterator for `await` that ends at once, with this result."""
-    return result
-    yield

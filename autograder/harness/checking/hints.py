@@ -16,6 +16,8 @@ Answers = dict[str, str]  # the fingerprint of the wrong answer, for each public
 
 
 class Hint(msgspec.Struct, omit_defaults=True):
+    """A known mistake: the answers by which it is recognised, and the advice for it."""
+
     id: str
     item: str
     text: str
@@ -45,15 +47,20 @@ def recognise(result: ItemResult, hints: list[Hint]) -> list[Hint]:
     answers = result.public_answers
     if not answers:
         return []
-    if alone := [hint for hint in hints if hint.answers == answers]:
-        return alone[-1:]
-    together = fingerprint(answers)
-    found = [hint for hint in hints if together in hint.pairs] or _by_some_answers(result, hints)
+    if exact_matches := [hint for hint in hints if hint.answers == answers]:
+        return exact_matches[-1:]
+    combined_fingerprint = fingerprint(answers)
+    found = [hint for hint in hints if combined_fingerprint in hint.pairs]
+    if not found:
+        found = _by_some_answers(result, hints)
     return sorted(found, key=lambda hint: [id not in hint.answers for id in answers])
 
 
 def _by_some_answers(result: ItemResult, hints: list[Hint]) -> list[Hint]:
-    """The mistakes that each explain an answer which no likelier mistake explains."""
+    """Find the mistakes that explain part of the answers.
+
+    Each one must explain an answer that no more likely mistake explains.
+    """
     answers = result.public_answers
     passed = {outcome.id for outcome in result.outcomes if not outcome.problem}
     possible = [hint for hint in hints if passed.isdisjoint(hint.answers)]
@@ -91,5 +98,6 @@ def _evidence(hint: Hint, answers: Answers) -> set[str]:
 
 
 def _without(hint: Hint, waived: Collection[str]) -> Hint:
+    """A copy of a hint without the answers of waived checks."""
     answers = {id: answer for id, answer in hint.answers.items() if id not in waived}
     return msgspec.structs.replace(hint, answers=answers)

@@ -44,18 +44,22 @@ def current_session() -> "Session":
 
 
 class Deferred(Placeholder):
-    """Something that a check's module took from the student's before there was a student."""
+    """Placeholder for a value that a check imports or computes from the student's module.
+
+    Checks are collected before any student is known, so the value is computed later.
+    """
 
     __slots__ = ("_compute", "_text", "_known")
 
     def __init__(self, compute: Callable[[], Any], text: str) -> None:
-        for name, value in ("_compute", compute), ("_text", text), ("_known", (None, None)):
-            object.__setattr__(self, name, value)
+        object.__setattr__(self, "_compute", compute)
+        object.__setattr__(self, "_text", text)
+        object.__setattr__(self, "_known", (None, None))
 
     def __resolved__(self) -> Any:
         """Its value, computed once in each of the student's processes."""
         session = current_session()
-        session.contacts += 1
+        session.use_count += 1
         stage, value = self._known
         if stage is not session.stage:
             value = self._compute()
@@ -103,14 +107,14 @@ class Deferred(Placeholder):
 
 
 class _Unavailable:
-    """In place of the student's class as a base. Only the tests that use the subclass are lost."""
+    """Replaces the student's class as a base class. Only tests that use the subclass fail."""
 
     def __new__(cls, *args: Any, **kwargs: Any) -> Any:
         raise current_session().refuse("the test subclasses the student's class")
 
 
 def _now_or_later(compute: Callable[[], Any], text: str) -> Any:
-    """During collection, a call or an assignment is noted, and then made for each student."""
+    """Run a call or an assignment now or, during collection, later for each student."""
     if _sessions:
         return compute()
     deferred = Deferred(compute, text)
@@ -120,6 +124,8 @@ def _now_or_later(compute: Callable[[], Any], text: str) -> Any:
 
 
 def _forwarding(name: str) -> Callable[..., Any]:
+    """Make a special method for `Deferred` that passes the operation on to the real value."""
+
     def compute(target: Any, *args: Any) -> Any:
         value = resolved(target)
         if name in BUILT_IN_FORMS:  # these work on objects that lack the method itself
@@ -190,6 +196,7 @@ class Imports:
 
     @contextmanager
     def installed(self) -> Iterator[None]:
+        """Put the stand-ins into `sys.modules` for a while."""
         hidden = {name: sys.modules[name] for name in self.modules if name in sys.modules}
         sys.modules.update(self.modules)
         try:
@@ -258,16 +265,20 @@ class Imports:
                     namespace[name] = value
         # Other files get their values now too, as an import would, before a check changes any.
         loaded = tuple(f"{name}." for name in session.modules)
-        is_new, self.bound = self.bound != (session.stage, loaded), (session.stage, loaded)
-        for _, _, placeholder in self.placeholders if is_new else ():
+        if self.bound == (session.stage, loaded):
+            return
+        self.bound = (session.stage, loaded)
+        for _, _, placeholder in self.placeholders:
             if type(placeholder) is Deferred and placeholder._text.startswith(loaded):
                 _resolve_if_possible(placeholder, session)
 
     def unbind(self) -> None:
+        """Put the placeholders back into the checks' modules."""
         for namespace, name, placeholder in self.placeholders:
             namespace[name] = placeholder
 
     def _add(self, file: str, stub: bytes) -> None:
+        """Create the stand-ins for one file, and for the packages that contain it."""
         *packages, stem = file.rpartition(".")[0].split("/")
         parts = packages if stem == "__init__" else [*packages, stem]
         for length in range(1, len(parts) + 1):
@@ -300,6 +311,7 @@ class _Names:
 
 
 def _resolve_if_possible(placeholder: Placeholder, session: "Session") -> Any:
+    """Return the real value, or the placeholder itself if the value cannot be computed."""
     state = session.state
     if not state.verdict:
         with suppress(Exception, SystemExit):

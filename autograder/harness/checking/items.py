@@ -1,4 +1,4 @@
-"""Runs rubric items so that a fault in one stays there, for students and graders alike."""
+"""Runs rubric items so that a fault in one does not affect the others."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
@@ -37,6 +37,8 @@ class FirstPass:
 
 
 class Runner:
+    """Runs the checks of each item, and retries the failed ones in a fresh process."""
+
     def __init__(self, suite: "Suite", hints: list[Hint], waived: Iterable[str] = ()) -> None:
         self.suite = suite
         self.hints = hints
@@ -64,6 +66,7 @@ class Runner:
             session.reset()
 
     def first_pass(self, session: Session, items: list[Item]) -> FirstPass:
+        """Run all items once on the student's code as it is."""
         self.observed = {item.id: Observed() for item in items}
         self.is_process_sound = False
         workspace = session.workspace
@@ -89,7 +92,7 @@ class Runner:
     def again(
         self, session: Session, item: Item, earlier: ItemResult, splices: list[Splice]
     ) -> ItemResult:
-        """Run an item's failed checks in a fresh process, with these splices in place."""
+        """Run an item's failed checks again in a fresh process, with these splices in place."""
         stops = self.stops(session, item)
         if self.is_process_sound and splices == session.workspace.splices:
             session.stop_at(item.file, stops[0])
@@ -124,7 +127,7 @@ class Runner:
     def run_item(
         self, session: Session, item: Item, earlier: ItemResult | None = None
     ) -> ItemResult:
-        """Checks that passed in an `earlier` run are not run again."""
+        """Run the checks of an item, except those that passed in an `earlier` run."""
         result = ItemResult([])
         passed = {o.id for o in earlier.outcomes if not o.problem} if earlier else set()
         checks = self.suite.checks[item.id]
@@ -142,10 +145,9 @@ class Runner:
             if problem and problem.undecided:
                 result.review = problem.message
                 break
-        if counting and not any(outcome.weight for outcome in result.outcomes):
-            result.review = (
-                result.review or "Every check of this item is skipped or weighs nothing."
-            )
+        has_weight = any(outcome.weight for outcome in result.outcomes)
+        if counting and not has_weight and not result.review:
+            result.review = "Every check of this item is skipped or weighs nothing."
         add_hints(result, item.id, self.hints, self.waived)
         # A waived check counts as passed, except that it earns nothing for work that is not there.
         if not result.outcomes or len(result.problems) < len(result.outcomes):
@@ -175,10 +177,12 @@ class Runner:
 def with_one_wait(session: Session, run: Callable[[], "Verdict"]) -> "Verdict":
     """Run a check, without waiting again for a function that is known to loop.
 
-    Once there is one, a check first gets a short time. If that ends elsewhere, it gets all of it.
+    If such a function is known, the check first gets a short time limit. If it then runs out of
+    time in other code, it is run again with the full limit.
     """
     loops = session.workspace.loops
-    for share in (SHORT_WAIT, 1.0) if loops.known else (1.0,):
+    shares = (SHORT_WAIT, 1.0) if loops.known else (1.0,)
+    for share in shares:
         session.share_of_time = share
         try:
             verdict = run()
@@ -193,13 +197,14 @@ def with_one_wait(session: Session, run: Callable[[], "Verdict"]) -> "Verdict":
 
 
 def is_unwritten(item: Item, result: ItemResult) -> bool:
-    """Whether every check has met the item's own stub."""
+    """Whether every check has failed because the item's own code is not written yet."""
+    if not result.is_unwritten:
+        return False
+    errors = [problem.error for problem in result.problems]
+    if not item.defines:
+        return all(error and error.file == item.file for error in errors)
     own = {name.rpartition(".")[2] for name in item.defines}
-    return result.is_unwritten and all(
-        problem.error
-        and (problem.error.function in own if own else problem.error.file == item.file)
-        for problem in result.problems
-    )
+    return all(error and error.function in own for error in errors)
 
 
 def _better_stop(earlier: ItemResult, later: ItemResult) -> ItemResult:
@@ -216,9 +221,11 @@ def _outcome(check: "Check", problem: Problem | None) -> Outcome:
 
 
 def timeout_stub(file: str, name: str) -> Splice:
-    """Takes the place of a function that overran its own item, to spare later items the wait."""
+    """Make a stub for a function that ran out of time, so that later items do not wait for it."""
     function = name.rpartition(".")[2]
-    owner, indent = (f"class {name.partition('.')[0]}:\n", "    ") if "." in name else ("", "")
+    owner = indent = ""
+    if "." in name:
+        owner, indent = f"class {name.partition('.')[0]}:\n", "    "
     source = (
         "from autograder.harness.execution.doubts import Unfinished\n"
         f"{owner}{indent}def {function}(*args, **kwargs):\n"

@@ -70,7 +70,7 @@ def _is_bound_method(value: Any) -> bool:
 
 
 def require_lendable(value: Any) -> None:
-    """Refuse what would lead to the checks' source or variables, or to the judge itself."""
+    """Refuse a value through which student code could reach the checks or the judge."""
     kind = value if isinstance(value, type | types.FunctionType) else type(value)
     if isinstance(value, NEVER_CROSS) or package_of(kind) in JUDGE_PACKAGES:
         raise CannotCross(f"a {type(value).__name__} of the checks cannot be given to student code")
@@ -124,12 +124,17 @@ def _finish(awaitable: Any) -> Any:
 
 
 def _is_public(target: Any, name: str) -> bool:
+    """Whether student code may use this attribute of a check's object."""
     if name.startswith("_"):
         return name in SHARED_PRIVATE_NAMES and isinstance(target, tuple)
     if is_mock(target):  # with the mock's own methods, student code could rewrite its record
         return name not in _mock_interface()
     kind = target if isinstance(target, type) else type(target)
-    owner = next((base for base in kind.__mro__ if name in vars(base)), kind)
+    owner = kind
+    for base in kind.__mro__:
+        if name in vars(base):
+            owner = base
+            break
     if not is_library(owner):
         return True
     if issubclass(kind, io.IOBase):
@@ -150,6 +155,8 @@ def _calls_a_bound_method(value: Any) -> bool:
 
 
 class _LibraryPickler(pickle.Pickler):
+    """Pickles library objects only. It raises CannotCross for anything of the checks."""
+
     def reducer_override(self, value: Any) -> Any:
         if value is copied_weights:
             return NotImplemented

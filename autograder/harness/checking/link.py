@@ -21,7 +21,7 @@ ORDINARY = (types.FunctionType, types.MethodType, types.ModuleType)
 
 
 class Placeholder:
-    """Stands in a check's module for something of the student's, whoever is graded."""
+    """Base class for a name in a check that stands for something in each student's code."""
 
     __slots__ = ()
 
@@ -35,6 +35,8 @@ def resolved(value: Any) -> Any:
 
 
 class JudgeLink(Link):
+    """Encodes the checks' objects, and decodes the student's objects as proxies."""
+
     handler: Handler
 
     def __init__(self) -> None:
@@ -42,10 +44,10 @@ class JudgeLink(Link):
         self.usable: set[int] = set()  # the ids of lent objects that student code may operate on
         self.classes: set[int] = set()  # the numbers of the student's classes
         self.forgotten: list[int] = []  # the other side has not been told of these yet
-        self.twins: list[Any] = []
-        self.tokens: dict[type, object] = {}
+        self.duplicated_proxies: list[Any] = []  # only keeps them alive, so their ids stay valid
+        self.library_class_keys: dict[type, object] = {}
         self.has_begun = False  # a check has started in this process
-        self.has_imitation = False  # a proxy in this check stands for a library's object
+        self.has_library_proxy = False  # a proxy in this check stands for a library's object
 
     def encode_object(self, value: Any) -> Encoded:
         if (number := self.borrowed_numbers.get(id(value))) is not None:
@@ -75,8 +77,9 @@ class JudgeLink(Link):
             case "common", (name,):
                 return classes.COMMON_CLASSES[name]
             case ("class", (number, _)) | ("object", (number, _, _)) if number in self.borrowed:
+                # Its parts are decoded even so, since they may introduce other objects.
                 self.decode_all(list(payload[1:]) if tag == "object" else [])
-                return self._noting(self.borrowed[number].value)
+                return self._note_library_proxy(self.borrowed[number].value)
             case "class", (number, description):
                 check(len(self.classes) < MAX_CLASSES, "number of classes")
                 info = msgspec.convert(description, classes.ClassInfo)
@@ -84,15 +87,17 @@ class JudgeLink(Link):
                 self.classes.add(number)
                 return self.borrow(number, mirror)
             case "object", (number, kind, core):
-                return self._noting(self.borrow(number, new_proxy(*self.decode_all([kind, core]))))
+                return self._note_library_proxy(
+                    self.borrow(number, new_proxy(*self.decode_all([kind, core])))
+                )
         return super().decode_object(tag, *payload)
 
     def second_proxy(self, proxy: Any) -> Any:
         """Another proxy for the same object. Both last as long as the process."""
-        twin = object.__new__(type(proxy))
-        self.borrowed_numbers[id(twin)] = self.borrowed_numbers[id(proxy)]
-        self.twins += [proxy, twin]
-        return twin
+        duplicate = object.__new__(type(proxy))
+        self.borrowed_numbers[id(duplicate)] = self.borrowed_numbers[id(proxy)]
+        self.duplicated_proxies += [proxy, duplicate]
+        return duplicate
 
     def forget_unused(self) -> None:
         """Drop the proxies that no check refers to, so that their objects can be freed."""
@@ -101,14 +106,19 @@ class JudgeLink(Link):
             del self.borrowed_numbers[id(self.borrowed.pop(number).value)]
         self.forgotten += unused
 
-    def _noting(self, proxy: Any) -> Any:
+    def _note_library_proxy(self, proxy: Any) -> Any:
+        """Record whether a proxy stands for a library's object, and return the proxy."""
         if issubclass(type(proxy), ObjectProxy):
             library_class = origin_of(proxy).library_class
-            self.has_imitation |= library_class not in (None, *ORDINARY, types.GeneratorType)
+            if library_class not in (None, *ORDINARY, types.GeneratorType):
+                self.has_library_proxy = True
         return proxy
 
     def _encode_exception(self, exception: BaseException) -> Encoded:
-        """Without its traceback. A failed assertion's message would quote the check."""
+        """Encode an exception without its traceback.
+
+        The message of a failed assertion is replaced, since it would quote the check.
+        """
         kind = type(exception)
         is_outcome = isinstance(exception, AssertionError | Failure) and exception.__traceback__
         if is_outcome or package_of(kind) in lending.JUDGE_PACKAGES:
@@ -129,9 +139,14 @@ class JudgeLink(Link):
         return self._encode_look_alike(kind)
 
     def _encode_look_alike(self, kind: type) -> Encoded:
-        """A class whose instances stay here. Of a library's classes it keeps only plain bases."""
+        """Describe a class whose instances stay in the judge, so that it can be imitated.
+
+        Of the bases that come from libraries, only exceptions and built-in value types are kept.
+        """
         # A library's class is itself never lent: student code could call it in this process.
-        key = self.tokens.setdefault(kind, object()) if lending.is_library(kind) else kind
+        key = (
+            self.library_class_keys.setdefault(kind, object()) if lending.is_library(kind) else kind
+        )
         number, is_new = self.lend(key)
         if not is_new:
             return ["class", number, None]
@@ -139,8 +154,10 @@ class JudgeLink(Link):
             self.usable.add(id(kind))
         own = [base for base in kind.__bases__ if not lending.is_library(base)]
         exceptions = [b for b in kind.__bases__ if issubclass(b, BaseException) and b not in own]
-        plain = filter(None, [classes.value_base(kind)])
-        bases = [self._encode_class(base) for base in (*own, *exceptions, *plain)]
+        kept_bases = [*own, *exceptions]
+        if value_base := classes.value_base(kind):
+            kept_bases.append(value_base)
+        bases = [self._encode_class(base) for base in kept_bases]
         return ["class", number, classes.describe_class(kind, bases)]
 
     def _encode_lent(self, value: Any, kind: type) -> Encoded:
@@ -148,9 +165,9 @@ class JudgeLink(Link):
         base = classes.value_base(kind)
         core = self.encode(classes.base_value(value, base)) if base else None
         number = self.lend(value)[0]
-        return ["object", number, self._encode_look_alike(kind), core, self._claim(value)]
+        return ["object", number, self._encode_look_alike(kind), core, self._claimed_class(value)]
 
-    def _claim(self, value: Any) -> Encoded:
+    def _claimed_class(self, value: Any) -> Encoded:
         """The class that `isinstance` should see besides: a mock's spec, or a library's base."""
         if lending.is_mock(value):
             claimed = value.__class__ if value.__class__ is not type(value) else object

@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from autograder.harness.protocol.messages import Stopped, pump, write_frame
+from autograder.harness.protocol.messages import Stopped, read_in_thread, write_frame
 from autograder.harness.spec import Handout, UsageError
 
 SLOWNESS = 3  # limits are CPU seconds of the grader; here there is only a laptop's clock
@@ -25,7 +25,9 @@ serve(sys.argv[2])
 
 
 def cannot_start(handout: Handout, output: str) -> UsageError:
-    cause = next((line for line in reversed(output.splitlines()) if "Error" in line), output[-500:])
+    """Build the error for a process whose libraries did not load, from its output."""
+    error_lines = [line for line in output.splitlines() if "Error" in line]
+    cause = error_lines[-1] if error_lines else output[-500:]
     return UsageError(
         f"The libraries of this assignment did not load ({cause.strip()}).\n"
         f"Run: {sys.executable} -m pip install -r {handout.folder / 'requirements.txt'}"
@@ -33,7 +35,7 @@ def cannot_start(handout: Handout, output: str) -> UsageError:
 
 
 class TemporaryFolders:
-    """The half of a launcher that makes and removes folders."""
+    """Base class of launchers that makes and removes their temporary folders."""
 
     def __init__(self) -> None:
         self.home = tempfile.gettempdir()  # during a check, that points into the shared folder
@@ -46,7 +48,10 @@ class TemporaryFolders:
 
 
 class LocalLauncher(TemporaryFolders):
-    """The first process starts at once, to import its libraries while pytest is loading."""
+    """Starts plain child processes for student code.
+
+    The first process starts at once, to import its libraries while pytest is loading.
+    """
 
     def __init__(self, handout: Handout) -> None:
         super().__init__()
@@ -55,7 +60,8 @@ class LocalLauncher(TemporaryFolders):
         self.spare: LocalChannel | None = LocalChannel(self)
 
     def start(self, folder: Path) -> "LocalChannel":
-        channel, self.spare = self.spare or LocalChannel(self), None
+        channel = self.spare or LocalChannel(self)
+        self.spare = None
         return channel
 
     def close(self) -> None:
@@ -64,6 +70,8 @@ class LocalLauncher(TemporaryFolders):
 
 
 class LocalChannel:
+    """The connection to one child process."""
+
     def __init__(self, launcher: LocalLauncher) -> None:
         self.handout = launcher.handout
         self.trace = tempfile.TemporaryFile(dir=launcher.home)  # noqa: SIM115
@@ -76,7 +84,7 @@ class LocalChannel:
             env=launcher.environment,
             cwd=launcher.home,
         )
-        self.replies = pump(self.process.stdout)
+        self.replies = read_in_thread(self.process.stdout)
         self.ready = False
 
     def send(self, message: bytes) -> None:
@@ -107,8 +115,9 @@ class LocalChannel:
         self.trace.close()
 
     def _stop(self) -> str:
+        """End the process, and return what it wrote to stderr."""
         with suppress(OSError):
-            self.process.stdin.close()  # its cue to say where it is, and exit
+            self.process.stdin.close()  # this makes it print its stack and exit
         with suppress(subprocess.TimeoutExpired):
             self.process.wait(2)
         self.process.kill()

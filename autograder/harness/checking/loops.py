@@ -17,7 +17,10 @@ class Running(NamedTuple):
 
 
 class Loops:
-    """A function is known to loop if it overran inside its own `while`, or in two items."""
+    """Tracks the functions that seem to loop for ever.
+
+    Such a function ran out of time inside its own `while`, or in two different items.
+    """
 
     def __init__(self, files: dict[str, bytes]) -> None:
         self.files = files
@@ -25,6 +28,7 @@ class Loops:
         self.known: set[tuple[str, str]] = set()
 
     def note(self, item: str, stack: list[Running]) -> None:
+        """Record the functions that were running when an item ran out of time."""
         for file, line, function in stack:
             self.items[file, function].add(item)
             if len(self.items[file, function]) > 1 or self._is_in_while(file, line):
@@ -35,6 +39,7 @@ class Loops:
         return any((each.file, each.function) in self.known for each in stack)
 
     def _is_in_while(self, file: str, line: int) -> bool:
+        """Whether a line is inside a `while` loop, judging by indentation."""
         depth = None
         for text in reversed(source_text(self.files[file]).split("\n")[:line]):
             code = text.lstrip()

@@ -28,7 +28,7 @@ BY_VALUE = ("__eq__", "__ne__", "__hash__")  # a named tuple compares as a tuple
 
 
 def mirror_class(info: ClassInfo, bases: list[Any], handler: Handler) -> type:
-    """A class for the proxies of one of the student's classes."""
+    """Build the mirror of one of the student's classes: the class that its proxies have."""
     _validate(info, bases)
     library_class = _library_class(info)
     real_bases = [base for base in bases if type(base) is ProxyClass or _holds_a_value(base)]
@@ -46,7 +46,7 @@ def mirror_class(info: ClassInfo, bases: list[Any], handler: Handler) -> type:
     if any(issubclass(base, Exception) for base in real_bases):
         real_bases = _with_failure(real_bases)
     attributes = _attributes(info, handler, has_value)
-    ancestor = library_class or next(filter(None, map(_nearest_library_class, bases)), None)
+    ancestor = library_class or _first_library_ancestor(bases)
     attributes["__origin_of_proxy__"] = Origin(handler, info, ancestor)
     name = info.name.rpartition(".")[2]
     return type.__new__(ProxyClass, name, tuple(real_bases) or (ObjectProxy,), attributes)
@@ -74,12 +74,16 @@ def is_subclass(kind: Any, parents: Any) -> bool:
         return True
     if type(kind) is not ProxyClass:
         return False
-    mirrors = (base for base in kind.__mro__ if type(base) is ProxyClass)
-    ancestors = filter(None, (origin_of(mirror).library_class for mirror in mirrors))
-    return any(issubclass(ancestor, parents) for ancestor in ancestors)
+    for base in kind.__mro__:
+        if type(base) is ProxyClass:
+            ancestor = origin_of(base).library_class
+            if ancestor and issubclass(ancestor, parents):
+                return True
+    return False
 
 
 def _validate(info: ClassInfo, bases: list[Any]) -> None:
+    """Shorten the names in a class description, and refuse one that is not valid."""
     info.module, info.name = info.module[: 4 * MAX_NAME], info.name[-MAX_NAME:]
     names = [*info.own_names, *(info.fields or [])]
     check(len(names) <= MAX_NAMES and not any(map(is_dunder, names)), "class")
@@ -114,9 +118,8 @@ def _attributes(info: ClassInfo, handler: Handler, has_value: bool) -> dict[str,
 def _library_class(info: ClassInfo) -> type | None:
     """The class of that name in this process. Nothing is imported or run to find it."""
     module = sys.modules.get(info.module)
-    if type(module) is not types.ModuleType or info.module.startswith(
-        (*CONTROL_PACKAGES, "_checks")
-    ):
+    is_forbidden = info.module.startswith((*CONTROL_PACKAGES, "_checks"))
+    if type(module) is not types.ModuleType or is_forbidden:
         return None
     found = vars(module).get(info.name)
     if module.__name__ == "builtins":
@@ -125,6 +128,13 @@ def _library_class(info: ClassInfo) -> type | None:
         return None
     assert isinstance(found, type)
     return None if str(found.__module__).startswith(CONTROL_PACKAGES) else found
+
+
+def _first_library_ancestor(bases: list[Any]) -> type | None:
+    for base in bases:
+        if ancestor := _nearest_library_class(base):
+            return ancestor
+    return None
 
 
 def _nearest_library_class(base: Any) -> type | None:

@@ -13,7 +13,7 @@ class Replay:
     """The output of one check. `printed` and `chatter` are those of its latest call."""
 
     def __init__(self) -> None:
-        self.room = MAX_REPLAYED
+        self.characters_left = MAX_REPLAYED
         self.has_debug = False
         self.start_call()
 
@@ -22,17 +22,21 @@ class Replay:
         self.truncated = False
 
     def add(self, output: Output) -> None:
-        self.room -= len(output.printed) + len(output.stderr)
-        self.truncated |= output.truncated or self.room < 0
-        self.has_debug |= output.has_debug
+        """Keep some output, up to the limit."""
+        self.characters_left -= len(output.printed) + len(output.stderr)
+        if output.truncated or self.characters_left < 0:
+            self.truncated = True
+        if output.has_debug:
+            self.has_debug = True
         self.chatter = (self.chatter + output.chatter[-MAX_CHATTER:])[-MAX_CHATTER:]
-        if self.room >= 0:
+        if self.characters_left >= 0:
             self.printed += output.printed
             self.stderr += output.stderr
 
     def repeat(self, output: Output) -> None:
+        """Keep some output, and also print, log and warn it in this process."""
         self.add(output)
-        if self.room < 0:
+        if self.characters_left < 0:
             return
         for stream, text in (sys.stdout, output.printed), (sys.stderr, output.stderr):
             if text:

@@ -11,6 +11,8 @@ KIT = str(Path(__file__).parents[1]) + os.sep
 
 
 class Places:
+    """Knows the folders of the checks, and names lines in them for messages."""
+
     def __init__(self, public: Path, hidden: Path | None = None) -> None:
         self.labels = {f"{public}{os.sep}": "checks/"}
         if hidden:
@@ -26,7 +28,10 @@ class Places:
 
     def caller(self) -> FrameType | None:
         """The innermost frame that is not the kit's."""
-        return next((f for f in _stack() if not f.f_code.co_filename.startswith(KIT)), None)
+        for frame in _stack():
+            if not frame.f_code.co_filename.startswith(KIT):
+                return frame
+        return None
 
     def here(self) -> str:
         """The line of a check that is running now."""

@@ -1,4 +1,4 @@
-"""The words for what can go wrong in a check."""
+"""Builds the `Problem`, with its message, for each way in which a check can go wrong."""
 
 import re
 
@@ -10,7 +10,7 @@ MISSING_ATTRIBUTE = re.compile(r"has no attribute '(\w+)'")
 
 
 def raised(error: Error) -> Problem:
-    """Student code raised an exception that the check did not expect."""
+    """Describe an exception from student code that the check did not expect."""
     if error.doubt:
         return Problem("unsure", f"This could not be judged: {error.doubt}.", error=error)
     if error.type == "NotImplementedError":
@@ -24,13 +24,13 @@ def raised(error: Error) -> Problem:
 
 
 def missing_name(error: Error) -> str:
-    """The name that a check asked for in vain, if that is what the error is."""
+    """The name that a check asked for and student code lacks. Empty for any other error."""
     found = MISSING_ATTRIBUTE.search(error.message)
     return found[1] if found and error.type == "AttributeError" and not error.file else ""
 
 
 def stopped(error: Error, limit: str, seconds: float) -> Problem:
-    """The student's process crashed, or was stopped at a limit."""
+    """Describe a process that crashed, or was stopped at a limit."""
     if not limit:
         return Problem("crash", f"{error.message}.", error=error)
     limit = f"time ({seconds:g} s a check)" if limit == "time" else limit
@@ -38,12 +38,13 @@ def stopped(error: Error, limit: str, seconds: float) -> Problem:
     return Problem("overrun", message, error=error, fingerprint=fingerprint("overrun"))
 
 
-def garbled() -> Problem:
+def invalid_message() -> Problem:
+    """Describe a process that sent a message which is not valid."""
     return Problem("crash", "The program interfered with the checks' connection.")
 
 
 def cannot_cross(reason: str, place: str) -> Problem:
-    """The check does something that cannot be done across two processes."""
+    """Describe something that a check does and that cannot be done across two processes."""
     reason = clip(reason, 300)
     message = f"This could not be judged, because {reason} ({place})."
     return Problem("unsure", message, fingerprint=fingerprint(reason))

@@ -38,7 +38,7 @@ class Launcher(Protocol):
 
 @dataclass
 class Budget:
-    """The seconds that are left to one check. Loading the student's files has its own."""
+    """Counts the seconds that one check may still use. Loading files is counted separately."""
 
     limit: float
     statement_seconds: float
@@ -47,6 +47,7 @@ class Budget:
     share: float = 1  # of the limit that is granted this time
 
     def allowed(self, at: Progress) -> float:
+        """The seconds left for what is running now: a top-level statement, or else a call."""
         if not at.line:
             return self.limit * self.share - self.used
         left = LOADING_SECONDS + 4 * self.statement_seconds - self.used_for_loading
@@ -59,7 +60,7 @@ class Budget:
             self.used += seconds
 
 
-class Garbled(Exception):
+class InvalidMessage(Exception):
     """The process sent something that the kit's worker would never send."""
 
 
@@ -106,9 +107,10 @@ class Process:
             data, used = self.channel.receive(seconds)
             return unpack(data), used
         except (msgspec.MsgspecError, ValueError, RecursionError):
-            raise Garbled from None
+            raise InvalidMessage from None
 
     def _where(self, stop: Stopped) -> Error:
+        """Build the error for a stopped process, with the student's line that was running."""
         cause = f"it exceeded the limit on {stop.limit}" if stop.limit else "Python crashed or quit"
         error = Error("Stopped", cause)
         for file, line, function in TRACE_LINE.findall(stop.trace):

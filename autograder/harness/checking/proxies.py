@@ -35,7 +35,7 @@ class Handler(Protocol):
 
     def special(self, target: Any, name: str, args: Any, kwargs: Any) -> Any: ...
 
-    def quietly(self, operation: str, /, *args: Any) -> Any: ...
+    def request_unrecorded(self, operation: str, /, *args: Any) -> Any: ...
 
     def refuse(self, reason: str) -> Exception: ...
 
@@ -67,7 +67,8 @@ def is_mirror_of(mirror: Any, kind: Any) -> bool:
     if type(mirror) is not ProxyClass or type(kind) is ProxyClass:
         return False
     origin = origin_of(mirror)
-    if (known := origin.library_class) is None or known is not kind:
+    known = origin.library_class
+    if known is None or known is not kind:
         return False
     return (origin.info.module, origin.info.name) == (known.__module__, known.__qualname__)
 
@@ -87,7 +88,7 @@ class ProxyClass(LookAlikeType):
         return origin_of(cls).handler.call(cls, "", args, kwargs)
 
     def __getattribute__(cls, name: str) -> Any:
-        """A check that writes `Square.__init__` means the student's method, not the proxy's."""
+        """Fetch a method such as `Square.__init__` from the student's class, if a check asks."""
         if name in SHOWN_METHODS and origin_of(cls).handler.is_check(sys._getframe(1)):
             return origin_of(cls).handler.get(cls, name)
         return type.__getattribute__(cls, name)
@@ -104,11 +105,11 @@ class ProxyClass(LookAlikeType):
         origin_of(cls).handler.delete(cls, name)
 
     def __dir__(cls) -> Any:
-        return origin_of(cls).handler.quietly("names", cls)
+        return origin_of(cls).handler.request_unrecorded("names", cls)
 
     @property  # type: ignore[misc]
     def __dict__(cls) -> Any:  # type: ignore[override]
-        return origin_of(cls).handler.quietly("members", cls)
+        return origin_of(cls).handler.request_unrecorded("members", cls)
 
     @property
     def __doc__(cls) -> Any:  # type: ignore[override]
@@ -119,7 +120,7 @@ class ProxyClass(LookAlikeType):
         return signature_of(cls)
 
     def __eq__(cls, other: object) -> bool:
-        """`type(model) == LinearRegression` holds, although that class is in the other process."""
+        """Make `type(model) == LinearRegression` true, although the model is in another process."""
         if not is_mirror_of(cls, other):
             return cls is other
         return other.__module__ != "builtins" or other in (FunctionType, GeneratorType)
@@ -145,13 +146,13 @@ class Proxy:
     __slots__ = ()
 
     def __dir__(self) -> Any:
-        return origin_of(self).handler.quietly("names", self)
+        return origin_of(self).handler.request_unrecorded("names", self)
 
     def __copy__(self) -> Any:
-        return origin_of(self).handler.quietly("copy", self, False)
+        return origin_of(self).handler.request_unrecorded("copy", self, False)
 
     def __deepcopy__(self, memo: Any) -> Any:
-        return origin_of(self).handler.quietly("copy", self, True)
+        return origin_of(self).handler.request_unrecorded("copy", self, True)
 
     def __reduce_ex__(self, protocol: Any) -> Any:
         raise origin_of(self).handler.refuse("a check cannot pickle the student's object")
@@ -169,7 +170,7 @@ class ObjectProxy(Proxy):
                 return Method(self, name)
             return origin.handler.get(self, name)
         if name == "__dict__":
-            return origin.handler.quietly("members", self)
+            return origin.handler.request_unrecorded("members", self)
         if name == "__signature__":
             return signature_of(self)
         if name == "__class__" and origin.library_class and not _is_dotted(sys._getframe(1)):
@@ -206,7 +207,7 @@ class ValueProxy(Proxy):
 
 
 class Method:
-    """`target.name` on its way to being called. Fetching it first would cost a round trip."""
+    """A method that is about to be called. Fetching it first would cost an extra request."""
 
     def __init__(self, target: Any, name: str) -> None:
         self.target = target
@@ -230,7 +231,7 @@ def signature_of(function: Any) -> Any:
     """What `inspect.signature` gives for one of the student's functions or classes."""
     import inspect
 
-    parameters = origin_of(function).handler.quietly("parameters", function)
+    parameters = origin_of(function).handler.request_unrecorded("parameters", function)
     if parameters is None:
         return None
     return inspect.Signature(
@@ -239,6 +240,8 @@ def signature_of(function: Any) -> Any:
 
 
 def _forwarding(name: str) -> Any:
+    """Make a special method that passes the operation on to the student's process."""
+
     def special(self: Any, /, *args: Any, **kwargs: Any) -> Any:
         return origin_of(self).handler.special(self, name, args, kwargs)
 
@@ -257,5 +260,6 @@ def _is_called_at_once(frame: FrameType) -> bool:
     """Whether the frame is at `target.name` in `target.name(...)`."""
     code, position = frame.f_code.co_code, frame.f_lasti
     if sys.version_info >= (3, 12):
+        # The lowest bit of the instruction's argument marks a method call.
         return code[position] == LOAD_ATTR and code[position + 1] % 2 == 1
     return code[position] == LOAD_METHOD

@@ -36,6 +36,7 @@ class Problem(msgspec.Struct, omit_defaults=True):
 
     @property
     def undecided(self) -> bool:
+        """Whether a person must decide, because the failure does not prove a mistake."""
         return self.kind in ("overrun", "unsure")
 
 
@@ -48,6 +49,8 @@ class Failure(Exception):
 
 
 class Outcome(msgspec.Struct, omit_defaults=True):
+    """The result of one check."""
+
     id: str
     title: str
     hidden: bool = False
@@ -64,6 +67,8 @@ class Outcome(msgspec.Struct, omit_defaults=True):
 
 
 class ItemResult(msgspec.Struct, omit_defaults=True):
+    """The results of all the checks of one item."""
+
     outcomes: list[Outcome] = []
     review: str = ""  # why the score is unknown
     mistake: str = ""  # the ids of the known mistakes that it shows, one a line
@@ -88,8 +93,8 @@ class ItemResult(msgspec.Struct, omit_defaults=True):
 
     @property
     def is_unwritten(self) -> bool:
-        """If it is tainted, the stub that the checks met is an earlier item's."""
-        kinds = {outcome.problem and outcome.problem.kind for outcome in self.outcomes}
+        """Whether every check failed on unwritten code of this item, not of an earlier one."""
+        kinds = {outcome.problem.kind if outcome.problem else None for outcome in self.outcomes}
         return kinds == {"unwritten"} and not self.tainted
 
     @property
@@ -115,11 +120,15 @@ class ItemResult(msgspec.Struct, omit_defaults=True):
 
     @property
     def public_answers(self) -> dict[str, str]:
+        """The fingerprint of each failed public check, by its id."""
         return {o.id: o.problem.fingerprint for o in self.outcomes if o.problem and not o.hidden}
 
     @property
     def wrong_answers(self) -> dict[str, str]:
-        """The same for all who made the same mistake in this item, whatever came before it."""
+        """The fingerprints of the failed checks, by id, for grouping students by mistake.
+
+        They are the same for all who made the same mistake in this item, whatever came before it.
+        """
         if self.tainted and self.retried:
             return self.retried
         decided = {o.id: o for o in self.outcomes if o.problem and not o.problem.undecided}

@@ -15,6 +15,7 @@ from autograder.harness.protocol.codec import SCALARS
 from autograder.harness.protocol.forms import package_of
 
 MAX_CODE = 20_000  # characters for one value
+TOO_LARGE = "a value that is too large to show"
 USUAL_DTYPES = ("float64", "int64", "bool", "torch.float32", "torch.int64", "torch.bool")
 IMPORT_NUMPY, IMPORT_PANDAS = "import numpy as np", "import pandas as pd"
 # The `repr` of these is code, once this line has run.
@@ -28,11 +29,11 @@ IMPORTS_FOR_REPR = {
 
 
 class CannotRetype(Exception):
-    """The message says what keeps a value from being written as code."""
+    """A value cannot be written as code. The message says why."""
 
 
 def _outline(value: Any) -> str:
-    """Enough of a value to recognise it by."""
+    """A short description of a value that cannot be written as code."""
     if package_of(type(value)) in TABLES and getattr(value, "shape", None):
         return repr(Large(type(value), tuple(value.shape)))
     if callable(value) and isinstance(name := getattr(value, "__name__", None), str):
@@ -51,10 +52,10 @@ class Writer:
 
     def code(self, value: Any) -> str:
         """Python for a value, or else an outline of it."""
-        self.room = MAX_CODE
+        self.characters_left = MAX_CODE
         try:
             text = self._write(value, 0)
-            self._spend(len(text) - (MAX_CODE - self.room))
+            self._spend(len(text) - (MAX_CODE - self.characters_left))
             return text
         except CannotRetype as obstacle:
             self.obstacle = self.obstacle or str(obstacle)
@@ -63,9 +64,10 @@ class Writer:
         return _outline(value)
 
     def _spend(self, characters: int) -> None:
-        self.room -= characters
-        if self.room < 0:
-            raise CannotRetype("a value that is too large to show")
+        """Count characters against the limit for one value."""
+        self.characters_left -= characters
+        if self.characters_left < 0:
+            raise CannotRetype(TOO_LARGE)
 
     def _write(self, value: Any, depth: int) -> str:
         value = resolved(value)
@@ -75,7 +77,9 @@ class Writer:
         if issubclass(kind, Named):
             self.named.append(value)
             return str(value.name)
-        self._spend(MAX_CODE + 1 if kind is Large or depth > MAX_DEPTH else 1)
+        if kind is Large or depth > MAX_DEPTH:
+            raise CannotRetype(TOO_LARGE)
+        self._spend(1)
         if kind is float and not math.isfinite(value):
             return f"float('{value}')"
         if kind in (str, bytes):
@@ -90,7 +94,13 @@ class Writer:
             return self._library_function(value)
         if package_of(kind) in TABLES:
             self._spend(math.prod(getattr(value, "shape", ())))
-            return str(getattr(self, f"_{package_of(kind)}")(value, depth + 1))
+            writers = {
+                "numpy": self._numpy,
+                "pandas": self._pandas,
+                "scipy": self._scipy,
+                "torch": self._torch,
+            }
+            return writers[package_of(kind)](value, depth + 1)
         return self._other(value)
 
     def _each(self, values: Iterable[Any], depth: int) -> list[str]:
@@ -121,7 +131,7 @@ class Writer:
         return f"{kind.__name__}({text})"
 
     def _library_function(self, function: Any) -> str:
-        """A function or class that can be imported. The checks' own cannot."""
+        """The code for a function or class that can be imported. The checks' own cannot."""
         name = getattr(function, "__qualname__", None)
         home = getattr(getattr(function, "__objclass__", function), "__module__", None)
         if isinstance(name, str) and isinstance(home, str):
@@ -153,9 +163,9 @@ class Writer:
         if not hasattr(value, "tolist"):
             raise CannotRetype("an object of its own")
         dtype = value.dtype
-        if dtype.kind in "iub" or (
-            dtype.char in "fd" and sys.modules["numpy"].isfinite(value).all()
-        ):
+        is_integer = dtype.kind in "iub"
+        is_finite = dtype.char in "fd" and sys.modules["numpy"].isfinite(value).all()
+        if is_integer or is_finite:
             data = repr(value.tolist())  # much quicker than number by number
         else:
             data = self._write(value.tolist(), depth)
@@ -204,7 +214,8 @@ class Writer:
             parts = ["{" + ", ".join(columns) + "}"]
         elif kind == "Series":
             parts = [self._column(value, depth)]
-            parts += [f"name={self._write(value.name, depth)}"] if value.name is not None else []
+            if value.name is not None:
+                parts.append(f"name={self._write(value.name, depth)}")
         else:
             return f"pd.Index({self._write(list(value.to_numpy(dtype=object)), depth)})"
         if (index := value.index.tolist()) != list(range(len(value))):

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import msgspec
 
-from autograder.harness.checking.process import Ended, Garbled
+from autograder.harness.checking.process import Ended, InvalidMessage
 from autograder.harness.checking.session import Session, StuckInImport
 from autograder.harness.protocol.codec import Codec
 from autograder.harness.protocol.messages import (
@@ -38,13 +38,13 @@ class Finished:
 
 
 def run_program(session: Session, program: Program) -> Finished:
-    """A top-level statement of an imported file that never ends is left out."""
+    """Run a script. If a statement of an imported file never ends, run again without it."""
     session.require_undecided()
-    session.contacts += 1
+    session.use_count += 1
     while True:
         try:
             return _run_once(session, program)
-        except (Ended, Garbled, CannotCross, OSError, UsageError) as cause:
+        except (Ended, InvalidMessage, CannotCross, OSError, UsageError) as cause:
             failure = session.give_up(cause)
             if not isinstance(failure, StuckInImport):
                 raise failure from None
@@ -52,7 +52,7 @@ def run_program(session: Session, program: Program) -> Finished:
 
 
 def note_run(session: Session, finished: Finished) -> None:
-    """Make a run the one that a failure of the check is explained by."""
+    """Keep a run's output and error, to explain a later failure of the check."""
     state = session.state
     state.output.start_call()
     state.output.add(finished.output)
@@ -80,7 +80,7 @@ def _run_once(session: Session, program: Program) -> Finished:
     try:
         status, files = msgspec.convert(Codec(0).decode(reply.value), tuple[int, dict[str, bytes]])
     except Exception:
-        raise Garbled from None
+        raise InvalidMessage from None
     workspace.note_skipped(reply.skipped)
     workspace.note_uses(reply.uses, state.item.id)
     # Errors in the script's own statements are its failure. Those of imports are notes.
@@ -89,4 +89,4 @@ def _run_once(session: Session, program: Program) -> Finished:
 
 
 def _no_requests(request: Request) -> Reply:
-    raise Garbled  # a script is lent nothing
+    raise InvalidMessage  # a script is lent nothing

@@ -1,4 +1,4 @@
-"""The conversation between the checks and one student's code. It trusts nothing that comes back."""
+"""Sends the checks' requests to one student's code. It trusts nothing that comes back."""
 
 import threading
 from collections.abc import Callable, Iterator
@@ -12,7 +12,7 @@ from autograder.harness.checking.guard import Guard
 from autograder.harness.checking.handler import ProxyHandler
 from autograder.harness.checking.link import JudgeLink
 from autograder.harness.checking.places import Places
-from autograder.harness.checking.process import Ended, Garbled, Process
+from autograder.harness.checking.process import Ended, InvalidMessage, Process
 from autograder.harness.checking.proxies import ObjectProxy
 from autograder.harness.checking.results import Failure
 from autograder.harness.checking.snapshots import Snapshot
@@ -40,6 +40,8 @@ class StuckInImport(Failure):
 
 
 class Session:
+    """One student's process, and the state of the check that is using it."""
+
     state: CheckState  # of the check that is running, or that ran last
 
     def __init__(self, workspace: Workspace, places: Places) -> None:
@@ -57,17 +59,19 @@ class Session:
         self.kept: set[int] = set()  # shared values of fixtures that outlive a check
         self.guard = Guard(workspace, places.is_check, self.refuse)
         self.turn = threading.RLock()  # a check may call student code from several threads
-        self.contacts = 0  # how often the checks have used the student's code or folder
+        self.use_count = 0  # how often the checks have used the student's code or folder
         self.before_reset: Callable[[], None] = lambda: None
         self.needs_begin = self.needs_reset = False
         self.share_of_time = 1.0  # the part of its limit that the next check gets
         self.seeds_each_check = True  # or else only the first check of a process
 
     def begin(self, state: CheckState) -> None:
+        """Start a check."""
         self.state = state
         self.guard.has_read_code, self.guard.uses = False, 0
         state.budget.share = self.share_of_time
-        self.workspace.has_seen_secret |= state.item.secret
+        if state.item.secret:
+            self.workspace.has_seen_secret = True
         self.needs_begin = True
         if self.link:
             self.link.forget_unused()
@@ -84,7 +88,7 @@ class Session:
         self.changed_by_student.keep_only(kept_ids)
 
     def keep_shared_values(self) -> None:
-        """Keep what is shared now in step beyond this check, since a wider fixture holds it."""
+        """Keep the shared values in sync after this check, since a wider fixture holds them."""
         if self.link:
             self.kept |= self.link.shared.entries.keys()
 
@@ -112,7 +116,7 @@ class Session:
 
     def module(self, name: str) -> Any:
         """One of the student's modules. A top-level statement that never ends is left out."""
-        self.contacts += 1
+        self.use_count += 1
         while name not in self.modules:
             step = self.transcript.step(f"import {name}")
             notebook = notebook_of(name)
@@ -124,7 +128,7 @@ class Session:
                 self.needs_reset = False
                 continue
             if not issubclass(type(module), ObjectProxy):
-                raise self.give_up(Garbled())
+                raise self.give_up(InvalidMessage())
             if notebook == name or notebook in self.workspace.importable:
                 module = self._note_notebook(notebook, stop, module)
             else:
@@ -134,7 +138,7 @@ class Session:
 
     def write(self, files: dict[str, bytes]) -> None:
         """Put files beside the student's code, with the next request."""
-        self.contacts += 1
+        self.use_count += 1
         written = self.workspace.written
         self.state.unsent |= {n: data for n, data in files.items() if written.get(n) != data}
 
@@ -149,7 +153,7 @@ class Session:
 
     def _request(self, request: Request, args: Any, kwargs: Any) -> Call:
         self.require_undecided()
-        self.contacts += 1
+        self.use_count += 1
         # The check's patches may break the kit's own code, so they are lifted meanwhile.
         if originals := self.state.watcher.replaced():
             self.transcript.has_patches = True
@@ -157,7 +161,7 @@ class Session:
                 call, reply = self._exchange(request, args, kwargs or {}, patches)
         else:
             call, reply = self._exchange(request, args, kwargs or {}, [])
-        if not request.is_aside:
+        if not request.is_nested:
             self.repeat_output(reply)
             call.printed = self.state.output.printed
         if call.error and call.error.type == CannotCross.__name__:
@@ -168,9 +172,11 @@ class Session:
         return call
 
     def require_undecided(self) -> None:
-        """Nothing more is asked once the check cannot pass, even if it has caught the exception."""
-        if self.state.fault or self.state.verdict:
-            raise self.state.fault or self.state.verdict  # type: ignore[misc]
+        """Raise the check's failure again if it already has one, so that no more is asked."""
+        if self.state.fault:
+            raise self.state.fault
+        if self.state.verdict:
+            raise self.state.verdict
 
     def decide(self, failure: Failure) -> Failure:
         """Make this the check's verdict, whatever the check does with the exception."""
@@ -178,31 +184,31 @@ class Session:
         return failure
 
     def refuse(self, reason: str) -> Failure:
+        """Mark the check as impossible to judge for this reason. Return the exception to raise."""
         return self.decide(Failure(problems.cannot_cross(reason, self.places.here())))
 
     def give_up(self, cause: Exception) -> Exception:
-        """The exception for a check whose process is gone or cannot be trusted any more."""
+        """Return the exception that ends a check whose process is gone or cannot be trusted."""
         if isinstance(cause, OSError | UsageError):  # the machine's fault, never the student's
             self.state.fault = cause
             return cause
         if isinstance(cause, CannotCross):
             return self.refuse(str(cause))
         if not isinstance(cause, Ended):
-            return self.decide(Failure(problems.garbled()))
+            return self.decide(Failure(problems.invalid_message()))
         if cause.limit == "time" and not cause.at.line:
             self.state.overran_in = cause.stack
-        kind = StuckInImport if self.workspace.note_stuck(cause) else Failure
-        return self.decide(
-            kind(problems.stopped(cause.error, cause.limit, self.state.budget.limit))
-        )
+        is_stuck_in_import = self.workspace.note_stuck(cause)
+        problem = problems.stopped(cause.error, cause.limit, self.state.budget.limit)
+        return self.decide(StuckInImport(problem) if is_stuck_in_import else Failure(problem))
 
     def note_answer(self, what: str, is_given_a_value: bool) -> None:
-        """Student code has just given an answer that an assertion may rest on."""
+        """Record that student code gave an answer on which an assertion may depend."""
         self.state.answers.add(StudentAnswer(self.places.here(), what, is_given_a_value))
 
     @contextmanager
     def reading(self, message: Message) -> Iterator[None]:
-        """Decode a message in this context. Whatever goes wrong then is the sender's doing."""
+        """Decode a message in this context. Any error in it is blamed on the sender."""
         assert self.link
         try:
             with self.link.reading(message):
@@ -210,18 +216,21 @@ class Session:
                 if output := message.output:
                     output.warnings = self.link.decode_all(output.warnings)
                     check(all(issubclass(type(w), Warning) for w in output.warnings), "warning")
-        except (CannotCross, Garbled):
+        except (CannotCross, InvalidMessage):
             raise
         except Exception:
             self.require_undecided()
-            raise Garbled from None
+            raise InvalidMessage from None
 
     def repeat_output(self, message: Message) -> None:
         if message.output:
             self.state.output.repeat(message.output)
 
     def _note_notebook(self, file: str, stop: int, module: Any) -> Any:
-        """A notebook that has run on gets a new proxy, since checks may cache by the proxy."""
+        """Record how far a notebook has run, and return its proxy.
+
+        A notebook that has run further gets a new proxy, since checks may cache by the proxy.
+        """
         assert self.link
         if file in self.reached:
             module = self.link.second_proxy(module)
@@ -232,12 +241,13 @@ class Session:
     def _exchange(
         self, request: Request, args: Any, kwargs: Any, patches: list[Patch]
     ) -> tuple[Call, Reply]:
+        """Send a request and decode its reply. If that fails, end the process."""
         try:
             process, link = self._connected()
-            request.is_aside = link.is_busy
-            self._add_news(request, link)
+            request.is_nested = link.is_busy
+            self._add_pending_updates(request, link)
             with link.writing(request):
-                if not request.is_aside:
+                if not request.is_nested:
                     request.surroundings = self.state.watcher.changes(patches, link.encode)
                 request.args, request.kwargs = link.encode_call(args, kwargs)
             with self.state.waiting():
@@ -246,15 +256,15 @@ class Session:
             if reply.refusal:
                 raise CannotCross(reply.refusal)
             return self._read_reply(reply, link), reply
-        except (Ended, Garbled, CannotCross, OSError, UsageError) as cause:
+        except (Ended, InvalidMessage, CannotCross, OSError, UsageError) as cause:
             self._end_process()
             raise self.give_up(cause) from None
         except BaseException:  # the two sides may no longer agree on what has crossed
             self._end_process()
             raise
 
-    def _add_news(self, request: Request, link: JudgeLink) -> None:
-        """Let a request carry the start of the check, and the files that it has written."""
+    def _add_pending_updates(self, request: Request, link: JudgeLink) -> None:
+        """Add to a request the start of the check and the files that are not sent yet."""
         state = self.state
         if self.needs_begin:
             forgotten, link.forgotten = link.forgotten, []
@@ -277,6 +287,7 @@ class Session:
         return Call(value, reply.error, "", args, exception if reply.error else None)
 
     def _connected(self) -> tuple[Process, JudgeLink]:
+        """Return the process and its link. Start them first if necessary."""
         if self.process is None or self.link is None:
             workspace = self.workspace
             self.process = workspace.start(workspace.folder, workspace.files | workspace.written)
@@ -289,7 +300,7 @@ class Session:
         return self.process, self.link
 
     def _prepare(self, link: JudgeLink) -> None:
-        link.is_sharing, link.has_imitation = self.state.as_local, False
+        link.is_sharing, link.has_library_proxy = self.state.as_local, False
         link.generators = GlobalGenerators() if self.state.as_local else None
 
     def _end_process(self) -> None:

@@ -29,6 +29,7 @@ BRACKETS: dict[type, tuple[str, str]] = {
 
 
 def clip(text: str, limit: int = MAX_SHOWN) -> str:
+    """Cut a text to `limit` characters, and say how much is left out."""
     if len(text) <= limit:
         return text
     return f"{text[:limit]} ... [{len(text) - limit:,} more characters]"
@@ -59,12 +60,14 @@ def _joined(pieces: Iterator[str], limit: int) -> str:
     for piece in pieces:
         kept.append(piece)
         length += len(piece)
-        if length > 4 * limit and next(pieces, None):
+        is_far_too_long = length > 4 * limit
+        if is_far_too_long and next(pieces, None):  # more pieces follow
             return "".join(kept)[:limit] + " ... [and more]"
     return clip("".join(kept), limit)
 
 
 def _pieces(value: Any, depth: int) -> Iterator[str]:
+    """Yield the text of a value bit by bit, so that the caller can stop early."""
     kind = type(value)
     if depth > MAX_DEPTH:
         yield "..."
@@ -73,7 +76,8 @@ def _pieces(value: Any, depth: int) -> Iterator[str]:
     elif issubclass(kind, dict):
         yield "{"
         for index, (key, item) in enumerate(value.items()):
-            yield from [", "] if index else []
+            if index:
+                yield ", "
             yield from _pieces(key, depth + 1)
             yield ": "
             yield from _pieces(item, depth + 1)
@@ -95,13 +99,17 @@ def _sequence_pieces(value: Any, depth: int) -> Iterator[str]:
         value = sorted(islice(value, 10 * MAX_SHOWN), key=lambda item: show(item, 100))
     yield opening
     for index, item in enumerate(value):
-        yield from [", "] if index else []
-        yield from [repr(item)] if type(item) is float else _pieces(item, depth + 1)
+        if index:
+            yield ", "
+        if type(item) is float:
+            yield repr(item)  # a shortcut for long lists of numbers
+        else:
+            yield from _pieces(item, depth + 1)
     yield ",)" if closing == ")" and len(value) == 1 else closing
 
 
 def _proxy_text(proxy: Proxy, depth: int) -> str:
-    """Without asking the student's process, which may be gone."""
+    """Describe a proxy without asking the student's process, which may be gone."""
     kind = type(proxy)
     if issubclass(kind, type):
         return f"<class {proxy.__name__}>"  # type: ignore[attr-defined]
@@ -119,7 +127,7 @@ def _other_text(value: Any) -> str:
 
 
 def _with_one_tolerance(approx: str) -> str:
-    """`pytest.approx` repeats its tolerance after each number, which hides the numbers."""
+    """Shorten the text of a `pytest.approx`, which repeats its tolerance after each number."""
     tolerances = set(TOLERANCE.findall(approx))
     if len(tolerances) != 1 or not approx.startswith("approx("):
         return approx
@@ -127,8 +135,10 @@ def _with_one_tolerance(approx: str) -> str:
 
 
 def _canonical(value: Any, budget: Iterator[int], depth: int) -> str:
+    """The text from which a fingerprint is made. Numbers are rounded, and sets are sorted."""
     kind = type(value)
-    if next(budget, None) is None or depth > MAX_DEPTH:
+    is_budget_used_up = next(budget, None) is None  # each element takes one from it
+    if is_budget_used_up or depth > MAX_DEPTH:
         return "..."
     if is_proxy(value):
         base = value_base(kind)
@@ -136,7 +146,7 @@ def _canonical(value: Any, budget: Iterator[int], depth: int) -> str:
     if has_tolist(value):
         return _canonical(value.tolist(), budget, depth + 1)
     if issubclass(kind, Real):
-        return f"{round(_float(value), 12) + 0.0:.5g}"
+        return f"{round(_float(value), 12) + 0.0:.5g}"  # adding 0.0 turns -0.0 into 0.0
     if issubclass(kind, list | tuple | deque | dict | set | frozenset):
         items = value.items() if issubclass(kind, dict) else value
         parts = []

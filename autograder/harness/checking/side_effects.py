@@ -29,6 +29,8 @@ Function = ast.FunctionDef | ast.AsyncFunctionDef
 
 @dataclass
 class Effects:
+    """What the functions in a student's files use and change."""
+
     # The names in each function, and behind each import. An attribute's name begins with a dot.
     uses: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
     kept: set[str] = field(default_factory=set)  # the names whose values outlast a call
@@ -84,7 +86,10 @@ def _read_statement(statement: ast.stmt, effects: Effects) -> None:
 
 
 def _read_function(function: Function, of_class: set[str], effects: Effects) -> None:
-    """`of_class` are the attributes that all objects of a method's class have in common."""
+    """Record the names that a function uses, and those whose values it changes for later calls.
+
+    `of_class` are the attributes that all objects of a method's class have in common.
+    """
     nodes = _without_seeded_generators([n for line in function.body for n in ast.walk(line)])
     nodes += [node for node in ast.walk(function.args) if type(node) is ast.arg]
     names = [node for node in nodes if type(node) is ast.Name]
@@ -102,21 +107,25 @@ def _read_function(function: Function, of_class: set[str], effects: Effects) -> 
     uses |= {node.id for node in function.args.defaults if type(node) is ast.Name}
     defaults = _with_mutable_default(function.args)
     effects.kept |= declared
-    for path in filter(None, map(_path_of, _changed_in(nodes, defaults))):
+    for changed in _changed_in(nodes, defaults):
+        path = _path_of(changed)
+        if not path:
+            continue
         if path[0] in defaults:
-            effects.kept.add(lasting := f"{function.name}({path[0]})")
+            lasting = f"{function.name}({path[0]})"
+            effects.kept.add(lasting)
             uses.add(lasting)
         elif path[0] not in own:
             effects.kept.add(path[0])
-        elif path[1:] and (path[1] in of_class or path[0] == "cls"):
+        elif len(path) > 1 and (path[1] in of_class or path[0] == "cls"):
             effects.kept.add(f".{path[1]}")
 
 
 def _without_seeded_generators(nodes: list[ast.AST]) -> list[ast.AST]:
     """Leave out the names in `np.random.default_rng(seed)`, which always draws the same numbers."""
     calls = (node for node in nodes if type(node) is ast.Call and node.args)
-    makers = (call.func for call in calls if getattr(call.func, "attr", "") in GENERATORS)
-    names = {node for maker in makers for node in ast.walk(maker)}
+    definitions = (call.func for call in calls if getattr(call.func, "attr", "") in GENERATORS)
+    names = {node for maker in definitions for node in ast.walk(maker)}
     return [node for node in nodes if node not in names]
 
 
@@ -132,7 +141,8 @@ def _changed_in(nodes: list[ast.AST], defaults: set[str]) -> Iterator[ast.expr]:
                 yield value
         elif type(node) is ast.AugAssign:
             yield node.target
-        elif type(node) is ast.Call and type(method := node.func) is ast.Attribute:
+        elif type(node) is ast.Call and type(node.func) is ast.Attribute:
+            method = node.func
             is_of_a_library = type(method.value) is ast.Name and method.value.id in ARRAY_LIBRARIES
             if method.attr in CHANGING_METHODS and not is_of_a_library:
                 yield method.value

@@ -18,6 +18,8 @@ NOT_SEARCHED = (type, types.ModuleType, types.FunctionType, Placeholder, Proxy)
 
 
 class Snapshot:
+    """The saved contents of mutable values, which `restore` puts back."""
+
     def __init__(self) -> None:
         self.codec = Codec(0)
         self.entries: dict[int, Entry] = {}  # by the id of the value
@@ -46,7 +48,8 @@ class Snapshot:
             seen.add(id(value))
             form = form_of(list if issubclass(kind, list) else kind)  # a mock's calls are a list
             if isinstance(form, Container):
-                self.add(Entry(value, form, parts := form.parts(value)))
+                parts = form.parts(value)
+                self.add(Entry(value, form, parts))
                 pending += parts
             elif isinstance(form, Form) and form.name in GENERATORS:
                 self.add(Entry(value, form, self.codec.contents_of(value, form)))
@@ -60,11 +63,8 @@ class Snapshot:
     def restore(self, but: Iterable[int] = ()) -> None:
         """Undo every change, except to the values whose ids are in `but`."""
         for key in self.entries.keys() - but:
-            value, form, saved = (
-                (entry := self.entries[key]).value,
-                entry.form,
-                entry.contents or [],
-            )
+            entry = self.entries[key]
+            value, form, saved = entry.value, entry.form, entry.contents or []
             if not are_same(self.codec.contents_of(value, form), saved, form):
                 parts = saved if isinstance(form, Container) else self.codec.decode_all(saved)
                 self.codec.overwrite(value, form, parts)

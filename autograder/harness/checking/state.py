@@ -15,7 +15,11 @@ from autograder.harness.checking.surroundings import Watcher
 from autograder.harness.protocol.messages import Begin, Error
 from autograder.harness.spec import Item, Spec
 
-ASKS_FIRST = {"hasattr", "getattr", "AttributeError"}  # code with these expects a missing name
+EXPECTS_MISSING_NAME = {
+    "hasattr",
+    "getattr",
+    "AttributeError",
+}  # code with these expects a missing name
 
 
 class StudentAnswer(NamedTuple):
@@ -51,6 +55,7 @@ class CheckState:
         self.credit: float | None = None  # the share that the check has awarded itself
 
     def as_message(self, forgotten: list[int], kept: list[int]) -> Begin:
+        """Build the message that tells the student's process about the start of this check."""
         others = (other for other in self.spec.all_items if other is not self.item)
         names = frozenset(name for other in others for name in other.defines)
         names = names.difference(self.item.defines)
@@ -58,7 +63,7 @@ class CheckState:
 
     @contextmanager
     def waiting(self) -> Iterator[None]:
-        """While a request is open, the output of the requests within it counts as its own."""
+        """Mark a request as open. The output of nested requests counts as its own."""
         if not self.open_requests:
             self.output.start_call()
         self.open_requests += 1
@@ -76,7 +81,7 @@ class CheckState:
             defines = {n.rpartition(".")[2] for item in self.spec.items for n in item.defines}
             is_asked_for = name in defines or error.message.startswith("module ")
             caller = places.caller()
-            if is_asked_for and caller and not _mentions(caller, ASKS_FIRST):
+            if is_asked_for and caller and not _mentions(caller, EXPECTS_MISSING_NAME):
                 self.unwritten.append(error)
 
 

@@ -27,7 +27,7 @@ _sessions: list[Session] = []  # the one of the check that is running
 @contextmanager
 def redirected(session: Session) -> Iterator[None]:
     """In this context, the commands that a check starts go to the student's sandbox."""
-    _listen()
+    _patch_popen()
     _sessions.append(session)
     try:
         with swapped([Patch(os, "system", _system)]):
@@ -37,12 +37,17 @@ def redirected(session: Session) -> Iterator[None]:
 
 
 def _system(command: str) -> int:
-    return subprocess.call(command, shell=True) << (0 if os.name == "nt" else 8)
+    """Replaces `os.system`, which on Unix returns the exit status in the high byte."""
+    status = subprocess.call(command, shell=True)
+    return status if os.name == "nt" else status << 8
 
 
 @functools.cache
-def _listen() -> None:
-    """Through `__new__`, so that `from subprocess import Popen` is covered too."""
+def _patch_popen() -> None:
+    """Make `subprocess.Popen` give a `StudentProcess` when a check calls it.
+
+    It patches `__new__`, so that `from subprocess import Popen` is covered too.
+    """
 
     def new(kind: type, *args: Any, **options: Any) -> Any:
         frame: Any = sys._getframe(1)
@@ -92,18 +97,18 @@ class StudentProcess:
     def communicate(self, input: Any = None, timeout: float | None = None) -> tuple[Any, ...]:
         if input and self.stdin:
             self.stdin.write(input)
-        return tuple(stream and stream.read() for stream in (self.stdout, self.stderr))
+        return tuple(stream.read() if stream else None for stream in (self.stdout, self.stderr))
 
     def poll(self) -> int | None:
         return self.returncode
 
     def kill(self) -> None:
-        """There is nothing to stop: the script has ended, or has not begun."""
+        """Do nothing: the script has ended, or has not begun."""
 
     terminate = kill
 
     def wait(self, timeout: float | None = None) -> int:
-        """The item's limit on CPU time takes the place of `timeout`."""
+        """Run the script if it has not run yet. The item's CPU limit replaces `timeout`."""
         if self.returncode is None:
             self.returncode = self._run()
         return self.returncode
@@ -130,11 +135,14 @@ class StudentProcess:
         return finished.status
 
     def _readable(self, word: str) -> str:
-        """A word of the command, which may name a data file, as in `--input=words.txt`."""
-        option, sign, path = word.partition("=") if word.startswith("-") else ("", "", word)
+        """Give student code the file that a word of the command names, as in `--input=a.txt`."""
+        if not word.startswith("-"):
+            return str(readable(self.session, word))
+        option, sign, path = word.partition("=")
         return option + sign + readable(self.session, path)
 
     def _words(self, args: Any, is_shell: bool) -> list[str]:
+        """Split a command into words, and record its `<` and `>` redirections."""
         given = [args] if isinstance(args, str | os.PathLike) else args
         words = [os.fsdecode(word) for word in given]
         if not is_shell:
@@ -167,12 +175,12 @@ class StudentProcess:
         return words, {}
 
     def _working_folder(self, wanted: Any) -> Path:
-        """The check's choice if student code can be there, and else the student's own folder."""
+        """The folder that the check asks for if it is shared, or else the student's own folder."""
         shared, folder = self.session.workspace.folder, Path(wanted or ".").absolute()
         return folder if folder.is_relative_to(shared) else shared / "work"
 
     def _environment(self) -> dict[str, str | None]:
-        """Only what the check has set. The judge's own variables may hold secrets."""
+        """The variables that the check has set. The judge's own may hold secrets."""
         before = self.session.state.watcher.environment_before()
         wanted = self.options.get("env") or os.environ
         return {name: value for name, value in wanted.items() if before.get(name) != value}
@@ -185,6 +193,7 @@ class StudentProcess:
         return data.encode() if isinstance(data, str) else data
 
     def _deliver(self, name: str, text: str) -> None:
+        """Send the script's stdout or stderr to where the check asked for it."""
         target: Any = self.options.get(name)
         if name in self.redirections:
             self.redirections[name].write_bytes(text.encode())

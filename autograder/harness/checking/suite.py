@@ -53,12 +53,16 @@ class Verdict:
 
 
 class Suite:
-    """`provided` are the values of the fixtures that only hidden checks have."""
+    """Collects the checks of one assignment, and runs them.
+
+    `provided` are the values of the fixtures that only hidden checks have.
+    """
 
     def __init__(
         self, spec: Spec, public: Path, hidden: Path | None = None, **provided: Any
     ) -> None:
-        public, hidden = public.resolve(), hidden.resolve() if hidden and hidden.is_dir() else None
+        public = public.resolve()
+        hidden = hidden.resolve() if hidden and hidden.is_dir() else None
         self.spec = spec
         self.folders = [public, hidden] if hidden else [public]
         self.provided = provided
@@ -85,7 +89,7 @@ class Suite:
                 self._collect_again()
             if self.expected and self.expected.node.parent is not check.node.parent:
                 self._tear_down(session, self.root)
-            session.before_reset = lambda: self._leave(session)
+            session.before_reset = lambda: self._before_process_ends(session)
             self.last, self.expected = check, following
             _forget_last_run(check.node)
             verdict = self.recorder.verdict = Verdict()
@@ -124,11 +128,12 @@ class Suite:
     def _collect_again(self) -> None:
         self.close()
         nodes = {check.id: check.node for check in self._collect()}
-        for check in (check for checks in self.checks.values() for check in checks):
-            check.node = nodes[check.id]
+        for checks in self.checks.values():
+            for check in checks:
+                check.node = nodes[check.id]
 
-    def _leave(self, session: Session) -> None:
-        """Before a process ends: tear down the fixtures that hold its objects."""
+    def _before_process_ends(self, session: Session) -> None:
+        """Tear down the fixtures that hold objects of a process, before that process ends."""
         session.before_reset = lambda: None
         class_wide = self.bridge.class_wide
         with running, redirect_stdout(Tail()), redirect_stderr(Tail()):
@@ -140,7 +145,10 @@ class Suite:
         self.is_used_up = self.bridge.baseline.has_iterator
 
     def _tear_down(self, session: Session, but: Any) -> None:
-        """pytest tears fixtures down after a test, so it is given one that does nothing."""
+        """Tear down the open fixtures, except those that the node `but` needs.
+
+        pytest does that only after a test, so it is given a test that does nothing.
+        """
         assert self.last
         # Its parents are those that are still set up.
         open_nodes = self.expected.node.listchain() if self.expected else [self.root]
@@ -208,7 +216,7 @@ class _Nothing(pytest.Item):
 
 
 class Tail(io.TextIOBase):
-    """In place of stdout. It keeps only the end of what is printed."""
+    """Replaces stdout, and keeps only the end of what is printed."""
 
     encoding = "utf-8"
     text = ""
@@ -219,7 +227,10 @@ class Tail(io.TextIOBase):
 
 
 def _forget_last_run(node: pytest.Function) -> None:
-    """pytest runs a test once. It keeps the instance of its class, and errors beyond the second."""
+    """Clear what pytest keeps from a test's last run, so that the test can run again.
+
+    pytest keeps the instance of the test's class, and any errors after the second.
+    """
     if node.cls and issubclass(node.cls, unittest.TestCase):
         vars(node).pop("_excinfo", None)
     elif node.cls:
@@ -227,6 +238,7 @@ def _forget_last_run(node: pytest.Function) -> None:
 
 
 def _as_checks(nodes: list[pytest.Item], spec: Spec, folders: list[Path]) -> list[Check]:
+    """Turn pytest's tests into checks with an id, a title, an item and a weight."""
     items = {item.id: item for item in spec.all_items if not item.manual}
     cases, checks = Counter[str](), []
     for node in nodes:
@@ -236,7 +248,9 @@ def _as_checks(nodes: list[pytest.Item], spec: Spec, folders: list[Path]) -> lis
         classes = [parent.name for parent in node.listchain() if isinstance(parent, pytest.Class)]
         id = "::".join([file.as_posix(), *classes, node.originalname])
         id = f"hidden/{id}" if hidden else id
-        title = " ".join((node.function.__doc__ or node.originalname).split("\n\n")[0].split())
+        description = node.function.__doc__ or node.originalname
+        first_paragraph = description.split("\n\n")[0]
+        title = " ".join(first_paragraph.split())
         if hasattr(node, "callspec"):
             cases[id] += 1
             id, label = f"{id}[{cases[id] - 1}]", case_label(node)
@@ -256,8 +270,12 @@ def _as_checks(nodes: list[pytest.Item], spec: Spec, folders: list[Path]) -> lis
 
 
 def _mark_value(node: pytest.Item, name: str, default: Any) -> Any:
+    """The first argument of a test's mark, or `default` if it has no such mark."""
     mark = node.get_closest_marker(name)
-    return next(iter([*mark.args, *mark.kwargs.values()]), None) if mark else default
+    if not mark:
+        return default
+    values = [*mark.args, *mark.kwargs.values()]
+    return values[0] if values else None
 
 
 def case_label(node: pytest.Function) -> str:

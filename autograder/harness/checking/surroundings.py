@@ -53,7 +53,7 @@ class Watcher:
         _watchers.remove(self)
 
     def watch(self, owner: Any, name: str) -> None:
-        """Called just before an attribute is replaced."""
+        """Remember the value of an attribute that is about to be replaced."""
         if is_proxy(owner) or issubclass(type(owner), Placeholder):
             return  # that happens in the student's process anyway
         is_stream = owner is sys and name in ("stdout", "stderr")  # output is replayed into these
@@ -70,14 +70,16 @@ class Watcher:
         environment, folder, log_levels = {}, "", {}
         if self.everything:
             environment = self._environment()
-            if os.getcwd() != self.folder or self.sent[2]:
+            _, _, sent_folder, _ = self.sent
+            if os.getcwd() != self.folder or sent_folder:
                 folder = os.getcwd()
             if sys.argv != self.argv and not any(patch.name == "argv" for patch in patches):
                 patches = [*patches, Patch(sys, "argv", sys.argv)]
         if self.wants_logs:
             log_levels = _log_levels()
         identities = [(id(p.owner), p.name, id(p.value)) for p in patches]
-        if (state := (identities, environment, folder, log_levels)) == self.sent:
+        state = (identities, environment, folder, log_levels)
+        if state == self.sent:
             return None
         self.sent, self.patches = state, patches  # kept alive, so that their ids stay theirs
         present = (patch for patch in patches if patch.value is not ABSENT)
@@ -85,7 +87,7 @@ class Watcher:
         return Surroundings(encoded, environment, folder, log_levels)
 
     def forget_process(self) -> None:
-        """The next request goes to a new process, which knows nothing yet."""
+        """Forget what was sent, because the next request goes to a new process."""
         self.sent = ([], {}, "", {})
 
     def environment_before(self) -> dict[str, str]:
@@ -121,6 +123,7 @@ def _path_of(owner: Any) -> str:
 
 @functools.cache
 def _listen_to_mock() -> None:
+    """Make `mock.patch` tell the watchers what it replaces."""
     from unittest import mock
 
     patcher: Any = type(mock.patch("os.name"))
@@ -137,6 +140,7 @@ def _listen_to_mock() -> None:
 
 @functools.cache
 def _listen_to_monkeypatch() -> None:
+    """Make pytest's `monkeypatch.setattr` tell the watchers what it replaces."""
     import pkgutil
 
     import pytest

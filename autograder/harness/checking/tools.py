@@ -18,16 +18,18 @@ _run_module, _run_path = runpy.run_module, runpy.run_path
 
 
 def redirected(session: Session) -> AbstractContextManager[Any]:
-    """A context for one check."""
+    """Redirect these tools to the student's process, for one check."""
     files = session.workspace.spec.files
 
     def run_module(name: str, init_globals: Any = None, run_name: Any = None, **more: Any) -> Any:
-        if (file := name.replace(".", "/") + ".py") not in files:
+        file = name.replace(".", "/") + ".py"
+        if file not in files:
             return _run_module(name, init_globals, run_name, **more)
         return session.request("run_module", (file, run_name or name)).result()
 
     def run_path(path: Any, init_globals: Any = None, run_name: Any = None) -> Any:
-        if (file := os.path.basename(path)) not in files:
+        file = os.path.basename(path)
+        if file not in files:
             return _run_path(path, init_globals, run_name)
         return session.request("run_module", (file, run_name or "<run_path>")).result()
 
@@ -42,13 +44,15 @@ def redirected(session: Session) -> AbstractContextManager[Any]:
 
 
 def _source_lines(thing: Any) -> Any:
-    if not is_proxy(thing := resolved(thing)):
+    thing = resolved(thing)
+    if not is_proxy(thing):
         return _getsourcelines(thing)
-    return origin_of(thing).handler.quietly("source_lines", thing)
+    return origin_of(thing).handler.request_unrecorded("source_lines", thing)
 
 
 def _reloaded(module: ModuleType) -> ModuleType:
-    if not is_proxy(target := resolved(module)):
+    target = resolved(module)
+    if not is_proxy(target):
         return _reload(module)
-    origin_of(target).handler.quietly("reload", target)
+    origin_of(target).handler.request_unrecorded("reload", target)
     return module

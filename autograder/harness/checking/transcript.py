@@ -69,6 +69,8 @@ def literal(text: str) -> str:
 
 
 class Transcript:
+    """The steps that the checks have taken with one student's code, and the names of objects."""
+
     def __init__(self) -> None:
         self.numbers = count(1)
         self.variables: dict[int, Variable] = {}  # by the id of the proxy
@@ -94,7 +96,7 @@ class Transcript:
         self.has_patches = False
 
     def step(self, template: str, *values: Any) -> Step:
-        """A new last line."""
+        """Add a step, and return it."""
         self.last = Step(next(self.numbers), template, [self._kept(value) for value in values])
         return self.last
 
@@ -110,6 +112,7 @@ class Transcript:
         return step
 
     def variable(self, proxy: Any) -> Variable:
+        """The variable for a proxy. A new one is made if it has none."""
         if id(proxy) not in self.variables:
             is_class = issubclass(type(proxy), type)
             name = proxy.__name__ if is_class else self._new_name(proxy)
@@ -127,7 +130,7 @@ class Transcript:
         self._name_part(proxy, parent, f"{parent.name}.{name}".lstrip("."), is_module)
 
     def note_effects(self, step: Step) -> None:
-        """The step may have changed any object that it names, so later steps depend on it."""
+        """Add a step to the history of each object that it names and may have changed."""
         self.calls.add(step)
         histories = {v.history for v in step.values if type(v) is Variable and not v.is_module}
         for history in histories:
@@ -150,7 +153,7 @@ class Transcript:
             self.results.append((step, self._kept(value)))
 
     def note_exhausted(self, step: Step) -> None:
-        """A run of `next` calls has come to the end, so it has taken all that was left."""
+        """Rewrite a run of `next` calls as `list(...)`, since it has reached the end."""
         step.template = "list({0})"
         if self.results and self.results[-1][0] is step:
             self.results.pop()
@@ -166,7 +169,7 @@ class Transcript:
         return step.result
 
     def _name_part(self, proxy: Any, owner: Variable, name: str, is_module: bool = False) -> None:
-        """What is done to a part of an object is done to that object."""
+        """Name a part of an object. The part shares the history of the whole object."""
         known = self.variables.get(id(proxy))
         if known is None or not known.is_known:
             history = self.of_globals[name] if owner.is_module else owner.history

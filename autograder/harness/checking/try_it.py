@@ -27,7 +27,10 @@ NO_VALUE: Any = object()
 
 
 class TryIt:
-    """Make it as soon as a check has ended. Explaining the failure may call student code again."""
+    """Builds the "Try it" lines of one failed check.
+
+    Create it as soon as the check has ended. Explaining the failure may call student code again.
+    """
 
     def __init__(self, session: "Session") -> None:
         self.session = session
@@ -42,8 +45,9 @@ class TryIt:
         self.input_numbers = count(1)
 
     def add_to(self, problem: Problem) -> None:
+        """Fill in the calls of a problem, and the value that they give."""
         source = self._source_of(problem)
-        last = source or self._last_telling(problem)
+        last = source or self._last_relevant_step(problem)
         if last is None:
             return
         if last.inputs is not None:
@@ -73,8 +77,8 @@ class TryIt:
                     return step
         return None
 
-    def _last_telling(self, problem: Problem) -> Step | None:
-        """The last step, unless it is beside the point."""
+    def _last_relevant_step(self, problem: Problem) -> Step | None:
+        """The last step, or the last call if that step only set, deleted or fetched a name."""
         last = self.last
         if last and last.is_incidental and not (last.error and last.error is problem.error):
             return self.last_answered or last
@@ -98,13 +102,14 @@ class TryIt:
         seeds = self._seeds(reached, effects.packages) if is_random else []
         for step in steps:
             if step.callee and step.number > self.transcript.first_number:
-                lines, seeds = lines + seeds, []
+                lines += seeds
+                seeds = []
             lines += self._statements(step, step is last)
         reads_files = not last.callee or bool(reached & (READING | effects.variables))
         self._note_surroundings(reads_files)
         if sum(map(len, lines)) > MAX_TEXT:
-            self._give_up("values that are too large to show")
-        imports = filter(None, self.writer.imports)
+            self._use_outline("values that are too large to show")
+        imports = [line for line in self.writer.imports if line]
         return [*sorted(imports, key=lambda line: (line.startswith("from"), line)), *lines]
 
     def _choose(self, steps: Iterable[Step], last: Step) -> None:
@@ -121,9 +126,9 @@ class TryIt:
                     seen.add(variable)
                     pending += variable.history.steps
                     if variable.history.lost_until:
-                        self._give_up(f"more than {MAX_STEPS} calls")
+                        self._use_outline(f"more than {MAX_STEPS} calls")
                     if not variable.is_known:
-                        self._give_up(f"{variable.name}, which cannot be made again here")
+                        self._use_outline(f"{variable.name}, which cannot be made again here")
                     variable = variable.owner
 
     def _choose_related(self, last: Step, effects: Effects, is_combined: bool) -> None:
@@ -158,7 +163,7 @@ class TryIt:
         return effects_of(tuple(data for name, data in files.items() if is_code(name)))
 
     def _seeds(self, reached: set[str], packages: set[str]) -> list[str]:
-        """Every check starts with these seeds."""
+        """The lines that seed the random generators as every check does."""
         self.caveats.append("Your code draws random numbers, so your result may differ.")
         lines = []
         if "random" in reached:
@@ -175,8 +180,8 @@ class TryIt:
     def _statements(self, step: Step, is_last: bool) -> list[str]:
         """The line for a step, after one for each long argument."""
         lines, words = [], list(self.words[step])
-        for index, word in enumerate(words if step.callee else []):
-            if len(word) > MAX_INLINE and not self.writer.obstacle:
+        for index, word in enumerate(words):
+            if step.callee and len(word) > MAX_INLINE and not self.writer.obstacle:
                 words[index] = f"my_input{next(self.input_numbers)}"
                 lines.append(f"{words[index]} = {word}")
         line = step.template.format(*words).lstrip(".")  # a notebook's module has no name
@@ -199,7 +204,7 @@ class TryIt:
             return type(value)(Path(Path(public).name, str(value).removeprefix(public)).as_posix())
         made = str(self.session.workspace.made_folder or public)
         if str(value).startswith((made, *self.session.places.folders)):
-            self._give_up("a file of its own")
+            self._use_outline("a file of its own")
             return type(value)(Path(value).name)
         return value
 
@@ -207,7 +212,7 @@ class TryIt:
         """Say what else the check has arranged, which the lines do not."""
         session, transcript = self.session, self.transcript
         if transcript.has_patches:
-            self._give_up("stand-ins for some functions")
+            self._use_outline("stand-ins for some functions")
         elif session.guard.uses and reads_files:
             self.caveats.append("The check also used files of its own, so your result may differ.")
         others = [n for n in session.workspace.written if n not in transcript.files and n[0] != "."]
@@ -218,13 +223,14 @@ class TryIt:
             )
 
     def _inputs(self, script: Step) -> dict[str, str]:
+        """The files that a script was given, as text. They are shortened if they are too large."""
         files = script.inputs or {}
         if script.template.removeprefix("python ") in files:
-            self._give_up("a script of its own")
+            self._use_outline("a script of its own")
         sizes = [len(data) for data in files.values()]
         is_small = len(files) <= MAX_FILES and sum(sizes) <= MAX_TEXT
         if self.writer.obstacle or not is_small or not all(map(_is_text, files.values())):
-            self._give_up(f"{len(files)} files that cannot be shown in full")
+            self._use_outline(f"{len(files)} files that cannot be shown in full")
             first = islice(files.items(), OUTLINE_FILES)
             return {name: clip(_text(data[:2000]), 700) for name, data in first}
         if files and STDIN not in files:
@@ -233,7 +239,8 @@ class TryIt:
             )
         return {name: _text(data) for name, data in files.items()}
 
-    def _give_up(self, obstacle: str) -> None:
+    def _use_outline(self, obstacle: str) -> None:
+        """Record why the lines can only be an outline."""
         self.writer.obstacle = self.writer.obstacle or obstacle
 
 

@@ -38,7 +38,7 @@ class Comparison(NamedTuple):
 def problem_of(
     session: Session, exception: BaseException | None, comparison: Comparison | None
 ) -> Problem | None:
-    """What went wrong in a check that has ended so, or None if it has passed."""
+    """Describe what went wrong in a check that has ended. Return None if it has passed."""
     state = session.state
     if exception is None and not state.verdict and not state.unwritten:
         return None
@@ -50,9 +50,9 @@ def problem_of(
             problem = _from_exception(session, exception, comparison)
         except Exception:
             problem = Problem("wrong", NOT_AS_EXPECTED, fingerprint=fingerprint(NOT_AS_EXPECTED))
-        if problem.kind == "wrong" and (stub := _swallowed_stub(session)):
+        if problem.kind == "wrong" and (stub := _caught_unwritten_error(session)):
             problem = problems.raised(stub)
-    elif stub := _swallowed_stub(session):
+    elif stub := _caught_unwritten_error(session):
         problem = problems.raised(stub)
     else:
         return None
@@ -79,7 +79,7 @@ def _from_exception(
     # The reference passes this check, so it is the student's result that the check cannot use.
     # That is no evidence if a proxy may have fallen short of the real object.
     is_evidence = session.state.as_local and not isinstance(exception, NEVER_EVIDENCE)
-    if is_evidence and session.link and not session.link.has_imitation:
+    if is_evidence and session.link and not session.link.has_library_proxy:
         message = f"The check could not use the result ({what}; {place})."
         actual = show(session.state.last_value)
         return Problem("wrong", message, actual=actual, fingerprint=fingerprint(name))
@@ -90,23 +90,29 @@ def _from_assertion(
     session: Session, exception: BaseException, comparison: Comparison | None
 ) -> Problem:
     text = FUNCTION.sub(r"\1", without_addresses(str(exception)))
-    own_words, is_rewritten, explanation = f"\n{text}".partition("\nassert ")
-    own_words = clip(own_words.strip().replace("\n  ", "\n"))
+    author_message, is_rewritten, explanation = f"\n{text}".partition("\nassert ")
+    author_message = clip(author_message.strip().replace("\n  ", "\n"))
     if not is_rewritten:
         comparison = _unittest_comparison(exception)
-    if comparison and comparison.operator == "is" and is_mirror_of(*comparison[1:]):
+    if (
+        comparison
+        and comparison.operator == "is"
+        and is_mirror_of(comparison.left, comparison.right)
+    ):
         reason = "`is` cannot compare a library's class across the sandbox, as `isinstance` can"
         return problems.cannot_cross(reason, session.places.of(exception))
     if comparison and comparison.operator == "==":
         actual, expected = resolved(comparison.left), resolved(comparison.right)
         if expected is session.state.last_value or package_of(type(actual)) == "_pytest":
             actual, expected = expected, actual
-        message = (is_rewritten and own_words) or NOT_AS_EXPECTED
+        message = author_message if is_rewritten and author_message else NOT_AS_EXPECTED
         return mismatch(message, actual, expected, _where_they_differ(actual, expected))
     claim = _claim(explanation) if is_rewritten else ""
-    message = " ".join(filter(None, [own_words, claim and f"This should hold: {clip(claim)}"]))
-    message = message or NOT_AS_EXPECTED
-    problem = Problem("wrong", message, fingerprint=fingerprint(own_words or message))
+    sentences = [author_message] if author_message else []
+    if claim:
+        sentences.append(f"This should hold: {clip(claim)}")
+    message = " ".join(sentences) or NOT_AS_EXPECTED
+    problem = Problem("wrong", message, fingerprint=fingerprint(author_message or message))
     if session.state.last_value is not None:
         problem.actual = show(session.state.last_value)
     return problem
@@ -117,17 +123,18 @@ def _where_they_differ(actual: Any, expected: Any) -> tuple[str, str] | None:
         return None
     if found := exact_difference(actual, expected):
         return found
-    kinds = type(expected).__name__, type(actual).__name__
-    return "", "expected a {}, got a {}".format(*kinds) if len(set(kinds)) > 1 else "a type differs"
+    expected_type, actual_type = type(expected).__name__, type(actual).__name__
+    if expected_type == actual_type:
+        return "", "a type differs"
+    return "", f"expected a {expected_type}, got a {actual_type}"
 
 
 def _claim(explanation: str) -> str:
     """The line of pytest's explanation that says most: `isinstance(1, str)` rather than `False`."""
     first, *details = explanation.split("\n")
     value = first.removeprefix("not ")
-    for line in details[:1]:
-        if value in ("False", "True", "None") and f"where {value} = " in line:
-            return first.removesuffix(value) + line.partition(" = ")[2]
+    if details and value in ("False", "True", "None") and f"where {value} = " in details[0]:
+        return first.removesuffix(value) + details[0].partition(" = ")[2]
     return first
 
 
@@ -142,7 +149,7 @@ def _unittest_comparison(exception: BaseException) -> Comparison | None:
     return None
 
 
-def _swallowed_stub(session: Session) -> Error | None:
+def _caught_unwritten_error(session: Session) -> Error | None:
     """The error of unwritten code, if the check has taken it for an exception that it wanted."""
     for error in session.state.unwritten[:20]:
         source = source_text(session.workspace.files.get(error.file, b""))
@@ -158,16 +165,20 @@ def _is_unconditional(source: str, line: int) -> bool:
     except UNPARSABLE:
         return True
     blocks = (node for node in ast.walk(tree) if isinstance(node, ast.If | ast.Try | ast.Match))
-    inside = (b for b in blocks if b.lineno < line <= (b.end_lineno or 0) and b.col_offset)
-    return next(inside, None) is None
+    for block in blocks:
+        is_indented = block.col_offset > 0
+        if is_indented and block.lineno < line <= (block.end_lineno or 0):
+            return False
+    return True
 
 
 def _explained(session: Session, problem: Problem, try_it: TryIt) -> Problem:
-    """Add what led up to a failure."""
+    """Add the calls, the output and any script error that led to a failure."""
     state = session.state
     problem = _with_script_error(session, problem)
     if state.output.truncated and problem.kind == "wrong":
-        problem = Problem("unsure", "It printed too much for the answer to be found.")
+        message = "It printed too much for the answer to be found. Remove the extra print calls."
+        problem = Problem("unsure", message)
     stuck = session.workspace.stuck
     if not problem.undecided and any(line < session.reached.get(file, 0) for file, line in stuck):
         problem.kind = "unsure"
@@ -180,7 +191,7 @@ def _explained(session: Session, problem: Problem, try_it: TryIt) -> Problem:
 
 
 def _with_script_error(session: Session, problem: Problem) -> Problem:
-    """A script's exception is the likely cause of its wrong output, so it is shown too."""
+    """Add a script's exception to a problem, as the likely cause of its wrong output."""
     error = session.state.script_error
     if not error or problem.kind not in ("wrong", "unsure"):
         return problem

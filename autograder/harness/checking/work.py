@@ -60,7 +60,7 @@ class Work:
         session = current_session()
         files, outputs = files or {}, list(outputs)
         session.transcript.step(literal(f"python {script}")).inputs = files
-        session.contacts += 1
+        session.use_count += 1
         key = (script, *files.items(), *outputs, session.state.hide_debug)
         if key not in session.runs:
             # Results that were handed in are not this run's output.
@@ -110,30 +110,33 @@ def in_sandbox(function: Callable[..., Any]) -> Callable[..., Any]:
     def run_there(*args: Any, **kwargs: Any) -> Any:
         session = current_session()
         data, attached = _packed(function)
-        there = session.request("unpack_function", (data, tuple(attached))).result()
-        if not is_proxy(there):
-            raise Failure(problems.garbled())
-        _name_for_try_it(session, there, function)
-        return there(*args, **kwargs)
+        proxy = session.request("unpack_function", (data, tuple(attached))).result()
+        if not is_proxy(proxy):
+            raise Failure(problems.invalid_message())
+        _name_for_try_it(session, proxy, function)
+        return proxy(*args, **kwargs)
 
     return run_there
 
 
-def _name_for_try_it(session: Session, there: Any, function: Callable[..., Any]) -> None:
-    """A student can import a function of the public checks, and call it without the sandbox."""
+def _name_for_try_it(session: Session, proxy: Any, function: Callable[..., Any]) -> None:
+    """Choose how "Try it" refers to an `in_sandbox` function.
+
+    A student can import a function of the public checks, and call it without the sandbox.
+    """
     transcript, name = session.transcript, function.__name__
     file, public = Path(function.__code__.co_filename), Path(session.places.folders[0])
     if function.__qualname__ != name or not file.is_relative_to(public):
-        transcript.name_module(there, name, None, is_known=False)
+        transcript.name_module(proxy, name, None, is_known=False)
         return
     module = ".".join(file.relative_to(public.parent).with_suffix("").parts)
     step = transcript.step(f"from {module} import {name}")
     is_decorated = function.__globals__.get(name) is not function
-    transcript.name_module(there, f"{name}.__wrapped__" if is_decorated else name, step)
+    transcript.name_module(proxy, f"{name}.__wrapped__" if is_decorated else name, step)
 
 
 def _packed(function: Callable[..., Any]) -> tuple[bytes, list[Any]]:
-    """A function with the helpers that it uses, and apart from it, the student's objects."""
+    """Pickle a function with its helpers. Also return the student's objects that it uses."""
     require_library("cloudpickle")
     import cloudpickle
 

@@ -8,12 +8,19 @@ from autograder.harness.checking import problems
 from autograder.harness.checking.check_files import Links
 from autograder.harness.checking.loops import Loops
 from autograder.harness.checking.process import Ended, Launcher, Process
-from autograder.harness.protocol.messages import MAX_USES, WHOLE_FILE, Error, Setup, Splice, Use
+from autograder.harness.protocol.messages import (
+    MAX_SKIPPED,
+    MAX_USES,
+    WHOLE_FILE,
+    Error,
+    Setup,
+    Splice,
+    Use,
+)
 from autograder.harness.spec import Spec
 
 MAX_STUCK = 8
 MAX_NOTES = 20
-MAX_SKIPPED = 50  # in one reply
 
 
 class SeenUse(NamedTuple):
@@ -55,6 +62,7 @@ class Workspace:
         return any(splice.is_reference for splice in self.splices)
 
     def start(self, folder: Path, files: dict[str, bytes]) -> Process:
+        """Start a process that has these files in its working directory."""
         setup = Setup(str(folder / "work"), files, self.importable, self.splices, self.stuck)
         setup.banned, setup.left_out = self.spec.all_banned, self.left_out
         return Process(self.launcher.start(folder), setup)
@@ -64,7 +72,8 @@ class Workspace:
         if splices is not None and splices != self.splices:
             # A statement may have hung in a function that is now replaced.
             self.splices, self.stuck = splices, []
-        folder, self.made_folder, self.written = self.made_folder, None, {}
+        folder = self.made_folder
+        self.made_folder, self.written = None, {}
         self.has_seen_secret = False
         if folder:
             self.launcher.remove_folder(folder)
@@ -82,21 +91,24 @@ class Workspace:
     def note_uses(self, uses: list[Use], item: str) -> None:
         """Keep the uses of banned libraries that a reply reports during a check of an item."""
         if uses and sum(seen.item == item for seen in self.uses) < MAX_USES:
-            placed = (u for u in uses[:MAX_USES] if u.lies_in(self.files))
+            placed = (u for u in uses[:MAX_USES] if u.is_valid_for(self.files))
             seen = (SeenUse(use, item, bool(self.splices)) for use in placed)
             self.uses = list(dict.fromkeys([*self.uses, *seen]))
 
     def note_skipped(self, errors: list[Error]) -> None:
         """Keep a note of the statements that failed while a file was imported."""
         del errors[MAX_SKIPPED:]
-        unremarkable = {"NotImplementedError"}
+        ignored_types = {"NotImplementedError"}
         for error in errors:
             problems.tidy(error, self.files)
             if error.type == "NotImplementedError":
-                unremarkable.add(
-                    "NameError"
-                )  # later cells of an unfinished notebook miss its names
-            if len(self.skipped) < MAX_NOTES and error.on_import and error.type not in unremarkable:
+                # Later cells of an unfinished notebook miss the names of this one.
+                ignored_types.add("NameError")
+            if (
+                len(self.skipped) < MAX_NOTES
+                and error.on_import
+                and error.type not in ignored_types
+            ):
                 note = _without_text(error) if self.has_seen_secret else error
                 self.skipped.setdefault((error.file, error.line), note)
 

@@ -22,6 +22,8 @@ IMPORTING = {"IMPORT_FROM", "IMPORT_STAR", "CALL_INTRINSIC_1"}
 
 
 class BanWatch:
+    """Records the uses of banned libraries in the student's process."""
+
     def __init__(self, banned: list[str], files: dict[str, bytes]) -> None:
         self.banned = banned
         self.packages = {name.partition(".")[0] for name in banned}
@@ -45,13 +47,16 @@ class BanWatch:
 
         def import_module(name: str, package: str | None = None) -> ModuleType:
             module = usual_import_module(name, package)
-            self._after_import(getattr(module, "__name__", name), sys._getframe(1), False)
+            self._after_import(
+                getattr(module, "__name__", name), sys._getframe(1), is_statement=False
+            )
             return module
 
         builtins.__import__ = import_statement
         importlib.import_module = import_module
 
     def take(self) -> list[Use]:
+        """Return the uses since the last call, and forget them."""
         uses, self.uses = self.uses, set()
         return sorted(uses)
 
@@ -60,7 +65,7 @@ class BanWatch:
             caller = caller.f_back  # the loader only passes the import on
         if self._is_students(caller):
             self._watch_path(name)
-            # An import statement is no use yet. A call hands the library to whatever it is part of.
+            # An import statement alone is not a use. A call that returns the library is one.
             if not is_statement and self._is_banned(name):
                 self._note(name, caller, self._place(caller))
 
@@ -74,23 +79,29 @@ class BanWatch:
             module.__class__ = self.module_class
 
     def _module_class(self) -> type[ModuleType]:
+        """Make a module type that notices when student code reads one of its attributes."""
         read = ModuleType.__getattribute__
 
         def get(module: ModuleType, name: str) -> Any:
             value = read(module, name)
-            if name.startswith("__") or not self._is_students(caller := sys._getframe(1)):
+            if name.startswith("__"):
                 return value
-            return self._handed_out(f"{read(module, '__name__')}.{name}", value, caller)
+            caller = sys._getframe(1)
+            if not self._is_students(caller):
+                return value
+            return self._watched_value(f"{read(module, '__name__')}.{name}", value, caller)
 
         return type("module", (ModuleType,), {"__getattribute__": get, "__module__": "builtins"})
 
-    def _handed_out(self, path: str, value: Any, caller: FrameType) -> Any:
+    def _watched_value(self, path: str, value: Any, caller: FrameType) -> Any:
         """What student code gets when it reads a value from a library's module."""
         if issubclass(type(value), ModuleType):
             self._watch_module(value)
             return value
         if not self._is_banned(path):
-            path = _home(value)  # `nltk.NaiveBayesClassifier` is at home in `nltk.classify`
+            path = _defining_name(
+                value
+            )  # `nltk.NaiveBayesClassifier` is defined in `nltk.classify`
             if not self._is_banned(path):
                 return value
         origin = self._place(caller)
@@ -108,9 +119,15 @@ class BanWatch:
         return value
 
     def _watch_class(self, kind: type, origin: Frame) -> None:
-        """The class is changed in place, so that `isinstance` and subclasses go on working."""
+        """Make the methods of a banned class report their calls.
+
+        The class is changed in place, so that `isinstance` and subclasses go on working.
+        """
         for base in kind.__mro__:
-            if base in self.watched_classes or not self._is_banned(path := _home(base)):
+            if base in self.watched_classes:
+                continue
+            path = _defining_name(base)
+            if not self._is_banned(path):
                 continue
             self.watched_classes.add(base)
             for name, member in list(vars(base).items()):
@@ -124,7 +141,10 @@ class BanWatch:
                         setattr(base, name, type(member)(method) if is_decorated else method)
 
     def _reporting(self, function: Any, path: str, origin: Frame, is_shared: bool) -> Any:
-        """A function that notes its calls. If libraries have it too, theirs do not count."""
+        """Wrap a function so that it reports its calls.
+
+        If `is_shared`, libraries get the wrapper too, and only calls from student code count.
+        """
 
         @functools.wraps(function)
         def reporting(*args: Any, **kwargs: Any) -> Any:
@@ -162,7 +182,7 @@ class BanWatch:
 
 
 class _CompiledFunction:
-    """Stands for a function written in C, which does not become a method inside a class."""
+    """Wraps a function written in C. Like that function, it is never bound as a method."""
 
     def __init__(self, function: Any, reporting: Callable[..., Any]) -> None:
         self._function = function
@@ -175,8 +195,8 @@ class _CompiledFunction:
         return getattr(object.__getattribute__(self, "_function"), name)
 
 
-def _home(value: Any) -> str:
-    """Where a function or a class was defined. Other values do not say."""
+def _defining_name(value: Any) -> str:
+    """The dotted name under which a function or a class was defined. Empty for other values."""
     if issubclass(type(value), type | FunctionType | BuiltinFunctionType):
         return f"{getattr(value, '__module__', '')}.{value.__name__}"
     return ""

@@ -13,6 +13,8 @@ MAX_PRINTED = 1_500_000
 
 
 class Capture:
+    """Takes the place of stdout and stderr, and keeps what is written to them."""
+
     def __init__(self, is_importing: Callable[[], bool]) -> None:
         self.is_importing = is_importing
         self.other_items: frozenset[str] = frozenset()
@@ -25,7 +27,7 @@ class Capture:
         sys.stdout, sys.stderr = self.streams
 
     def take(self) -> Output | None:
-        """What has been collected since the last call."""
+        """Return the output since the last call, and forget it."""
         output = self.output
         if not (output.chatter or output.warnings or output.logs):
             return None
@@ -51,18 +53,19 @@ class Capture:
             self.output.has_debug = True
             if self.hide_debug:
                 return True
-        room = MAX_PRINTED - stream.tell()
-        stream.write(text[:room])
-        return len(text) <= room
+        characters_left = MAX_PRINTED - stream.tell()
+        stream.write(text[:characters_left])
+        return len(text) <= characters_left
 
     def _is_debug(self, frame: FrameType | None) -> bool:
+        """Whether a function of another item is running, so that what it prints is debug output."""
         while frame and frame.f_code.co_qualname not in self.other_items:
             frame = frame.f_back
         return frame is not None
 
 
 class Stream(io.TextIOBase):
-    """Enough of sys.stdout for the ways in which programs rewrap and reconfigure it."""
+    """Replaces `sys.stdout` or `sys.stderr`. Programs may wrap or reconfigure it as usual."""
 
     encoding = "utf-8"
     errors = "strict"
@@ -95,6 +98,8 @@ class Stream(io.TextIOBase):
 
 
 class Bytes(io.RawIOBase):
+    """The `buffer` of a `Stream`."""
+
     def __init__(self, sink: Callable[[str], None], descriptor: int) -> None:
         self.sink = sink
         self.descriptor = descriptor

@@ -23,7 +23,7 @@ NEWER_SYNTAX = [
     ((3, 15), re.compile(r"^\s*lazy\s+(import|from)\b|[\[({]\s*\*\*?\w.*\sfor\s")),
 ]
 F_STRING = re.compile(r"""(?i)(?<!\w)r?fr?["'].*\{""")
-# What later versions added to built-in types and to paths, as Python words its absence.
+# What later versions added to built-in types and to paths, as Python's errors name it.
 NEWER_METHODS = re.compile(
     r"'(int|bool)' object has no attribute 'is_integer'|Path'( object)? has no attribute"
     r"|(replace|map|batched|read_text|glob|relative_to)\(\) (takes no|got an unexpected) keyword"
@@ -39,7 +39,7 @@ class PrivateAttribute(AttributeError):
 
 
 def doubt_about(exception: BaseException, error: Error, source: str, raised_in: str) -> str:
-    """Why the code may be right all the same, or nothing.
+    """Explain why the code may be right despite its exception. Empty if there is no doubt.
 
     `source` is that of the error's file. `raised_in` is the library that raised it, if one did.
     """
@@ -57,14 +57,16 @@ def doubt_about(exception: BaseException, error: Error, source: str, raised_in: 
         return f"it needs {exception.name}, which is not installed or handed in"
     if type(exception) is LookupError and raised_in:
         return f"{raised_in} lacks some data that it needs. Install that, and grade again"
-    if missing := _missing_from_a_library(exception) or NEWER_METHODS.search(error.message):
-        what = missing if isinstance(missing, str) else "something"
-        return f"it uses {what} that this machine's {VERSION} and libraries do not have"
+    missing = _missing_from_a_library(exception)
+    if not missing and NEWER_METHODS.search(error.message):
+        missing = "something"
+    if missing:
+        return f"it uses {missing} that this machine's {VERSION} and libraries do not have"
     return ""
 
 
 def about_syntax(error: Error, source: str) -> str:
-    """Whether a syntax error may be right code for a newer Python."""
+    """Explain why a syntax error may be right code for a newer Python. Empty if it cannot be."""
     line = "".join(source.split("\n")[error.line - 1 : error.line])
     is_newer = any(sys.version_info < since and new.search(line) for since, new in NEWER_SYNTAX)
     # From 3.12 on, an f-string may hold quotes of its own kind, backslashes and line breaks.
@@ -79,11 +81,15 @@ def about_syntax(error: Error, source: str) -> str:
 
 
 def _has_f_string(source: str, line: int) -> bool:
-    """Python places this error at the end of the statement, which may be some lines further."""
+    """Whether an f-string starts on this line or just above.
+
+    Python reports such an error at the end of the statement, which may be some lines further.
+    """
     return any(map(F_STRING.search, source.split("\n")[max(line - 5, 0) : line]))
 
 
 def _about_the_system(exception: OSError, raised_in: str) -> str:
+    """Explain why an OSError may be caused by this machine. Empty if it cannot be."""
     if exception.errno in NO_SPACE:
         return "it ran out of disk space"
     if isinstance(exception, FileNotFoundError) and exception.errno:
@@ -95,7 +101,10 @@ def _about_the_system(exception: OSError, raised_in: str) -> str:
 
 
 def _missing_from_a_library(exception: BaseException) -> str:
-    """A name such as `itertools.batched`, unless it is only a misspelling of one that exists."""
+    """Describe a name that a library lacks here, such as `itertools.batched`.
+
+    The result is empty if the name is only a misspelling of one that exists.
+    """
     if isinstance(exception, ImportError):
         module = sys.modules.get(exception.name or "")
         found = re.search(r"cannot import name '(\w+)'", str(exception))

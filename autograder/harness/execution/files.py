@@ -16,6 +16,8 @@ STANDARD_STREAMS = {"/dev/stdout": 1, "/dev/stderr": 2}
 
 
 class Files:
+    """Writes files into the working folder, and tracks those that student code opens."""
+
     def __init__(self, loader: Loader) -> None:
         self.loader = loader
         self.opened: WeakSet[Any] = WeakSet()
@@ -28,13 +30,17 @@ class Files:
         for parent in {os.path.dirname(name) for name in files} - {""}:
             os.makedirs(os.path.join(folder, parent), exist_ok=True)
         for name, data in files.items():
-            path, mode = os.path.join(folder, name), "wb" if replace else "xb"
+            path = os.path.join(folder, name)
+            mode = "wb" if replace else "xb"
             with suppress(FileExistsError), OPEN(path, mode, buffering=0) as file:
                 file.write(data)
         self.loader.files |= files
 
     def open(self, file: Any, mode: str = "r", *args: Any, **kwargs: Any) -> Any:
-        """A path on the student's own disk or Drive leads to the course's file of that name."""
+        """Open a file. If the path is not found, open the course's file of the same name.
+
+        Students often leave in a path on their own disk or Google Drive.
+        """
         if isinstance(file, str) and file in STANDARD_STREAMS:
             file = os.dup(STANDARD_STREAMS[file])
         try:

@@ -19,6 +19,8 @@ Ask = Callable[..., Any]  # takes an operation and its arguments
 
 
 class WorkerLink(Link):
+    """Encodes the student's objects, and decodes the checks' objects as stand-ins."""
+
     trusts_other_side = True
 
     def __init__(self, ask: Ask) -> None:
@@ -30,7 +32,7 @@ class WorkerLink(Link):
         self.root = _root_class(self)
 
     def prepared(self, value: Any) -> Any:
-        """A value as this check wants it."""
+        """Simplify a value to plain data, if the running check wants that."""
         if not self.simplifies or type(value) in NEVER_SIMPLIFIED:
             return value
         return value if id(value) in self.borrowed_numbers else simplified(value)
@@ -84,7 +86,8 @@ class WorkerLink(Link):
             case "function", (number, name):
                 return self.borrow(number, self._function(name))
             case "class", (number, info):
-                return self.borrow(number, info and self._class(info))
+                # A class is described only the first time that it is sent.
+                return self.borrow(number, self._class(info) if info else None)
             case "object", (number, kind, core, claimed):
                 stand_in = self.borrow(number, _instance(self.decode(kind), self.decode(core)))
                 self.claimed_classes[id(stand_in)] = self.decode(claimed) or type(stand_in)
@@ -92,7 +95,10 @@ class WorkerLink(Link):
         return super().decode_object(tag, *payload)
 
     def require_unchanged_copies(self) -> None:
-        """A change to a copied object would be lost, and the check would judge the old one."""
+        """Raise CannotCross if student code has changed a copy of a library's object.
+
+        The change would be lost, and the check would judge the old object.
+        """
         copies, self.copies = self.copies, []
         for copy, before in copies:
             if _pickled(copy) != before:
@@ -122,7 +128,10 @@ class WorkerLink(Link):
         return self.borrow(number, copy)
 
     def _function(self, name: str) -> Callable[..., Any]:
-        """A real function, so that it becomes a method when it is put on a class."""
+        """Make a stand-in for a function of the check.
+
+        It is a real function, so that it becomes a method when it is put on a class.
+        """
 
         def function(*args: Any, **kwargs: Any) -> Any:
             return self.ask("call", function, *args, **kwargs)
@@ -131,6 +140,7 @@ class WorkerLink(Link):
         return function
 
     def _class(self, description: Any) -> type:
+        """Build the look-alike of a check's class from its description."""
         info = msgspec.convert(description, classes.ClassInfo)
         attributes: dict[str, Any] = {name: self._special(name) for name in info.special}
         attributes |= {name: classes.Forwarded(name, self._get) for name in info.own_names}
@@ -138,7 +148,8 @@ class WorkerLink(Link):
         bases = [base for base in self.decode_all(info.bases) if base is not object]
         if not any(issubclass(base, self.root) for base in bases):
             bases.insert(0, self.root)
-        return type(self.root)(info.name.rpartition(".")[2], tuple(bases), attributes)
+        metaclass = type(self.root)
+        return metaclass(info.name.rpartition(".")[2], tuple(bases), attributes)
 
     def _get(self, target: Any, name: str) -> Any:
         return self.ask("get", target, name)
@@ -146,7 +157,7 @@ class WorkerLink(Link):
     def _special(self, name: str) -> Callable[..., Any]:
         def special(target: Any, /, *args: Any, **kwargs: Any) -> Any:
             result = self.ask("special", target, name, *args, **kwargs)
-            return _finished(result) if name == "__await__" else result
+            return classes.finished_await(result) if name == "__await__" else result
 
         return special
 
@@ -191,12 +202,6 @@ def _instance(kind: type, core: Any) -> Any:
     if base := classes.value_base(kind):
         return base.__new__(kind, core)
     return object.__new__(kind)
-
-
-def _finished(result: Any) -> Any:
-    """An iterator for `await` that ends at once, with this result."""
-    return result
-    yield
 
 
 def _pickled(value: Any) -> bytes:

@@ -13,6 +13,8 @@ from autograder.harness.protocol.messages import Begin, Setup, Surroundings
 
 
 class LiveLoader(Loader):
+    """Gives the notebook's live variables in place of any module."""
+
     def import_module(self, name: str, stop: int) -> ModuleType:
         return sys.modules["__main__"]
 
@@ -26,11 +28,11 @@ class LiveLoader(Loader):
 
 class LiveFiles(Files):
     def write(self, files: dict[str, bytes], replace: bool = True) -> None:
-        """The student's own data stays as it is."""
+        """Write nothing, so that the student's own data stays as it is."""
 
 
 class LiveWorker(Worker):
-    """It leaves the kernel's folder, files and random state alone."""
+    """A worker that does not change the kernel's folder, files or random state."""
 
     sources: dict[str, bytes]  # the checks' side reads the cells from here, to show a line
 

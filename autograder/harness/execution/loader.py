@@ -1,4 +1,4 @@
-"""Loads student files forgivingly: a top-level statement that fails is noted and skipped."""
+"""Loads student files. A top-level statement that fails is noted and skipped."""
 
 import builtins
 import importlib.util
@@ -59,19 +59,27 @@ class Loader:
     def install(self) -> None:
         sys.meta_path.insert(0, self)
         names = {file.removesuffix(".py") for file in self.files if file.endswith(".py")}
-        self.namesakes = names & (sys.stdlib_module_names - ALWAYS_LOADED)
-        if self.namesakes:
-            self.usual_import, builtins.__import__ = builtins.__import__, self._import
+        self.shadowing_names = names & (sys.stdlib_module_names - ALWAYS_LOADED)
+        if self.shadowing_names:
+            self.usual_import = builtins.__import__
+            builtins.__import__ = self._import
 
     def import_module(self, name: str, stop: int) -> ModuleType:
-        """A notebook runs only as far as the line `stop`, and goes on when it is asked again."""
+        """Import one of the student's modules.
+
+        A notebook runs only as far as the line `stop`, and continues when it is asked again.
+        """
         notebook = notebook_of(name)
         self.stops[notebook] = stop
         if notebook in self.paused:
             self._run_to_stop(notebook, *self.paused[notebook])
         if name == notebook:
             return self.modules.get(name) or self._load(name, notebook)
-        return self._namesake(name) if name in self.namesakes else importlib.import_module(name)
+        return (
+            self._shadowing_module(name)
+            if name in self.shadowing_names
+            else importlib.import_module(name)
+        )
 
     def _load(self, name: str, file: str) -> ModuleType:
         loader: Any = self
@@ -91,7 +99,8 @@ class Loader:
             return None
         # The assignment's libraries are imported already, so no file can hide those either.
         top = name.partition(".")[0]
-        if top in sys.stdlib_module_names or path is not None and top not in self.modules:
+        is_inside_a_library = path is not None and top not in self.modules
+        if top in sys.stdlib_module_names or is_inside_a_library:
             return None
         loader: Any = self
         return ModuleSpec(name, loader, origin=file, is_package=is_package)
@@ -135,9 +144,9 @@ class Loader:
                 return exception
             error = self.describe(exception)
             # The failure of an import is a note, until a later statement misses its names.
-            is_note = statement.is_import and forgiving and not self._is_known(error)
+            is_note = statement.is_import and forgiving and not self._is_recorded_cause(error)
             self.skipped.append(replace(error, on_import=is_note))
-            self._blame(statement, namespace, error)
+            self._record_cause(statement, namespace, error)
             if isinstance(exception, SystemExit) or not forgiving:
                 return exception
         return None
@@ -147,7 +156,10 @@ class Loader:
         return len(self.running) > 1
 
     def describe(self, exception: BaseException | None) -> Error:
-        """The error behind an exception. A missing name has the error that kept it unbound."""
+        """Turn an exception into an `Error`, with its place in the student's code.
+
+        For a missing name, return the earlier error that kept the name from being defined.
+        """
         assert exception is not None
         kind, raised_in = type(exception), ""
         error = Error(kind.__name__, "", [base.__name__ for base in kind.__mro__[1:-1]])
@@ -164,24 +176,29 @@ class Loader:
         error.doubt = safe_text(doubt)
         is_missing_name = isinstance(exception, NameError | AttributeError | ImportError)
         if is_missing_name and not error.doubt:
-            is_global = isinstance(getattr(exception, "obj", sys), ModuleType)
+            # An AttributeError has the object that lacks the name. The other errors have none.
+            is_global = not hasattr(exception, "obj") or isinstance(exception.obj, ModuleType)
             name = getattr(exception, "name_from", None) or getattr(exception, "name", "")
             if is_global:
                 return self.causes.get(str(name)) or self.causes.get("*") or error
         return error
 
     def own_file(self, frame: FrameType) -> str:
+        """The student's file that a frame is running. Empty for other code."""
         return frame.f_code.co_filename if frame.f_code.co_filename in self.files else ""
 
     def _imported_source(self, file: str) -> str:
-        """With empty lines in place of the statements that no check needs."""
+        """The source of a file, with empty lines in place of the statements that no check needs."""
         lines = self.source(file).split("\n")
         for first, last in self.setup.left_out.get(file, []):
             lines[first - 1 : last] = [""] * (last - first + 1)
         return "\n".join(lines)
 
     def _import_whole(self, file: str, namespace: dict[str, Any]) -> None:
-        """Most files need no forgiving, and load in half the time without it."""
+        """Run a file in one piece, and go on statement by statement only if that fails.
+
+        Most files have no failing statement, and load in half the time this way.
+        """
         try:
             code = compile(self._imported_source(file), file, "exec", dont_inherit=True)
         except UNPARSABLE:
@@ -201,7 +218,7 @@ class Loader:
         if after:
             place = traceback.extract_tb(after.__traceback__, limit=2)[-1]
             found = [s for s in found if not s.ends_before(place.lineno or 0, place.colno or 0)]
-            # A definition or an import gets a second, more forgiving try. Nothing else runs twice.
+            # A definition or an import is tried again on its own. Nothing else runs twice.
             if found and not found[0].may_run_again:
                 self._skip(found.pop(0), namespace, after)
         for splice in self.setup.splices:
@@ -212,6 +229,7 @@ class Loader:
     def _run_to_stop(
         self, file: str, found: list[Statement], namespace: dict[str, Any], splicer: Splicer
     ) -> None:
+        """Run the statements above the file's stop, and keep the others for later."""
         due = [s for s in found if s.line < self.stops.get(file, END_OF_FILE)]
         self.paused[file] = found[len(due) :], namespace, splicer
         for statement, exception in self._failures(due, namespace, splicer, is_script=False):
@@ -245,7 +263,7 @@ class Loader:
                 close_figures()
             if (file, statement.line) in self.setup.stuck:
                 doubt = f"it needs line {statement.line} of {file}, which did not finish"
-                self._blame(statement, namespace, Error("Stopped", "", doubt=doubt))
+                self._record_cause(statement, namespace, Error("Stopped", "", doubt=doubt))
                 continue
             try:
                 if statement.cannot_hang or (is_script and not statement.is_import):
@@ -259,16 +277,16 @@ class Loader:
 
     def _skip(self, statement: Statement, namespace: Any, exception: BaseException) -> None:
         error = self.describe(exception)
-        if not self._is_known(error):
+        if not self._is_recorded_cause(error):
             error.on_import = True
             self.skipped.append(error)
-        self._blame(statement, namespace, error)
+        self._record_cause(statement, namespace, error)
 
-    def _is_known(self, error: Error) -> bool:
+    def _is_recorded_cause(self, error: Error) -> bool:
         return any(error is cause for cause in self.causes.values())
 
-    def _blame(self, statement: Statement, namespace: dict[str, Any], error: Error) -> None:
-        """Whatever later misses a name that this statement would have bound gets its error."""
+    def _record_cause(self, statement: Statement, namespace: dict[str, Any], error: Error) -> None:
+        """Record this error as the cause for each name that the statement did not define."""
         names = names_in(statement.code, "STORE_NAME") - namespace.keys()
         is_star = statement.is_import and ("*",) in statement.code.co_consts
         self.causes |= dict.fromkeys({"*"} if is_star else names, error)
@@ -285,17 +303,21 @@ class Loader:
             self.announce(self.running[-1])
 
     def _import(self, name: str, globals: Any = None, *args: Any, **kwargs: Any) -> ModuleType:
-        """Give the student their own `statistics.py`, and the libraries Python's."""
+        """Import a name that both the student and Python have, such as `statistics`.
+
+        Student code gets the student's file, and libraries get Python's module.
+        """
         caller = self.own_file(sys._getframe(1))
-        if name in self.namesakes and caller and caller != f"{name}.py":
-            return self._namesake(name)
+        if name in self.shadowing_names and caller and caller != f"{name}.py":
+            return self._shadowing_module(name)
         return self.usual_import(name, globals, *args, **kwargs)
 
-    def _namesake(self, name: str) -> ModuleType:
+    def _shadowing_module(self, name: str) -> ModuleType:
+        """Load a student's file that has the name of a standard module."""
         if name not in self.modules:
             loader: Any = self
             module = importlib.util.module_from_spec(ModuleSpec(name, loader, origin=f"{name}.py"))
-            # The file may be a stray one, which was never meant to hide Python's module.
+            # The student may not have meant to hide Python's module, so fall back on it.
             vars(module)["__getattr__"] = lambda key: getattr(importlib.import_module(name), key)
             self.exec_module(module)
         return self.modules[name]

@@ -19,7 +19,7 @@ from autograder.harness.execution.scripts import run_script
 
 
 class NamesOfModule:
-    """`vars(module)`. The names may hold large data, so they cross one by one."""
+    """Stands for `vars(module)`. Its values may be large, so they are sent one by one."""
 
     def __init__(self, module: ModuleType) -> None:
         self.names = vars(module)
@@ -42,7 +42,7 @@ class Operations:
         self._loop: Any = None
 
     def nothing(self) -> None:
-        """Only starts the process, or writes the files that come with the request."""
+        """Do nothing. The request only starts the process, or writes the files that it carries."""
 
     def module(self, name: str, stop: int) -> ModuleType:
         return self._loader.import_module(name, stop)
@@ -123,7 +123,7 @@ class Operations:
         return self._loop.run_until_complete(wait())
 
     def unpack_function(self, data: bytes, attached: tuple[Any, ...]) -> Any:
-        """An author's function that is to run here. It refers to `attached` objects by position."""
+        """Unpickle an author's function. It refers to the `attached` objects by position."""
         unpickler = _Unpickler(io.BytesIO(data))
         unpickler.attached = attached
         return unpickler.load()
@@ -131,7 +131,7 @@ class Operations:
     def run_script(
         self, argv: tuple[str, ...], stdin: bytes | None, outputs: tuple[str, ...]
     ) -> tuple[int, dict[str, bytes]]:
-        """The exit status, and the files that match the patterns in `outputs`."""
+        """Run a script. Return its exit status, and the files that match `outputs`."""
         folder = Path(self._loader.folder)
         status = run_script(self._loader, self._files, self._capture, list(argv), stdin)
         found = (path for pattern in outputs for path in folder.glob(pattern) if path.is_file())

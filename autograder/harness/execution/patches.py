@@ -15,6 +15,8 @@ MAX_LOGS = 1000
 
 
 class Patches:
+    """Applies a check's patches, environment and log levels in the student's process."""
+
     def __init__(self, output: Callable[[], Output]) -> None:
         self.output = output
         self.wanted: list[Patch] = []
@@ -24,7 +26,7 @@ class Patches:
         self.make_record = logging.getLogRecordFactory()
 
     def copy(self, surroundings: Surroundings, decode: Callable[[Any], Any]) -> None:
-        """From now on, student code runs in these surroundings."""
+        """Take over the surroundings in which student code is to run from now on."""
         self.wanted = [
             Patch(_find(owner), name, decode(value)) for owner, name, value in surroundings.patches
         ]
@@ -39,6 +41,7 @@ class Patches:
 
     @contextmanager
     def applied(self) -> Iterator[None]:
+        """Put the check's patches in place for a while."""
         outer = self.originals
         with swapped(self.wanted) as self.originals:
             try:

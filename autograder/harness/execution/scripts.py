@@ -19,7 +19,10 @@ from autograder.harness.execution.loader import Loader
 def run_script(
     loader: Loader, files: Files, capture: Capture, argv: list[str], stdin: bytes | None
 ) -> int:
-    """Return the exit status. With `stdin`, the first error ends the program, as under Python."""
+    """Run a script and return its exit status.
+
+    With `stdin`, the first error ends the program, as under Python.
+    """
     main = ModuleType("__main__")
     sys.argv, sys.modules["__main__"] = argv, main
     if stdin is not None:
@@ -34,6 +37,7 @@ def run_script(
 
 
 def _status(exception: BaseException | None, loader: Loader) -> int:
+    """The exit status for the way a script ended. Prints what Python would print."""
     if exception is None:
         return 0
     if not isinstance(exception, SystemExit):
@@ -47,7 +51,7 @@ def _status(exception: BaseException | None, loader: Loader) -> int:
 
 
 def _end_interpreter(modules: list[ModuleType], files: Files, capture: Capture) -> None:
-    """What Python does at exit, without the cost of taking the libraries down."""
+    """Do what Python does at exit, but skip the slow unloading of libraries."""
     threading._shutdown()  # type: ignore[attr-defined]
     atexit._run_exitfuncs()
     for stream in (sys.stdout, sys.stderr):

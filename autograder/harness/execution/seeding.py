@@ -49,7 +49,10 @@ def _fix_torch(torch: Any) -> None:
 
 
 class _SeedTorchOnImport:
-    """PyTorch seeds itself in C when it is imported, which may be in the middle of a check."""
+    """An import hook that seeds PyTorch as soon as it is imported.
+
+    PyTorch seeds itself in C at import, which may happen in the middle of a check.
+    """
 
     is_searching = False
 

@@ -30,7 +30,7 @@ def close_figures() -> None:
 
 
 class Shell:
-    """It carries out `%run` and `%%writefile`. Anything else is accepted, and does nothing."""
+    """Replaces IPython's shell. It carries out `%run` and `%%writefile`, and ignores the rest."""
 
     def __init__(self, loader: "Loader", file: str, namespace: dict[str, Any]) -> None:
         self._loader = loader
@@ -54,9 +54,13 @@ class Shell:
         return Inert()
 
     def _command(self, line: str) -> Command:
-        """With `$name` and `{name}` filled in from the notebook's variables."""
-        line = VARIABLE.sub(lambda m: str(self._namespace.get(m[1] or m[2], m[0])), line)
-        return read_command(line)
+        """Parse a magic's arguments, with `$name` and `{name}` filled in from the variables."""
+
+        def value_of(match: re.Match[str]) -> str:
+            name = match[1] or match[2]
+            return str(self._namespace.get(name, match[0]))
+
+        return read_command(VARIABLE.sub(value_of, line))
 
     def _write(self, command: Command, text: str) -> None:
         name = place_to_write(command)
@@ -67,6 +71,7 @@ class Shell:
         self._loader.files[name] = path.read_bytes()
 
     def _run(self, command: Command) -> None:
+        """Carry out `%run`: run a file, and copy its names into the notebook."""
         loader = self._loader
         file = file_to_run(command, loader.files)
         is_tool = command.path in ("test.py", "test") or ("-m" in command.options and not file)

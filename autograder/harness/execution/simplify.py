@@ -44,7 +44,7 @@ def is_large_table(value: Any) -> bool:
 
 
 def simplified(value: Any) -> Any:
-    """Like `contents`. Besides, any number becomes an int or a float, and an iterator a list."""
+    """Reduce a value as `contents` does, and also numbers to int or float, iterators to lists."""
     if (numpy := sys.modules.get("numpy")) and isinstance(value, numpy.ndarray | numpy.generic):
         array = numpy.asarray(value)
         is_numeric = array.dtype.kind in "biufc"

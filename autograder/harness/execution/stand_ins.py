@@ -33,10 +33,12 @@ class Inert:
         pass
 
     def __iter__(self) -> Iterator["Inert"]:
-        """As many parts as the caller unpacks: `figure, (left, right) = plt.subplots(1, 2)`."""
+        """Give as many parts as the caller unpacks, as in `left, right = axes`."""
         caller = sys._getframe(1)
         operation, count = caller.f_code.co_code[caller.f_lasti : caller.f_lasti + 2]
-        return iter([self] * (count if operation == UNPACK else 0))
+        if operation != UNPACK:
+            return iter([])
+        return iter([self] * count)
 
 
 class _Importer:
@@ -57,7 +59,7 @@ class _Importer:
 
 @contextmanager
 def without(*libraries: str) -> Iterator[None]:
-    """Keeps an import from dragging in libraries that it can do without: forks stay small."""
+    """Hide libraries during an import that does not need them, so that forks stay small."""
     hidden = [name for name in libraries if name not in sys.modules]
     sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]
     try:
@@ -68,5 +70,5 @@ def without(*libraries: str) -> Iterator[None]:
 
 
 def silence(*libraries: str) -> None:
-    """From now on, these and their submodules import as stand-ins, installed or not."""
+    """Make these libraries and their submodules import as stand-ins, installed or not."""
     sys.meta_path.insert(0, _Importer(libraries))

@@ -19,6 +19,8 @@ DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 
 @dataclass
 class Statement:
+    """One top-level statement of a student's file."""
+
     node: ast.stmt
     file: str
     flags: int  # of the file's `from __future__` imports
@@ -38,14 +40,19 @@ class Statement:
 
     @cached_property
     def code(self) -> CodeType:
-        return compile(ast.Module([self.node], []), self.file, "exec", self.flags, True)
+        return compile(
+            ast.Module([self.node], []), self.file, "exec", self.flags, dont_inherit=True
+        )
 
     @property
     def may_run_again(self) -> bool:
         return self.is_import or isinstance(self.node, DEFINITIONS)
 
     def run(self, namespace: dict[str, Any]) -> None:
-        """Run it. A forgotten `from typing import List` does not cost the definition."""
+        """Run the statement. A definition whose annotations fail is run again without them.
+
+        So a forgotten `from typing import List` does not lose the function.
+        """
         try:
             exec(self.code, namespace)
         except (NameError, TypeError):
@@ -84,9 +91,10 @@ def with_cell_replaced(
     """Put other code in place of some lines. What they define stays, for later cells to use."""
     above = [s for s in found if s.line < first or (s.line <= last and s.may_run_again)]
     added, _ = statements(source, file)
-    for node in (node for statement in added for node in ast.walk(statement.node)):
-        if hasattr(node, "lineno"):
-            vars(node).update(lineno=last, end_lineno=last, col_offset=0, end_col_offset=0)
+    for statement in added:
+        for node in ast.walk(statement.node):
+            if hasattr(node, "lineno"):
+                vars(node).update(lineno=last, end_lineno=last, col_offset=0, end_col_offset=0)
     return [*above, *added, *(s for s in found if s.line > last)]
 
 
@@ -99,22 +107,28 @@ def names_in(code: CodeType, operation: str = "") -> set[str]:
 
 
 def _separate(node: ast.stmt) -> list[ast.stmt]:
+    """Split `import a, b` in two, and guard the lines of a class, so that each fails alone."""
     if isinstance(node, ast.Import):
         return [ast.copy_location(ast.Import([alias]), node) for alias in node.names]
     if isinstance(node, ast.ClassDef):
-        node.body = [_guard(member) if _may_be_stray(member) else member for member in node.body]
+        node.body = [
+            _guard(member) if _may_be_misindented(member) else member for member in node.body
+        ]
     return [node]
 
 
-def _may_be_stray(member: ast.stmt) -> bool:
-    """Whether a line of a class could have slipped out of a method. A dataclass's field cannot."""
+def _may_be_misindented(member: ast.stmt) -> bool:
+    """Whether a line of a class may be a method's line with too little indentation."""
     is_field = isinstance(member, ast.AnnAssign) and isinstance(member.target, ast.Name)
     is_method = isinstance(member, ast.FunctionDef) and _has_annotations(member)
     return not (is_field or is_method or _is_inert(member))
 
 
 def _has_annotations(function: ast.FunctionDef) -> bool:
-    """If so, its error must reach `Statement.run`, which tries again without them."""
+    """Whether a function has annotations.
+
+    If so, its error must reach `Statement.run`, which tries again without them.
+    """
     return bool(function.returns) or any(argument.annotation for argument in function.args.args)
 
 
@@ -127,7 +141,7 @@ def _is_inert(node: ast.stmt) -> bool:
 
 
 def _guard(member: ast.stmt) -> ast.stmt:
-    """Wrap a line of a class in `try`, so that it cannot cost the whole class."""
+    """Wrap a line of a class in `try`, so that the class is still defined if the line fails."""
     tree = ast.parse(f"try: pass\nexcept Exception: {SKIP_HOOK}()")
     for node in ast.walk(tree):
         ast.copy_location(node, member)

@@ -9,7 +9,7 @@ import warnings
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import PurePath
-from typing import Any, NoReturn
+from typing import Any
 
 from autograder.harness.execution import seeding
 from autograder.harness.execution.ban_watch import BanWatch
@@ -22,6 +22,7 @@ from autograder.harness.execution.operations import Operations
 from autograder.harness.execution.patches import Patches
 from autograder.harness.execution.stand_ins import silence
 from autograder.harness.protocol.messages import (
+    MAX_SKIPPED,
     Begin,
     CannotCross,
     Message,
@@ -36,13 +37,14 @@ from autograder.harness.protocol.messages import (
 from autograder.harness.protocol.randomness import GlobalGenerators
 from autograder.harness.protocol.sources import safe_text
 
-MAX_SKIPPED = 50
 MAX_WARNINGS = 100
 MIN_RECURSION_LIMIT = 1000  # the kit needs room too, whatever student code sets
 INPUT, STDIN, EXIT = input, sys.stdin, os._exit
 
 
 class Worker:
+    """Answers the checks' requests by running student code."""
+
     loader: Loader
     files: Files
     operations: Operations
@@ -59,7 +61,7 @@ class Worker:
 
     def serve(self) -> None:
         """Answer requests until the connection ends."""
-        builtins.input = _input
+        builtins.input = _input_without_keyboard
         silence("autograder.harness.live")  # a notebook's check cells
         os._exit = sys.exit  # type: ignore[assignment]
         seeding.install()
@@ -77,22 +79,27 @@ class Worker:
         """Have the checks do something with one of their own objects."""
         with self.turn, self.patches.lifted():
             link = self.link
-            request = Request(operation=operation, is_aside=link.is_busy)
+            request = Request(operation=operation, is_nested=link.is_busy)
             with link.writing(request):
                 request.args, request.kwargs = link.encode_call(args, kwargs)
             self._send(request)
-            while isinstance(message := unpack(self.receive() or _leave()), Request):
+            message = self._next_message()
+            while isinstance(message, Request):
                 self._answer(message)
+                message = self._next_message()
             assert isinstance(message, Reply)
             with link.reading(message):
                 value, exception = link.decode(message.value), link.decode(message.exception)
+        if message.refusal and operation == "get":
+            raise PrivateAttribute(message.refusal)
         if message.refusal:
-            raise (PrivateAttribute if operation == "get" else CannotCross)(message.refusal)
+            raise CannotCross(message.refusal)
         if exception is not None:
             raise exception
         return value
 
     def start(self, setup: Setup) -> None:
+        """Write the student's files, and prepare to import them."""
         self.loader = Loader(setup, self._announce)
         self.files = Files(self.loader)
         self.operations = Operations(self.loader, self.files, self.capture)
@@ -126,11 +133,18 @@ class Worker:
         self.patches.copy(surroundings, self.link.decode)
 
     def on_exception(self, exception: BaseException) -> None:
-        """Called with whatever student code raises, before it is sent."""
+        """Free the local variables in an exception's traceback, before the exception is sent."""
         traceback.clear_frames(exception.__traceback__)  # they may hold all the memory there is
 
+    def _next_message(self) -> Any:
+        """Wait for a message. End the process if the checks have closed the connection."""
+        data = self.receive()
+        if not data:
+            EXIT(1)
+        return unpack(data)
+
     def _answer(self, request: Request) -> None:
-        reply = Reply(is_aside=request.is_aside)
+        reply = Reply(is_nested=request.is_nested)
         try:
             self._carry_out(request, reply)
             self._send(reply)
@@ -168,13 +182,13 @@ class Worker:
         reply.uses = self.ban_watch.take()
 
     def _run(self, request: Request, args: list[Any], kwargs: dict[str, Any]) -> tuple[Any, Any]:
-        """The result of an operation, and the exception that it raised."""
+        """Run an operation. Return its result and its exception, one of which is None."""
         operation = getattr(self.operations, request.operation)
         self.turn.release()
         try:
             if request.files:
                 self.files.write(request.files)
-            if self.patches.wanted and not request.is_aside:
+            if self.patches.wanted and not request.is_nested:
                 with self.patches.applied():
                     value = operation(*args, **kwargs)
             else:
@@ -189,10 +203,10 @@ class Worker:
             self.turn.acquire()
 
     def _send(self, message: Message) -> None:
-        if self.warnings and not message.is_aside:
+        if self.warnings and not message.is_nested:
             noted, self.warnings = self.warnings, []
             self.capture.output.warnings = self.link.encode_all(noted)
-        if not message.is_aside:
+        if not message.is_nested:
             message.output = self.capture.take()
         self.send(pack(message))
 
@@ -214,11 +228,8 @@ def _is_about_an_argument(exception: BaseException, arguments: list[Any]) -> boo
     return str(exception.filename) in map(str, paths)
 
 
-def _input(prompt: object = "") -> str:
+def _input_without_keyboard(prompt: object = "") -> str:
+    """Replaces `input`, so that it fails at once instead of waiting for the keyboard."""
     if sys.stdin is STDIN:
         raise EOFError("input() waits for typing, and nobody types while checks run")
     return INPUT(prompt)
-
-
-def _leave() -> NoReturn:
-    EXIT(1)

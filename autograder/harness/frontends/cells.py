@@ -28,7 +28,7 @@ REPEAT_SECONDS = 0.005
 
 class ChecksFailed(AssertionError):
     def _render_traceback_(self) -> list[str]:
-        """What IPython shows. The cause has been printed, and the kit's frames would bury it."""
+        """Make IPython show only the message. The cause has been printed already."""
         return [str(self)]
 
 
@@ -38,7 +38,7 @@ class CheckStopped(KeyboardInterrupt):
 
 
 class Kernel(TemporaryFolders):
-    """Launcher and channel in one.
+    """The launcher and the channel for checks that run inside a notebook's kernel.
 
     The checks run in a thread. The student's code stays in the kernel's own thread, where the
     Stop button reaches it.
@@ -72,7 +72,7 @@ class Kernel(TemporaryFolders):
         while request := self.to_worker.get():
             self.worker.answer(request)
 
-    def hang_up(self) -> None:
+    def stop_checks(self) -> None:
         """End the checks' thread at its next request."""
         self.to_checks.put(b"")
 
@@ -85,7 +85,8 @@ def check(name: str) -> None:
         print(f"{name} is no longer graded, so it has no checks.")
         return
     if not items:
-        raise ValueError(f"Choose from: {', '.join(item.test for item in handout.spec.automatic)}")
+        known = ", ".join(item.test for item in handout.spec.automatic)
+        raise ValueError(f"There is no item called {name!r}. Choose from: {known}")
     kernel = Kernel()
     try:
         checked = _run_checks(handout, kernel, items)
@@ -106,7 +107,7 @@ def check(name: str) -> None:
 
 
 def _show(report: str) -> None:
-    """Right-to-left words need HTML, so that they stay in order and can still be copied."""
+    """Print a report. Right-to-left words are shown as HTML, to keep them in order."""
     shell, text = running_shell(), direction.as_plain_text(report)
     if shell and direction.has_right_to_left(report):
         html = f'<pre dir="ltr" style="white-space: pre-wrap">{direction.as_html(report)}</pre>'
@@ -123,12 +124,12 @@ def _run_checks(handout: Handout, kernel: Kernel, items: list[Item]) -> terminal
                 running.add_done_callback(lambda _: kernel.send(b""))
                 kernel.serve()
         finally:
-            kernel.hang_up()
+            kernel.stop_checks()
     return running.result()
 
 
 def _banned_in_cells(handout: Handout, items: list[Item]) -> dict[str, str]:
-    """The cells are read as they were run, since the saved notebook may be out of date."""
+    """Look for banned libraries in the cells that were run, since the file may be out of date."""
     shell = running_shell()
     if not shell or not handout.spec.all_banned:
         return {}
@@ -140,7 +141,10 @@ def _banned_in_cells(handout: Handout, items: list[Item]) -> dict[str, str]:
 
 @contextmanager
 def _stopping_at_one_press() -> Iterator[None]:
-    """A bare `except:` in student code swallows Stop, so it is repeated until that code ends."""
+    """Make one press of Stop end the student's code.
+
+    A bare `except:` catches the interrupt, so it is repeated until that code ends.
+    """
     if threading.current_thread() is not threading.main_thread():
         yield
         return
@@ -148,7 +152,8 @@ def _stopping_at_one_press() -> Iterator[None]:
 
     def on_stop(number: int, frame: FrameType | None) -> None:
         nonlocal is_pressed
-        is_first, is_pressed = not is_pressed, True
+        is_first = not is_pressed
+        is_pressed = True
         if is_first or _is_in_student_code(frame):
             raise KeyboardInterrupt
 
@@ -179,6 +184,7 @@ def _is_in_student_code(frame: FrameType | None) -> bool:
 
 
 def _running_function(stop: KeyboardInterrupt) -> str:
+    """The words that name the student's function which was interrupted, if there was one."""
     frames = [frame for frame, _ in traceback.walk_tb(stop.__traceback__)]
     own = [frame for frame in frames if frame.f_globals.get("__name__") == "__main__"]
     return f" while `{own[0].f_code.co_qualname}` was running" if own else ""

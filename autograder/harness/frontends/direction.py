@@ -33,9 +33,9 @@ def as_html(text: str) -> str:
 
 
 def as_plain_text(text: str) -> str:
-    """For a terminal. An invisible mark after each phrase keeps the line in order.
+    """Prepare text for a terminal, with an invisible mark after each right-to-left phrase.
 
-    Such marks would break code that is copied. So a line of code that needs them is shown twice:
+    The marks keep a line in order, but break copied code. So code that needs them is shown twice:
     as a comment to read, and with escapes to run.
     """
     if text.isascii():
@@ -58,7 +58,7 @@ def _with_marks(text: str) -> str:
 
 
 def _is_reordered(line: str) -> bool:
-    """Whether a phrase pulls the next number or phrase over to its other side."""
+    """Whether a screen would swap a right-to-left phrase with the next number or phrase."""
     after_phrases = PHRASE.split(line)[2::2]
     is_joined = any(not re.search("[A-Za-z]", text) for text in after_phrases[:-1])
     return is_joined or any(re.match(r"[\W_]*\d", text) for text in after_phrases)

@@ -13,7 +13,7 @@ MAX_DATA_BYTES = 2**20  # one file
 MAX_TOTAL_DATA_BYTES = 2**24
 MAX_FILES = 100  # of code, and as many of data
 MAX_FOLDERS = 500
-THE_HANDOUTS = {"autograder", "checks", "test.py", "conftest.py"}
+HANDOUT_NAMES = {"autograder", "checks", "test.py", "conftest.py"}
 INSTALLED = {"__pycache__", "__MACOSX", "node_modules", "site-packages"}
 ENVIRONMENT_SIGNS = {"pyvenv.cfg", "conda-meta"}
 ENVIRONMENT_PARTS = {"bin", "etc", "include", "lib", "lib64", "library", "scripts", "share"}
@@ -29,7 +29,9 @@ def read_work(handout: Handout) -> dict[str, bytes]:
         try:
             files[name] = _read_code(folder / name)
         except (OSError, ValueError) as error:
-            raise UsageError(f"{name} cannot be read: {error}") from None
+            raise UsageError(
+                f"{name} cannot be read: {error}. Save it again from your editor or Jupyter."
+            ) from None
     files |= written_modules(files)
     return _read_data(handout, code=b"\n".join(files.values())) | files | handout.given
 
@@ -55,28 +57,35 @@ def _read_code(path: Path) -> bytes:
 
 
 def _read_data(handout: Handout, code: bytes) -> dict[str, bytes]:
-    """Small files, those that the code names first. A folder with very many is a corpus."""
+    """Read the student's small data files, first those that the code names.
+
+    In a folder with very many files, such as a corpus, only the named ones are read.
+    """
     named, others = [], []
     for group in _listing(handout):
-        for name in (name for name in group if not is_code(name)):
+        for name in group:
+            if is_code(name):
+                continue
             if os.fsencode(name.rpartition("/")[2]) in code:
                 named.append(name)
             elif len(group) <= MAX_FILES:
                 others.append(name)
     files: dict[str, bytes] = {}
-    room = MAX_TOTAL_DATA_BYTES
+    bytes_left = MAX_TOTAL_DATA_BYTES
     for name in named + others:
         path = handout.folder / name
         with suppress(OSError):
-            if len(files) < 2 * MAX_FILES and path.stat().st_size <= min(MAX_DATA_BYTES, room):
+            if len(files) < 2 * MAX_FILES and path.stat().st_size <= min(
+                MAX_DATA_BYTES, bytes_left
+            ):
                 files[name] = path.read_bytes()
-                room -= len(files[name])
+                bytes_left -= len(files[name])
     return files
 
 
 def _listing(handout: Handout) -> Iterator[list[str]]:
     """The names of the student's own files, folder by folder, the nearest first."""
-    not_own = {*THE_HANDOUTS, *handout.spec.data, *handout.spec.files, *handout.spec.given}
+    not_own = {*HANDOUT_NAMES, *handout.spec.data, *handout.spec.files, *handout.spec.given}
     folders = [""]
     for prefix in folders:  # the list grows on the way
         try:

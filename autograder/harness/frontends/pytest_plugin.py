@@ -17,7 +17,15 @@ from autograder.harness.frontends.terminal import describe
 from autograder.harness.spec import Handout, UsageError
 
 
+def _item_id(test: pytest.Item) -> str | None:
+    """The id in a test's `@pytest.mark.item(...)`, if it has one."""
+    mark = test.get_closest_marker("item")
+    return mark.args[0] if mark and len(mark.args) == 1 else None
+
+
 class Plugin:
+    """The pytest plugin that a handout's `conftest.py` registers."""
+
     def __init__(self, folder: Path) -> None:
         self.handout = Handout(folder)
         self.session: Session | None = None
@@ -42,7 +50,7 @@ class Plugin:
 
     @pytest.hookimpl(wrapper=True)
     def pytest_make_collect_report(self, collector: pytest.Collector) -> Generator[None, Any, Any]:
-        """Only the checks get stand-ins. The student's own tests import their code as usual."""
+        """Give stand-ins to the checks only. The student's own tests import code as usual."""
         if not collector.path.is_relative_to(self.folder):
             return (yield)
         with self.bridge.imports.collecting():
@@ -50,14 +58,13 @@ class Plugin:
 
     def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
         """Leave out the checks of dropped items."""
-        dropped = [(item.id,) for item in self.handout.spec.dropped]
-        marks = {item: item.get_closest_marker("item") for item in items}
-        items[:] = [item for item, mark in marks.items() if not mark or mark.args not in dropped]
+        dropped = [item.id for item in self.handout.spec.dropped]
+        items[:] = [item for item in items if _item_id(item) not in dropped]
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, Any, Any]:
-        mark = item.get_closest_marker("item")
-        items = [i for i in self.handout.spec.items if mark and (i.id,) == mark.args]
+        item_id = _item_id(item)
+        items = [each for each in self.handout.spec.items if each.id == item_id]
         if not items or not self.session:
             return (yield)
         if self.session.needs_reset:

@@ -27,6 +27,7 @@ def stale_defaults(names: dict[str, Any], checked: list[str]) -> Iterator[str]:
 
 
 def _functions(names: dict[str, Any], checked: list[str]) -> Iterator[FunctionType]:
+    """Yield the checked functions and methods, and the notebook's functions that they use."""
     reached = list(dict.fromkeys(name.partition(".")[0] for name in checked))
     for name in reached:  # the list grows on the way
         value = names.get(name)

@@ -32,6 +32,7 @@ class Checked(NamedTuple):
 
 
 def main(folder: Path) -> int:
+    """Run `python test.py` in a handout's folder, and return its exit status."""
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         handout = Handout(folder)
@@ -76,6 +77,7 @@ def check(
 
 
 def report(handout: Handout, files: dict[str, bytes], checked: Checked) -> str:
+    """The text for a student: skipped statements, failed items and a summary."""
     items, results, skipped = checked
     lines = []
     for error in skipped:
@@ -92,9 +94,11 @@ def _summary(handout: Handout, items: list[Item], results: dict[str, ItemResult]
     if (version := handout.folder / "VERSION").exists():
         lines = [f"Summary, for handout version {version.read_text().strip()}"]
     lines += [f"  {item.test:<22}{_verdict(results[item.id])}" for item in items]
-    for item in handout.spec.items if len(items) > 1 else []:
-        if item.manual:
-            lines.append(f"  {item.test:<22}not checked here: a person marks it, in {item.file}")
+    if len(items) > 1:
+        for item in handout.spec.items:
+            if item.manual:
+                note = f"not checked here: a person marks it, in {item.file}"
+                lines.append(f"  {item.test:<22}{note}")
     passed = sum(result.passed for result in results.values())
     lines.append(f"{passed} of {len(items)} items pass the public checks.")
     if len(items) - passed > 1:
@@ -105,13 +109,16 @@ def _summary(handout: Handout, items: list[Item], results: dict[str, ItemResult]
 
 
 def place(error: Error, files: dict[str, bytes]) -> str:
+    """Name the line of an error, as a student would look for it."""
     source = source_text(files.get(error.file, b""))
     return notebook.place(error.file, error.line, source) if error.file else "a statement"
 
 
 def describe(problem: Problem, files: dict[str, bytes]) -> str:
+    """The text for one failed check."""
     parts = [problem.message, *(PROMPT + call for call in problem.calls)]
-    parts += [f"({problem.caveat})"] if problem.caveat else []
+    if problem.caveat:
+        parts.append(f"({problem.caveat})")
     inputs = list(problem.inputs.items())
     for name, text in inputs[:MAX_INPUTS]:
         parts += [f"{name} was:", indent(clip(text.strip("\n"), 200), "    ")]
@@ -128,7 +135,7 @@ def describe(problem: Problem, files: dict[str, bytes]) -> str:
             parts += [f"{place(error, files)}:", f"    {lines[error.line - 1].strip()}"]
         parts.append(str(error))
     if problem.chatter.strip():
-        parts += ["The last that it printed:", indent(problem.chatter.strip("\n"), "    ")]
+        parts += ["The end of what it printed:", indent(problem.chatter.strip("\n"), "    ")]
     return "\n".join(parts)
 
 
@@ -141,12 +148,16 @@ def _item_text(name: str, result: ItemResult, files: dict[str, bytes]) -> str:
     """The first failure in full, and the others by their titles."""
     failed = [(outcome.title, outcome.problem) for outcome in result.outcomes if outcome.problem]
     if not failed:
-        carried = f"Right, once {' and '.join(result.carried)} is fixed." if result.carried else ""
-        return f"{name}: {result.review or carried or 'All checks pass.'}\n"
-    lines = [describe(failed[0][1], files)]
+        if result.review:
+            return f"{name}: {result.review}\n"
+        if result.carried:
+            return f"{name}: Right, once {' and '.join(result.carried)} is fixed.\n"
+        return f"{name}: All checks pass.\n"
+    first_title, first_problem = failed[0]
+    lines = [describe(first_problem, files)]
     lines += [f"Hint: {hint}" for hint in result.hints.values()]
     lines += [f"Also fails: {title}" for title, _ in failed[1:]]
-    return f"{name}: {failed[0][0]}\n" + indent("\n".join(lines), "  ") + "\n"
+    return f"{name}: {first_title}\n" + indent("\n".join(lines), "  ") + "\n"
 
 
 def _verdict(result: ItemResult) -> str:

@@ -19,17 +19,20 @@ def running_shell() -> Any:
 
 
 def let_run_all_go_on(error: BaseException) -> None:
+    """Mark an error so that it does not stop Run All."""
     vars(error)["is_only_unwritten"] = True
 
 
 class UnwrittenCells:
+    """Hooks into IPython to shorten the errors of cells that are not written yet."""
+
     def __init__(self, shell: Any) -> None:
         self.follows_unwritten_cell = False
         shell.set_custom_exc((NotImplementedError, NameError), self._error_handler())
         shell.events.register("post_run_cell", self._after_cell)
 
     def _error_handler(self) -> Any:
-        """IPython makes a method of its handler, so it must be a plain function."""
+        """Make the handler for IPython. It is a plain function, since IPython binds it."""
 
         def show(shell: Any, kind: type, error: Exception, trace: Any, **options: Any) -> None:
             if line := self._one_line(error, trace):
@@ -51,7 +54,9 @@ class UnwrittenCells:
         if error.args:  # no stub has a message
             return ""
         function = frame.f_code.co_qualname
-        return f"To do: write {'this cell' if function.startswith('<') else f'`{function}`'}."
+        if function.startswith("<"):
+            return "To do: write this cell."
+        return f"To do: write `{function}`."
 
     def _after_cell(self, result: Any) -> None:
         error = getattr(result, "error_in_exec", None)

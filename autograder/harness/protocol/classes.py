@@ -4,7 +4,7 @@ import builtins
 import collections
 import dataclasses
 import datetime
-from collections.abc import Callable
+from collections.abc import Callable, Generator
 from typing import Any
 
 import msgspec
@@ -42,6 +42,8 @@ COMMON_CLASSES: dict[str, type] = {kind.__name__: kind for kind in _DATA_TYPES +
 
 
 class ClassInfo(msgspec.Struct, array_like=True):
+    """The description of a class, from which the other side builds its look-alike."""
+
     module: str
     name: str  # the qualified name
     bases: list[Encoded]
@@ -63,12 +65,16 @@ class Forwarded:
 
 
 def is_common_class(kind: Any) -> bool:
+    """Whether both sides have this class, so that only its name is sent."""
     return COMMON_CLASSES.get(kind.__name__) is kind
 
 
 def value_base(kind: type) -> Any:
     """The built-in immutable type that a class extends, if it extends one."""
-    return next((base for base in VALUE_BASES if issubclass(kind, base)), None)
+    for base in VALUE_BASES:
+        if issubclass(kind, base):
+            return base
+    return None
 
 
 def base_value(value: Any, base: Any) -> Any:
@@ -121,6 +127,12 @@ def new_exception(kind: type[BaseException], args: tuple[Any, ...]) -> BaseExcep
         exception = builtin.__new__(kind)
         BaseException.__init__(exception, *args)
     return exception
+
+
+def finished_await(result: Any) -> Generator[None, None, Any]:
+    """What a look-alike's `__await__` returns: an iterator that ends at once with this result."""
+    yield from ()
+    return result
 
 
 def exception_args(exception: BaseException) -> tuple[Any, ...]:

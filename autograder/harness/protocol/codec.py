@@ -32,11 +32,11 @@ class Codec:
         raise CannotCross(f"a {type(value).__name__} cannot be copied")
 
     def decode_object(self, tag: str, *payload: Any) -> Any:
-        """The counterpart of the other side's `encode_object`."""
+        """Decode what the other side's `encode_object` has written."""
         raise ValueError(f"not a known tag: {tag}")
 
     def encode(self, value: Any) -> Encoded:
-        """Raises CannotCross if the value is past a limit."""
+        """Turn a value into plain data. Raises CannotCross if it is past a limit."""
         kind = type(value)
         if kind in ALWAYS_PLAIN:
             return value
@@ -70,11 +70,14 @@ class Codec:
             self.depth -= 1
 
     def encode_parts(self, parts: list[Any]) -> list[Encoded]:
-        """The parts of an array, a date or the like, which `build` needs exactly as they are."""
+        """Encode the parts of an array, a date or the like, without simplifying them."""
         return self.encode_all(parts)
 
     def decode(self, data: Encoded) -> Any:
-        """Raises an exception, of any type, for data that `encode` would not have written."""
+        """Turn plain data back into a value.
+
+        Data that `encode` would not have written raises an exception, which may be of any type.
+        """
         if type(data) is not list:
             check(type(data) in SCALARS, "value")
             return data

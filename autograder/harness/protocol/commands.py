@@ -9,6 +9,8 @@ MAX_LENGTH = 2000
 
 
 class Command(NamedTuple):
+    """The parsed arguments of a magic."""
+
     options: list[str]
     path: str  # with `/` between its parts
     arguments: list[str]
@@ -19,7 +21,12 @@ class Command(NamedTuple):
 
 
 def read_command(line: str) -> Command:
-    words = [m[1] or m[2] or m[4] or "" for m in WORD.finditer(line[:MAX_LENGTH]) if not m[3]]
+    """Split the arguments of a magic into its options, its path and the remaining words."""
+    words = []
+    for match in WORD.finditer(line[:MAX_LENGTH]):
+        double_quoted, single_quoted, comment, unquoted = match.groups()
+        if not comment:
+            words.append(double_quoted or single_quoted or unquoted or "")
     options = []
     while words and words[0].startswith("-"):
         options.append(words.pop(0))
@@ -37,8 +44,11 @@ def place_to_write(command: Command) -> str:
 
 
 def file_to_run(command: Command, files: Collection[str]) -> str:
-    """The student's file that `%run` means, or nothing. It may have lain in another folder."""
+    """The student's file that `%run` means, or nothing. Its folder may have been different."""
     stem = re.sub(r"\.(py|ipynb)$", "", command.path)
     names = [command.path, f"{stem}.py", f"{stem}.ipynb"]
     names += [name.rpartition("/")[2] for name in names]
-    return next((name for name in names if name in files), "")
+    for name in names:
+        if name in files:
+            return name
+    return ""

@@ -17,7 +17,10 @@ class Borrowed:
 
 
 class Link(Codec):
-    """Objects that cannot be copied stay where they are, and the other side gets a number."""
+    """A codec that also keeps track of the objects which cannot be copied.
+
+    Such an object stays where it is, and the other side refers to it by a number.
+    """
 
     trusts_other_side = False
 
@@ -41,6 +44,7 @@ class Link(Codec):
         return self.lent_count, True
 
     def take_back(self, numbers: list[int]) -> None:
+        """Forget lent objects that the other side no longer refers to."""
         for number in numbers:
             del self.lent_numbers[id(self.lent.pop(number))]
 
@@ -66,7 +70,7 @@ class Link(Codec):
     def writing(self, message: Message) -> Iterator[None]:
         """Encode a message's values in this context. It adds what has changed on this side."""
         was_busy, self.is_busy = self.is_busy, True
-        is_synced = self.is_sharing and not message.is_aside
+        is_synced = self.is_sharing and not message.is_nested
         try:
             if is_synced:
                 message.changed = self.encode_changes()

@@ -21,6 +21,7 @@ MAX_MESSAGE_BYTES = 128 * 2**20
 MAX_CHATTER = 600
 MAX_USES = 500  # of banned libraries, in one reply
 MAX_FRAMES = 20  # of one use
+MAX_SKIPPED = 50  # failed top-level statements, in one reply
 Encoded = Any
 
 
@@ -62,14 +63,14 @@ class Frame(msgspec.Struct, frozen=True, order=True, array_like=True):
 
 
 class Use(msgspec.Struct, frozen=True, order=True):
-    """Student code has used something of a banned library."""
+    """One use of a banned library by student code."""
 
     path: str  # its dotted name
     origin: Frame  # where student code took it from the library
     frames: tuple[Frame, ...]  # the innermost first
 
-    def lies_in(self, files: Container[str]) -> bool:
-        """Whether it is of a size that an honest process reports, and names only these files."""
+    def is_valid_for(self, files: Container[str]) -> bool:
+        """Whether this report is within the size limits, and names only these files."""
         is_small = len(self.path) < 1000 and len(self.frames) <= MAX_FRAMES
         return is_small and all(frame.file in files for frame in (self.origin, *self.frames))
 
@@ -119,11 +120,13 @@ class Output(msgspec.Struct, omit_defaults=True):
 
 
 class Message(msgspec.Struct, omit_defaults=True, kw_only=True):
+    """The fields that requests and replies have in common."""
+
     changed: list[tuple[int, Encoded]] = []  # shared values, with their new contents
     released: list[int] = []  # shared values that the sender no longer refers to
     random_states: dict[str, Encoded] = {}
     output: Output | None = None
-    is_aside: bool = False  # sent while another message is half read or written: it syncs nothing
+    is_nested: bool = False  # sent while another message is half read or written; syncs nothing
 
 
 class Request(Message, tag=True, kw_only=True):
@@ -191,6 +194,7 @@ unpack = msgspec.msgpack.Decoder(Request | Reply | Progress).decode
 
 
 def frame(payload: bytes) -> bytes:
+    """Put the length in front of a message, so that a reader knows where it ends."""
     return HEADER.pack(len(payload)) + payload
 
 
@@ -208,8 +212,13 @@ def read_frame(stream: Any) -> bytes:
     return bytes(stream.read(size))
 
 
-def pump(stream: Any, at_end: Callable[[], None] | None = None) -> "queue.SimpleQueue[bytes]":
-    """Read messages in a thread: the one way to wait on a pipe with a timeout everywhere."""
+def read_in_thread(
+    stream: Any, at_end: Callable[[], None] | None = None
+) -> "queue.SimpleQueue[bytes]":
+    """Read messages into a queue, in a thread.
+
+    This is the only way to wait on a pipe with a timeout on every system.
+    """
     messages: queue.SimpleQueue[bytes] = queue.SimpleQueue()
 
     def read() -> None:

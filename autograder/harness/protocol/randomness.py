@@ -25,7 +25,10 @@ def seed_all() -> None:
 
 
 class GlobalGenerators:
-    """With this, `random.seed(1)` in a check seeds the student's code too."""
+    """Keeps the global random generators of both processes in sync.
+
+    With this, `random.seed(1)` in a check seeds the student's code too.
+    """
 
     def __init__(self) -> None:
         self.codec = Codec(0)
@@ -43,13 +46,16 @@ class GlobalGenerators:
                 self.states[name] = states[name]
 
     def note_new(self) -> None:
-        """A library that was loaded to read a message has a state that nobody has chosen."""
+        """Record the state of a library that was just loaded, so it is not sent as a change."""
         if any(sys.modules.get(name) for name in LIBRARIES if name not in self.states):
             self.states = self._current() | self.states
 
     def _current(self) -> dict[str, Encoded]:
-        loaded = filter(None, map(sys.modules.get, LIBRARIES))
-        return {library.__name__: self.codec.encode(_state(library)) for library in loaded}
+        states = {}
+        for name in LIBRARIES:
+            if library := sys.modules.get(name):
+                states[library.__name__] = self.codec.encode(_state(library))
+        return states
 
 
 def _state(library: Any) -> Any:

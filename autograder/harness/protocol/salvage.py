@@ -19,7 +19,9 @@ UNPARSABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
 
 
 def salvage(source: str, file: str, thorough: bool = True) -> tuple[list[ast.stmt], list[Error]]:
-    """The statements that parse. A broken function becomes one that raises its error.
+    """Return the statements that parse, and the errors of the others.
+
+    A broken function is replaced by one that raises its error.
 
     Some errors show only when code is compiled, which can take exponential time. So only a
     process under limits may be `thorough`.
@@ -44,11 +46,16 @@ def salvage(source: str, file: str, thorough: bool = True) -> tuple[list[ast.stm
                 errors.append(error)
         for node in nodes:
             is_function = isinstance(node, ast.FunctionDef)
-            if owner and (METHOD.match(line) or _indent(line) and _belongs_in_class(node)):
+            is_indented = _indent(line) > 0
+            is_member = METHOD.match(line) or (is_indented and _belongs_in_class(node))
+            if owner and is_member:
                 owner.body.append(node)
-            elif is_function or not _indent(line):
+            elif is_function or not is_indented:
                 body.append(node)
-                owner = node if isinstance(node, ast.ClassDef) else None if is_function else owner
+                if isinstance(node, ast.ClassDef):
+                    owner = node
+                elif is_function:
+                    owner = None
             else:
                 errors.append(Error("IndentationError", "unexpected indent", [], file, start + 1))
         start = end
@@ -74,15 +81,14 @@ def _block(
     depth = _indent(lines[start])
 
     def next_end(after: int) -> int:
-        ends = (
-            index
-            for index in range(after + 1, len(lines))
-            if _indent(lines[index]) <= depth and not CONTINUATION.match(lines[index])
-        )
-        return next(ends, len(lines))
+        for index in range(after + 1, len(lines)):
+            if _indent(lines[index]) <= depth and not CONTINUATION.match(lines[index]):
+                return index
+        return len(lines)
 
     end = first_end = next_end(head)
-    for _ in range(MAX_EXTENSIONS if may_extend else 0):
+    attempts = MAX_EXTENSIONS if may_extend else 0
+    for _ in range(attempts):
         nodes, error = _parse(lines, start, end, file, thorough)
         if error is None:
             return nodes, end, None
@@ -103,6 +109,7 @@ def _block(
 def _parse(
     lines: list[str], start: int, end: int, file: str, thorough: bool
 ) -> tuple[list[ast.stmt], Error | None]:
+    """Parse some lines on their own. Return their statements, or else their error."""
     indented = lines[start][0].isspace()
     text = ("if 1:\n" if indented else "\n") + "\n".join(lines[start:end]) + "\n"
     try:
@@ -110,16 +117,21 @@ def _parse(
         if thorough:
             compile(tree, file, "exec", dont_inherit=True)
     except UNPARSABLE as error:
-        line = min(max((getattr(error, "lineno", 0) or 2) + start - 1, start + 1), end)
+        # The text has one extra line at its top. The error must lie within the block.
+        line = (getattr(error, "lineno", 0) or 2) + start - 1
+        line = min(max(line, start + 1), end)
         message = re.sub(r"\(detected at line \d+\)| on line \d+", "", getattr(error, "msg", ""))
         name = type(error).__name__ if isinstance(error, SyntaxError) else "SyntaxError"
         return [], Error(name, message.strip() or str(error), [], file, line)
     ast.increment_lineno(tree, start - 1)
     first = tree.body[0] if tree.body else None
-    return first.body if indented and isinstance(first, ast.If) else tree.body, None
+    if indented and isinstance(first, ast.If):
+        return first.body, None
+    return tree.body, None
 
 
 def _stand_in(line: str, error: Error) -> list[ast.stmt]:
+    """A replacement for the broken function or class that begins on this line."""
     if function := DEF.match(line):
         text = f"def {function[1]}(*args, **kwargs): raise {error.type}({error.message!r})"
     elif header := CLASS.match(line):

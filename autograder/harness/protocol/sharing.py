@@ -42,6 +42,11 @@ def is_unused(entry: Any) -> bool:
 
 
 class SharedValues:
+    """The table of the mutable values that both sides have.
+
+    One side gives even numbers to its values, and the other side odd ones.
+    """
+
     def __init__(
         self, first_number: int, contents_of: Callable[[Any, Form | Container], Contents]
     ) -> None:
@@ -76,7 +81,7 @@ class SharedValues:
 
     @contextmanager
     def changing(self, number: int) -> Iterator[tuple[Any, Form | Container]]:
-        """Lend out a value that the other side has changed, to be changed here too."""
+        """Give the value that the other side has changed, so that it is changed here too."""
         entry = self.entries[number]
         self.before_change(entry, number % 2 == self.parity)
         yield entry.value, entry.form
@@ -86,10 +91,12 @@ class SharedValues:
         """Note how the values of a message look, now that all of it has been read."""
         self.forget(released)
         received, self.received = self.received, []
-        for entry in filter(None, map(self.entries.get, received)):
-            entry.contents = self.contents_of(entry.value, entry.form)
+        for number in received:
+            if entry := self.entries.get(number):
+                entry.contents = self.contents_of(entry.value, entry.form)
 
     def changes(self) -> list[tuple[int, Form | Container, Contents]]:
+        """The number, the form and the new contents of each value that has changed on this side."""
         found = []
         for number, entry in list(self.entries.items()):
             try:

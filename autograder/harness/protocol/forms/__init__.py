@@ -30,11 +30,14 @@ def package_of(kind: Any) -> str:
 
 
 def _find_form(kind: type) -> Form | Container | None:
-    """The form of a type, if it has one. A student's own subclass has none: it has behaviour."""
+    """The form of a type, or None. A student's subclass has none, since it may add methods."""
     package = package_of(kind)
     for base in kind.__mro__:
-        form = BY_NAME.get(f"{package}.{base.__name__}") if package_of(base) == package else None
-        if form and (base is kind or isinstance(form, Form) and form.covers_subclasses):
+        if package_of(base) != package:
+            continue
+        form = BY_NAME.get(f"{package}.{base.__name__}")
+        covers_subclasses = isinstance(form, Form) and form.covers_subclasses
+        if form and (base is kind or covers_subclasses):
             return form
     return None
 

@@ -50,12 +50,18 @@ def _array_parts(array: Any) -> Parts:
     return [array.shape, data, array.flags.writeable, *_dtype_parts(array.dtype)]
 
 
+def check_shape(shape: tuple[int, ...]) -> None:
+    """Refuse the shape of an array or a tensor if it is not valid, or is empty but huge."""
+    check(type(shape) is tuple and len(shape) <= 64, "shape")
+    check(all(type(size) is int and size >= 0 for size in shape), "shape")
+    if 0 in shape:
+        check(math.prod(size for size in shape if size) <= MAX_EMPTY_SHAPE, "shape")
+
+
 def _array(shape: tuple[int, ...], data: Any, is_writeable: bool, *dtype_parts: Any) -> Any:
     import numpy
 
-    check(type(shape) is tuple and len(shape) <= 64, "shape")
-    check(all(type(size) is int and size >= 0 for size in shape), "shape")
-    check(all(shape) or math.prod(filter(None, shape)) <= MAX_EMPTY_SHAPE, "shape")
+    check_shape(shape)
     dtype = _dtype(*dtype_parts)
     if dtype.kind in "OT":
         check(type(data) is list, "array")
@@ -100,7 +106,7 @@ def _generator(state: dict[str, Any]) -> Any:
 
 
 def check_position(state: dict[str, Any]) -> None:
-    """NumPy uses these positions of a random state as indices, without a check of its own."""
+    """Refuse a random state whose positions are out of range. NumPy does not check them."""
     check(type(state) is dict and type(state["state"]) is dict, "random state")
     position, buffered = state["state"].get("pos", 0), state.get("buffer_pos", 0)
     check(type(position) is int and 0 <= position <= 624, "random state")
@@ -123,7 +129,7 @@ def _sparse_parts(matrix: Any) -> Parts:
     entries = matrix.tocoo()
     if entries.ndim > 2 or max(entries.shape) > MAX_SPARSE_SIDE:
         raise NoForm
-    coordinates = (entries.row, entries.col)[-entries.ndim :]
+    coordinates = (entries.row, entries.col) if entries.ndim == 2 else (entries.col,)
     return [type(matrix).__name__, entries.shape, entries.data, coordinates]
 
 
@@ -135,9 +141,11 @@ def _sparse(name: str, shape: tuple[int, ...], data: Any, coordinates: tuple[Any
     # This format checks its indices against the shape. The others trust them.
     entries = sparse.coo_array((data, coordinates), shape=shape)
     if name.startswith(("lil", "dia")):  # their memory does not follow the number of entries
-        size = (
-            shape[0] if name.startswith("lil") else min(entries.nnz, sum(shape)) * shape[-1] // 10
-        )
+        if name.startswith("lil"):
+            size = shape[0]
+        else:
+            diagonals = min(entries.nnz, sum(shape))
+            size = diagonals * shape[-1] // 10
         check(size <= MAX_SPARSE_SIDE // 10, "sparse matrix")
     return getattr(sparse, name)(entries)
 

@@ -36,6 +36,6 @@ class Container:
 
 
 def check(condition: object, what: str) -> None:
-    """Refuse parts that no honest sender would write."""
+    """Raise ValueError unless the condition holds, for data that the kit would never send."""
     if not condition:
         raise ValueError(f"not a valid {what}")

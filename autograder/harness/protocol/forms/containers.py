@@ -11,7 +11,10 @@ MAX_COLLISIONS = 1000
 
 
 def _as_keys(keys: Parts) -> Parts:
-    """Keys made to collide would take quadratic time, in a process that has no time limit."""
+    """Return the keys, unless too many of them have the same hash.
+
+    Such keys would take quadratic time, in a process that has no time limit.
+    """
     if len(keys) > MAX_COLLISIONS:
         check(len(set(map(hash, keys))) >= len(keys) - MAX_COLLISIONS, "set of keys")
     return keys

@@ -86,7 +86,7 @@ def _frame(index: Any, names: Any, *columns: Any) -> Any:
 
 
 def _assign(target: Any, source: Any) -> None:
-    """Running the constructor again is the one public way to replace all that a frame holds."""
+    """Replace all that a frame or series holds. Its constructor is the only public way."""
     type(target).__init__(target, source)
 
 

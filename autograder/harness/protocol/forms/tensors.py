@@ -1,11 +1,10 @@
 """The forms of PyTorch's values. The library is imported only when such a value crosses."""
 
-import math
 import sys
 from importlib import import_module
 from typing import Any, NoReturn
 
-from autograder.harness.protocol.forms.arrays import MAX_EMPTY_SHAPE
+from autograder.harness.protocol.forms.arrays import check_shape
 from autograder.harness.protocol.forms.base import Form, NoForm, Parts, check
 from autograder.harness.protocol.messages import CannotCross
 
@@ -43,8 +42,7 @@ def _tensor(
     torch = _torch()
     check(type(dtype) is torch.dtype and type(data) is bytes and type(shape) is tuple, "tensor")
     check(not str(dtype).startswith("torch.q"), "dtype")
-    check(len(shape) <= 64 and all(type(size) is int and size >= 0 for size in shape), "shape")
-    check(all(shape) or math.prod(filter(None, shape)) <= MAX_EMPTY_SHAPE, "shape")
+    check_shape(shape)
     # The tensor must come out the same inside `no_grad` and `inference_mode`.
     with torch.inference_mode(False), torch.enable_grad():
         flat = torch.empty(0, dtype=dtype)
@@ -64,7 +62,10 @@ def _refuse_gradient(gradient: Any) -> NoReturn:
 
 
 def refuse_optimiser(value: Any) -> None:
-    """A copy would train copies of the weights, and the check would see no progress."""
+    """Raise CannotCross for a PyTorch optimiser.
+
+    A copy would train copies of the weights, and the check would see no progress.
+    """
     torch = sys.modules.get("torch")
     if torch and "optim" in vars(torch) and issubclass(type(value), torch.optim.Optimizer):
         raise CannotCross("an optimiser cannot be passed in; train in an @in_sandbox function")
@@ -79,6 +80,7 @@ def pickled_weights(value: Any) -> Any:
 
 
 def copied_weights(data: Any) -> Any:
+    """Rebuild a copied model's weights so that a gradient which reaches them raises an error."""
     weights = _torch().nn.Parameter(data)
     weights.register_hook(_torch().utils.hooks.unserializable_hook(_refuse_gradient))
     return weights
