@@ -2,6 +2,7 @@
 
 import io
 import tempfile
+import threading
 import zipfile
 from concurrent.futures import Executor, Future
 from dataclasses import replace
@@ -16,6 +17,9 @@ from autograder.judge.judge import Settings
 from autograder.judge.key import kit_key
 from autograder.judge.pool import Job, Pool, close_judges, run_job
 from autograder.sandbox import require_sandbox
+
+# A worker may have several threads, but a judge changes its whole process while it works.
+_one_job = threading.Lock()
 
 
 class Delivery(WorkerPlugin):
@@ -73,4 +77,5 @@ def _run_there(name: str, settings: Settings, function: Any, args: tuple[Any, ..
     if settings.sandbox:
         require_sandbox()
     there = replace(settings, course=Path(delivery.folder.name), secrets=(), home=None)
-    return run_job(there, function, args)
+    with _one_job:
+        return run_job(there, function, args)

@@ -101,7 +101,11 @@ class Namespace(dict[str, Any]):
             self.deleted.add(name)
 
     def __contains__(self, name: Any) -> bool:
-        return dict.__contains__(self, name) or name in self.fetched or name in self.keys()
+        if dict.__contains__(self, name) or name in self.fetched:
+            return True
+        # Whatever reads a traceback asks for `__loader__`, and Dask does so from another thread.
+        # Such a question must not go to the student's process.
+        return isinstance(name, str) and not is_dunder(name) and name in self.keys()
 
     def __iter__(self) -> Iterator[str]:
         return iter(self.keys())
