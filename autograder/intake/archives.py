@@ -23,11 +23,15 @@ MAX_ENTRIES = 200_000
 MAX_UNPACKED_BYTES = 2**30  # all the archives of one submission together
 DECOMPRESSORS: dict[bytes, Any] = {b"\x1f\x8b": gzip, b"BZh": bz2, b"\xfd7zXZ": lzma}
 UNSUPPORTED = {b"Rar!": "RAR", b"7z\xbc\xaf": "7-Zip"}
+ENCRYPTED_FLAG, UTF8_FLAG = 0x1, 0x800  # of a member of a zip
+TAR_MARK_END = 262  # the first bytes of a tarball end in "ustar" here
 DAMAGED = (zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError, EOFError, OSError)
 UNREADABLE = (*DAMAGED, ValueError, RuntimeError)
 
 
 class Entry(NamedTuple):
+    """A file, folder or link in a folder or an archive."""
+
     parts: tuple[str, ...]
     size: int = 0
     open: Callable[[], IO[bytes]] | None = None  # None for a folder or a link
@@ -45,6 +49,7 @@ class Entry(NamedTuple):
 
 
 def list_folder(folder: Path, skip: Callable[[tuple[str, ...]], bool]) -> Iterator[Entry]:
+    """Yield all that is below a folder, except what `skip` accepts. Links are not followed."""
     pending: list[tuple[str, tuple[str, ...]]] = [(str(folder), ())]
     while pending:
         path, above = pending.pop()
@@ -53,7 +58,7 @@ def list_folder(folder: Path, skip: Callable[[tuple[str, ...]], bool]) -> Iterat
         except OSError:
             if not above:
                 raise
-            # Reading this entry repeats the error, where it is put down to one student.
+            # Reading this entry raises the error again, so that only one student is affected.
             yield Entry((*above, "*"), 0, partial(_open, os.path.join(path, "*")))
             continue
         for child in children:
@@ -71,6 +76,7 @@ def list_folder(folder: Path, skip: Callable[[tuple[str, ...]], bool]) -> Iterat
 
 
 def list_zip(file: IO[bytes]) -> list[Entry]:
+    """List the members of a zip. Raises one of UNREADABLE if it is damaged or has too many."""
     # The size of the index is known before it is parsed, which would take long for a bomb.
     end = zipfile._EndRecData(file)  # type: ignore[attr-defined]
     if end and end[zipfile._ECD_SIZE] > 200 * MAX_ENTRIES:  # type: ignore[attr-defined]
@@ -78,7 +84,7 @@ def list_zip(file: IO[bytes]) -> list[Entry]:
     archive = zipfile.ZipFile(file)
 
     def open_member(member: zipfile.ZipInfo) -> IO[bytes]:
-        if member.flag_bits & 1:
+        if member.flag_bits & ENCRYPTED_FLAG:
             raise ValueError("it is protected by a password")
         if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
             raise ValueError("it is compressed in an unusual way")
@@ -87,7 +93,7 @@ def list_zip(file: IO[bytes]) -> list[Entry]:
     entries = []
     for member in archive.infolist():
         name = member.filename
-        if not member.flag_bits & 0x800 and not name.isascii():
+        if not member.flag_bits & UTF8_FLAG and not name.isascii():
             with suppress(UnicodeError):  # UTF-8 that does not say so, as macOS writes it
                 name = name.encode("cp437").decode()
         is_link = stat.S_ISLNK(member.external_attr >> 16)
@@ -98,36 +104,44 @@ def list_zip(file: IO[bytes]) -> list[Entry]:
 
 
 def escapes(entry: Entry) -> bool:
+    """Whether the path of an entry leads outside its archive."""
     return ".." in entry.parts or entry.parts[0] == "" or entry.parts[0].endswith(":")
 
 
 class Unpacker(ExitStack):
-    """Opens the archives within one submission, under one budget."""
+    """Opens the archives within one submission, and limits their total size."""
 
     budget = MAX_UNPACKED_BYTES
 
     def list(self, entry: Entry) -> list[Entry] | None:
-        """What is inside, or None if it is no archive. Raises one of UNREADABLE."""
-        head = entry.read(262)
-        if kind := next((k for magic, k in UNSUPPORTED.items() if head.startswith(magic)), None):
-            raise ValueError(f"it is a {kind} archive")
+        """List an archive, or return None if the entry is no archive. Raises one of UNREADABLE."""
+        head = entry.read(TAR_MARK_END)
+        for magic, kind in UNSUPPORTED.items():
+            if head.startswith(magic):
+                raise ValueError(f"it is a {kind} archive")
         module = next((m for magic, m in DECOMPRESSORS.items() if head.startswith(magic)), None)
-        if not (module or head.startswith(b"PK") or head.endswith(b"ustar")):
+        is_zip = head.startswith(b"PK")
+        if not (module or is_zip or head.endswith(b"ustar")):
             return None
         assert entry.open
         self._spend(entry.size)
         with entry.open() as stream:
-            file = self._copy(module.open(stream) if module else stream, counted=not module)
-        entries = list_zip(file) if head.startswith(b"PK") else _list_tar(file)
-        if escaping := next(filter(escapes, entries), None):
-            raise ValueError(f"it holds a path that leads outside it, {escaping.path[:80]}")
+            file = self._copy(module.open(stream) if module else stream, is_counted=not module)
+        entries = list_zip(file) if is_zip else _list_tar(file)
+        for member in entries:
+            if escapes(member):
+                raise ValueError(f"it holds a path that leads outside it, {member.path[:80]}")
         return entries
 
-    def _copy(self, stream: IO[bytes], counted: bool) -> IO[bytes]:
-        """Archives are read out of order, which is slow inside another archive."""
+    def _copy(self, stream: IO[bytes], is_counted: bool) -> IO[bytes]:
+        """Copy a stream to a temporary file, since seeking inside another archive is slow.
+
+        `is_counted` says that its size has already been taken from the budget.
+        """
         file = self.enter_context(tempfile.SpooledTemporaryFile(2**24))  # noqa: SIM115
         while chunk := stream.read(2**20):
-            self._spend(0 if counted else len(chunk))
+            if not is_counted:
+                self._spend(len(chunk))
             file.write(chunk)
         file.seek(0)
         return file
@@ -155,7 +169,7 @@ def _list_tar(file: IO[bytes]) -> list[Entry]:
 
 
 def _date(fields: tuple[int, int, int, int, int, int]) -> datetime | None:
-    """Programs that keep no dates write 1980 or earlier, or a date that does not exist."""
+    """A file's date, or None. Programs that keep no dates write 1980 or an impossible date."""
     with suppress(ValueError):
         if fields[0] > 1980:
             return datetime(*fields)
@@ -167,9 +181,12 @@ def _open(path: str) -> IO[bytes]:
 
 
 def _split(name: str) -> tuple[str, ...]:
-    name = name if len(name) < 1000 else f"{name[:200]}...{name[-200:]}"
+    """The parts of a path in an archive. An absolute path keeps its empty first part."""
+    if len(name) >= 1000:
+        name = f"{name[:200]}...{name[-200:]}"
     first, *rest = _clean(name).replace("\\", "/").split("/")
-    return tuple([first] * (first != ".") + [part for part in rest if part not in ("", ".")])
+    parts = tuple(part for part in rest if part not in ("", "."))
+    return parts if first == "." else (first, *parts)
 
 
 def _clean(name: str) -> str:

@@ -57,6 +57,7 @@ class Candidate:
 
     @cached_property
     def is_set_aside(self) -> bool:
+        """Whether its name marks it as a draft or a backup."""
         words = re.findall(r"[a-z]+", original_name(self.path).lower())
         return not self.is_named and not SET_ASIDE.isdisjoint(words)
 
@@ -64,16 +65,23 @@ class Candidate:
     def own_signs(self) -> set[str]:
         """The signs of work in this file itself."""
         target, program = self.target, self.program
-        if target.is_script:
-            return target.signs & program.path_parts if program.runs_something else set()
-        return {name for name in target.signs if program.writing(name, target.stub)}
+        if not target.is_script:
+            return {name for name in target.signs if program.writing(name, target.stub)}
+        if not program.runs_something:
+            return set()
+        return target.signs & program.path_parts
+
+    @cached_property
+    def programs(self) -> list[Program]:
+        """Its own program, and those of its helpers."""
+        return [self.program, *(self.modules.program(helper) for helper in self.helpers)]
 
     @cached_property
     def signs(self) -> set[str]:
-        """The same, with those that it takes from the student's own modules."""
+        """The signs of work in this file, and those that it takes from its helpers."""
         found = set(self.own_signs)
         if self.target.is_script:
-            for program in (self.program, *map(self.modules.program, self.helpers)):
+            for program in self.programs:
                 found |= self.target.signs & program.path_parts
             return found
         for module, names in self.program.imports:
@@ -95,8 +103,7 @@ class Candidate:
     @cached_property
     def size(self) -> int:
         """How many lines of work it and its helpers add to the stub."""
-        programs = [self.program, *map(self.modules.program, self.helpers)]
-        return sum(len(program.new_lines(self.target.stub)) for program in programs)
+        return sum(len(program.new_lines(self.target.stub)) for program in self.programs)
 
     @cached_property
     def is_finished(self) -> bool:
@@ -118,11 +125,11 @@ class Candidate:
             return False
         if not self.target.is_script or stem(self.target.name) in stem(self.path):
             return True
-        return 3 * len(self.signs) >= len(self.target.signs)
+        return len(self.signs) >= len(self.target.signs) / 3
 
     @cached_property
     def code(self) -> list[str]:
-        """Equal for two files that do the same, such as a notebook and its export."""
+        """Fingerprints that are equal for the same code, such as a notebook and its export."""
         own = self.program.fingerprint
         if not self.target.is_script:
             own = fingerprint(_without_trials(self.program.lines, self.target.name))
@@ -130,7 +137,7 @@ class Candidate:
 
 
 def best(candidates: list[Candidate]) -> list[Candidate]:
-    """Those that no other is clearly better than. If there are several, a person must choose."""
+    """The candidates that no other is clearly better than. Of several, a person must choose."""
     distinct: list[Candidate] = []
     for candidate in sorted(candidates, key=_preference):
         if all(candidate.code != other.code for other in distinct):
@@ -155,13 +162,14 @@ def _without_trials(lines: list[Line], name: str) -> Iterator[Line]:
 
 
 def _preference(candidate: Candidate) -> tuple[int, bool, int, str]:
-    """The order among files with the same code. Comments count where a person marks them."""
+    """A sort key for files with the same code. Comments count where a person marks them."""
     text = candidate.modules.files[candidate.path]
     words = len(text.split()) if candidate.target.has_notes else 0
     return -words, not candidate.is_named, len(candidate.path), candidate.path
 
 
 def _beats(one: Candidate, other: Candidate) -> bool:
+    """Whether `one` is clearly more likely than `other` to be the work to grade."""
     if other.path in one.helpers:
         return _is_main(one, helper=other)
     if one.path in other.helpers:
@@ -187,9 +195,10 @@ def _is_main(importer: Candidate, helper: Candidate) -> bool:
 
 
 def _is_fuller_module(one: Candidate, other: Candidate) -> bool:
+    """Whether `one` has all the work of `other` and more, so that it can replace it."""
     if not one.signs > other.signs:
         return False
-    if not other.is_named or 2 * len(other.signs) <= len(one.signs):
+    if not other.is_named or len(other.signs) <= len(one.signs) / 2:
         return True
     # The file with the right name is far along, so where it differs it may be the later version.
     stub = one.target.stub
@@ -200,6 +209,7 @@ def _is_fuller_module(one: Candidate, other: Candidate) -> bool:
 
 
 def _is_fuller_script(one: Candidate, other: Candidate) -> bool:
+    """Whether the script `one` is clearly further along than `other`."""
     if not other.is_finished and one.size > other.size:
         is_well_ahead = one.is_finished or one.size > 2 * other.size
         return is_well_ahead and one.signs >= other.signs

@@ -55,6 +55,7 @@ def read_canvas_names(names: list[str]) -> list[CanvasName | None]:
 
 
 def _readings(name: str) -> list[CanvasName]:
+    """Every way in which a file name can be split into Canvas's parts."""
     if match := ANONYMOUS.fullmatch(name):
         return [_from_match(match["name"], match)]
     found = []

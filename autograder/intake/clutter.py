@@ -1,4 +1,4 @@
-"""Tells what came with the system, Python or the handout from what a student made."""
+"""Recognises files that a student did not write: those of the system, Python or the handout."""
 
 import re
 from collections import defaultdict
@@ -31,7 +31,7 @@ Folder = tuple[str, ...]
 def is_clutter(parts: tuple[str, ...], spec: Spec, start: int = 0) -> bool:
     """Whether a path cannot hold work, so that it need not even be listed.
 
-    Names before `start` may be students', who can be called anything that is not hidden.
+    The first `start` parts may be names of students, so they are only tested for being hidden.
     """
     if is_hidden(parts[:start]) or "__MACOSX" in parts or parts[-1].startswith("._"):
         return True
@@ -70,10 +70,10 @@ def installed_files(entries: list[Entry]) -> set[tuple[str, ...]]:
             installed.add(folder)
         if folder[-1:] == ("checks",) and "hints.json" in names:
             installed.add(folder)
-    depths = set(map(len, installed))
-    return {
-        entry.parts
-        for entry in entries
-        if KIT_IN_HANDOUT.search(entry.path)
-        or any(entry.parts[:depth] in installed for depth in depths)
-    }
+    depths = {len(path) for path in installed}
+    found = set()
+    for entry in entries:
+        is_installed = any(entry.parts[:depth] in installed for depth in depths)
+        if is_installed or KIT_IN_HANDOUT.search(entry.path):
+            found.add(entry.parts)
+    return found

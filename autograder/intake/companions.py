@@ -12,7 +12,7 @@ MAX_PLACE_BYTES = 200
 
 
 class Companions:
-    """What lies beside the graded files when they run.
+    """The student's other files that are put beside the graded files when they run.
 
     `paths` gives the student's file for each of the assignment's. `spare` are the student's other
     files, without rival versions and without copies of the course's files.
@@ -37,20 +37,29 @@ class Companions:
         self._folders = {str(folder) for name in paths for folder in PurePosixPath(name).parents}
         code = [path for name, path in paths.items() if CODE.search(name)]
         self.roots = sorted({PurePosixPath(path).parent for path in code})
-        # A module that is loaded by its name in a string is used as much as an imported one.
-        parts = {part for path in code for part in modules.program(path).path_parts}
-        code += [p for p in modules.paths if p in spare and parts & {stem(p), f"{stem(p)}.py"}]
-        for path in list(code):
-            code += [h for h in modules.helpers(path, paths.values()) if h in spare]
+        code = self._with_used_modules(code)
         self.used.update(code)
-        self.references = References([modules.program(path) for path in dict.fromkeys(code)])
+        self.references = References([modules.program(path) for path in code])
         self.references.add(read_by_checks)
-        for path in dict.fromkeys(code):
+        for path in code:
             self._add_imports(path)
         self._add_named_data()
         self._add_neighbours()
 
+    def _with_used_modules(self, graded: list[str]) -> list[str]:
+        """The graded files, followed by the spare modules that they import or name in a string."""
+        modules, code = self.modules, list(graded)
+        named = {part for path in graded for part in modules.program(path).path_parts}
+        for path in modules.paths:
+            if path in self.spare and (stem(path) in named or f"{stem(path)}.py" in named):
+                code.append(path)
+        for path in list(code):
+            helpers = modules.helpers(path, self.paths.values())
+            code += [helper for helper in helpers if helper in self.spare]
+        return list(dict.fromkeys(code))
+
     def _add_imports(self, importer: str) -> None:
+        """Put each module that a file imports where that import finds it."""
         graded = {path: name for name, path in self.paths.items()}
         for module, path in self.modules.imported_by(importer).items():
             place = module.lstrip(".").replace(".", "/")
@@ -65,17 +74,19 @@ class Companions:
                 self.files[place] = f"import sys, {name}\nsys.modules[__name__] = {name}\n"
 
     def _add_named_data(self) -> None:
+        """Put each data file that the code names at the path that the code gives."""
         data = [path for path in self.spare if not CODE.search(path)]
         for _ in range(2):  # a settings file may name further files
-            for path in filter(self.references.names, data):
-                self.used.add(path)
-                self.references.add_settings(path, self._bytes(path))
+            for path in data:
+                if self.references.names(path):
+                    self.used.add(path)
+                    self.references.add_settings(path, self._bytes(path))
         # An upload of loose files loses their folders, and the code still spells them out.
         for path in sorted(self.used.intersection(data), key=len):
             for place in self.references.paths_to(path):
-                at_home = [str(root / place) for root in self.roots]
-                is_elsewhere = any(home in self.spare and home != path for home in at_home)
-                if not is_elsewhere:
+                own_paths = [str(root / place) for root in self.roots]
+                has_other_file = any(own in self.spare and own != path for own in own_paths)
+                if not has_other_file:
                     self._add(place, path)
 
     def _add_neighbours(self) -> None:
@@ -90,11 +101,12 @@ class Companions:
                     if not CODE.search(path):  # `list-1.txt` may be its true name
                         self._add(str(inner), path)
         for path in sorted(self.used.intersection(self.spare), key=len):
-            if not any(map(PurePosixPath(path).is_relative_to, self.roots)):
-                # The harness leads a path that does not exist to the file of the same name.
+            if not any(PurePosixPath(path).is_relative_to(root) for root in self.roots):
+                # For a path that does not exist, the harness opens the file of the same name.
                 self._add(original_name(path), path)
 
     def _add(self, place: str, path: str) -> None:
+        """Put the student's file `path` at `place`, if that place is free."""
         if not self._claim(place):
             return
         if path in self.contents.data:

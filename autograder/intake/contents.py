@@ -35,7 +35,7 @@ class Contents(msgspec.Struct, kw_only=True, omit_defaults=True):
     """What one submission holds. It is stored, so every new field needs a default."""
 
     files: dict[str, str] = {}  # code and text, by path; of a notebook, only the code
-    others: list[str] = []  # the files that were left
+    others: list[str] = []  # the files that were not stored
     problems: list[str] = []  # what could not be read
     notebooks: dict[str, str] = {}  # the JSON of each notebook in `files`, with text and plots
     data: dict[str, bytes] = {}  # the data files that the code names, unless `files` has the same
@@ -43,15 +43,19 @@ class Contents(msgspec.Struct, kw_only=True, omit_defaults=True):
 
 def read_contents(entries: list[Entry], spec: Spec) -> Contents:
     """Read the files of one submission, opening the archives among them."""
-    if escaping := next(filter(archives.escapes, entries), None):
-        return Contents(problems=[f"The path {escaping.path[:80]} leads outside the submission"])
+    for entry in entries:
+        if archives.escapes(entry):
+            return Contents(problems=[f"The path {entry.path[:80]} leads outside the submission"])
     reader = _Reader(spec)
     with Unpacker() as unpacker:
-        reader.read(*_split_hidden(reader.unpacked(entries, unpacker)))
+        shown, hidden = _split_hidden(reader.unpacked(entries, unpacker))
+        reader.read(shown, hidden)
     return reader.contents
 
 
 class _Reader:
+    """Fills a `Contents`. Each `_room` is how many more bytes of that kind may be stored."""
+
     def __init__(self, spec: Spec) -> None:
         self.spec = spec
         self.contents = Contents()
@@ -68,17 +72,16 @@ class _Reader:
         for depth in range(MAX_DEPTH + 1):
             inner: list[Entry] = []
             for entry in self._own(entries):
-                name, members = entry.parts[-1], None
-                is_plain = CODE.search(name) or TEXT.search(name) or DOCUMENT.search(name)
-                may_be_archive = entry.open and not is_plain and not is_hidden(entry.parts)
-                if may_be_archive and opened < MAX_ARCHIVES:
+                members = None
+                if _may_be_archive(entry) and opened < MAX_ARCHIVES:
                     try:
                         members = unpacker.list(entry)
                         if members is not None and depth == MAX_DEPTH:
                             raise ValueError(f"archives are nested more than {MAX_DEPTH} deep")
                     except UNREADABLE as error:
                         self._problem(entry, f"could not be opened: {error}")
-                        opened, members = opened + 1, None
+                        opened += 1
+                        members = None
                 if members is None:
                     found.append(entry)
                     continue
@@ -91,6 +94,7 @@ class _Reader:
         return found
 
     def read(self, entries: list[Entry], hidden: list[Entry]) -> None:
+        """Store the code, the text and the data that the code names, and list the other files."""
         contents = self.contents
         files = [entry for entry in entries if entry.open and not self._is_course_data(entry)]
         code = [entry for entry in files if CODE.search(entry.parts[-1])]
@@ -109,7 +113,7 @@ class _Reader:
         contents.problems += [f"{entry.path} is a link" for entry in entries if entry.is_link][:3]
 
     def _fuller_versions(self, hidden: list[Entry], code: list[Entry]) -> list[Entry]:
-        """Hidden versions of the work, such as checkpoints, that are larger than the open one."""
+        """Hidden versions of the work, such as checkpoints, that are larger than the visible."""
         found = []
         for work in map(stem, self.spec.files):
             size = max((entry.size for entry in code if stem(entry.path) == work), default=0)
@@ -120,7 +124,7 @@ class _Reader:
         return found
 
     def _own(self, entries: list[Entry]) -> list[Entry]:
-        """Without folders, and without installed files unless they have the work's name."""
+        """The student's files and links. An installed file counts if it has the work's name."""
         installed = installed_files(entries)
         work = {stem(name) for name in self.spec.files}
         kept = []
@@ -140,7 +144,7 @@ class _Reader:
         return any(stem(name) in entry.parts[-1].lower() for name in self.spec.files)
 
     def _may_be_text(self, entry: Entry, beside_code: set[tuple[str, ...]]) -> bool:
-        """Text beside the code, written answers anywhere, and work with an odd suffix."""
+        """Whether a file is text beside the code, a written answer, or work with an odd suffix."""
         name = entry.parts[-1].lower()
         if CODE.search(name):
             return False
@@ -155,6 +159,7 @@ class _Reader:
         return not suffixes and self._is_like_work(entry)
 
     def _read_text(self, entry: Entry) -> None:
+        """Store a file of code or text. If it matters and is unreadable, record the problem."""
         is_code_file = bool(CODE.search(entry.parts[-1]))
         try:
             head = decode_text(entry.read(400))
@@ -172,7 +177,7 @@ class _Reader:
                 self._problem(entry, f"could not be read: {error}")
             return
         path = entry.path
-        # `alice/` beside `Alice/`, or a repeated member of an archive
+        # Two different files may have one path: `alice/` beside `Alice/`, or twice in an archive.
         while self.contents.files.get(path, stored) != stored:
             path = f"again/{path}"
         self.contents.files[path] = stored
@@ -228,19 +233,31 @@ class _Reader:
         self.contents.problems.append(f"{entry.path[:200]} {what}")
 
 
+def _may_be_archive(entry: Entry) -> bool:
+    name = entry.parts[-1]
+    if CODE.search(name) or TEXT.search(name) or DOCUMENT.search(name):
+        return False
+    return entry.open is not None and not is_hidden(entry.parts)
+
+
 def _split_hidden(entries: list[Entry]) -> tuple[list[Entry], list[Entry]]:
-    """The files to look at, and the hidden ones. If all code is hidden, its folders are opened."""
+    """Split entries into visible and hidden. If all code is hidden, its folders become visible."""
 
     def is_out_of_sight(entry: Entry) -> bool:
         return is_hidden(entry.parts) or bool(KIT_IN_HANDOUT.search(entry.path))
 
     code = [entry for entry in entries if CODE.search(entry.path)]
-    opened = {entry.parts[:-1] for entry in code} if all(map(is_out_of_sight, code)) else set()
+    code_folders = set()
+    if all(is_out_of_sight(entry) for entry in code):
+        code_folders = {entry.parts[:-1] for entry in code}
     shown: list[Entry] = []
     hidden: list[Entry] = []
     for entry in entries:
-        is_opened = entry.parts[:-1] in opened and not is_hidden(entry.parts[-1:])
-        (hidden if is_out_of_sight(entry) and not is_opened else shown).append(entry)
+        is_beside_code = entry.parts[:-1] in code_folders and not is_hidden(entry.parts[-1:])
+        if is_beside_code or not is_out_of_sight(entry):
+            shown.append(entry)
+        else:
+            hidden.append(entry)
     return shown, hidden
 
 

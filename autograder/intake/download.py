@@ -34,14 +34,14 @@ class OpenDownload:
         return max((entry.date for entry in self.entries[sender] if entry.date), default=None)
 
     def moodle_date(self) -> datetime | None:
-        """Moodle dates the files in its zip, so a later download has a later date.
+        """The date of the newest file in Moodle's zip, which tells which download is the later.
 
         Files that staff added by hand do not count.
         """
         if self.source.is_dir():
             return None
         dates = (self.newest_file(sender) for sender in self.entries if sender.system == "moodle")
-        return max(filter(None, dates), default=None)
+        return max((date for date in dates if date), default=None)
 
 
 @contextmanager
@@ -55,7 +55,7 @@ def open_download(source: Path, assignment: Assignment, out: Path) -> Iterator[O
 def listed(source: Path, spec: Spec, out: Path) -> Iterator[list[Entry]]:
     """The files of a zip or a folder that may be work."""
     if not source.exists():
-        raise UsageError(f"{source} does not exist.")
+        raise UsageError(f"{source} does not exist. Name a zip or a folder of submissions.")
     if source.is_dir():
         yield _list_folder(source, spec, out)
         return
@@ -63,7 +63,10 @@ def listed(source: Path, spec: Spec, out: Path) -> Iterator[list[Entry]]:
         try:
             entries = archives.list_zip(file)
         except UNREADABLE as error:
-            raise UsageError(f"{source} is neither a folder nor a readable zip: {error}") from None
+            raise UsageError(
+                f"{source} is neither a folder nor a readable zip: {error}. "
+                "Download it again, or unpack it and name the folder."
+            ) from None
         yield [entry for entry in entries if not is_clutter(entry.parts, spec, 1)]
 
 
@@ -84,11 +87,12 @@ def _list_folder(source: Path, spec: Spec, out: Path) -> list[Entry]:
     if out.resolve().is_relative_to(source.resolve()):
         skipped = out.resolve().relative_to(source.resolve()).parts
         if not skipped:
-            raise UsageError("--out must not be the folder of submissions.")
+            raise UsageError("--out must not be the folder of submissions. Choose another folder.")
     return list(archives.list_folder(source, lambda p: p == skipped or is_clutter(p, spec, 1)))
 
 
 def _checked(source: Path, assignment: Assignment, entries: list[Entry]) -> OpenDownload:
+    """Group the entries by student. Refuse a download that is empty or for another assignment."""
     grouped = deliveries(entries, assignment.id, assignment.spec, source.is_file())
     if not grouped:
         raise UsageError(f"{source} holds no submissions: expected a folder or zip per student.")
@@ -102,8 +106,10 @@ def refuse_other_assignment(download: OpenDownload, assignment: Assignment) -> N
     matcher = matcher_for(assignment)
     senders = [sender for sender, entries in download.entries.items() if entries]
     sample = senders[:: max(1, len(senders) // SAMPLE_SIZE)]
-    fitting, foreign, names = 0, 0, set[str]()
-    for contents in map(download.read, sample):
+    fitting = foreign = 0
+    names: set[str] = set()
+    for sender in sample:
+        contents = download.read(sender)
         files = [path.rpartition("/")[2] for path in (*contents.files, *contents.others)]
         has_code = any(is_code(path.lower()) for path in contents.files)
         # One or two students may hand in only a report, but a whole class does not.

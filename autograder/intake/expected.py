@@ -17,6 +17,8 @@ FILE_NAME = re.compile(r"\w[\w-]*\.[a-z]{2,5}")
 
 
 class Expected:
+    """The files that students must hand in, and those that come from the course."""
+
     def __init__(self, assignment: Assignment) -> None:
         self.spec = spec = assignment.spec
         self.stubs = {name: assignment.stub(name) for name in spec.files}
@@ -37,19 +39,22 @@ class Expected:
         self.targets = sorted(targets, key=lambda target: target.is_script)
 
     def resembles(self, contents: Contents) -> bool:
-        """A file's name alone does not count, since two assignments may use the same one."""
+        """Whether a submission looks like work for this assignment.
+
+        A file's name alone does not count, since two assignments may use the same one.
+        """
         modules = Modules(contents.files)
         programs = {path: modules.program(path) for path in modules.paths}
         defined = {name for program in programs.values() for name in program.names}
         named = {part for program in programs.values() for part in program.path_parts}
         for target in self.targets:
             signs = target.signs & (named if target.is_script else defined)
-            if signs and 3 * len(signs) > len(target.signs):
+            if len(signs) > len(target.signs) / 3:
                 return True
             for path, program in programs.items():
                 if has_name(path, target.name):
-                    is_from_stub = 2 * len(program.keys & target.stub.keys) > len(target.stub.keys)
-                    has_signs = not target.signs or 5 * len(signs) > len(target.signs)
+                    is_from_stub = len(program.keys & target.stub.keys) > len(target.stub.keys) / 2
+                    has_signs = not target.signs or len(signs) > len(target.signs) / 5
                     if is_from_stub or has_signs or self.goes_by_name:
                         return True
         return False

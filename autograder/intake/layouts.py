@@ -68,13 +68,18 @@ def _recency(sender: Sender) -> tuple[int, float]:
 
 
 def _within(entry: Entry, depth: int) -> Entry:
+    """The entry without the first `depth` folders of its path."""
     return entry._replace(parts=entry.parts[depth:])
 
 
 def _moodle(entries: list[Entry]) -> Iterator[tuple[Sender, Entry]]:
+    """Yield each entry with its sender, or nothing if this is not Moodle's layout."""
+
     def locate(entry: Entry) -> tuple[int, re.Match[str]] | None:
-        matches = enumerate(map(MOODLE.fullmatch, entry.parts[:3]))
-        return next(((depth, match) for depth, match in matches if match), None)
+        for depth, part in enumerate(entry.parts[:3]):
+            if match := MOODLE.fullmatch(part):
+                return depth, match
+        return None
 
     located = [(entry, locate(entry)) for entry in entries]
     if not any(place for _, place in located):
@@ -83,25 +88,28 @@ def _moodle(entries: list[Entry]) -> Iterator[tuple[Sender, Entry]]:
         if place:
             depth, match = place
             name, number = match["name"], match["number"] or ""
-            parts = (*filter(None, [match["file"]]), *entry.parts[depth + 1 :])
+            parts = entry.parts[depth + 1 :]
+            if match["file"]:
+                parts = (match["file"], *parts)
             yield Sender(name, "moodle", number, match["prefix"]), entry._replace(parts=parts)
-    yield from _strays(entry for entry, place in located if not place)
+    yield from _added_by_hand(entry for entry, place in located if not place)
 
 
-def _strays(entries: Iterator[Entry]) -> Iterator[tuple[Sender, Entry]]:
-    """Work that staff added to a download by hand must not vanish."""
+def _added_by_hand(entries: Iterator[Entry]) -> Iterator[tuple[Sender, Entry]]:
+    """Yield the work that staff added to a download, so that it is not lost."""
     for entry in entries:
         if entry.open and ARCHIVE_SUFFIX.search(entry.parts[-1]) and not is_hidden(entry.parts):
             yield _by_top_name(entry)
 
 
 def _canvas(entries: list[Entry]) -> Iterator[tuple[Sender, Entry]]:
+    """Yield each entry with its sender, or nothing if this is not Canvas's layout."""
     files = [entry for entry in entries if entry.open and not is_hidden(entry.parts)]
     names = [entry.parts[-1] if len(entry.parts) <= 2 else "" for entry in files]
     pairs = list(zip(files, read_canvas_names(names), strict=True))
     folders = [entry.parts[:-1] for entry, name in pairs if name]
     # Canvas's files lie side by side; students' own files with numbers in their names do not.
-    if 2 * len(folders) <= len(files) or len(set(folders)) > 1:
+    if len(folders) <= len(files) / 2 or len(set(folders)) > 1:
         return
     for entry, name in pairs:
         if name:
@@ -109,10 +117,11 @@ def _canvas(entries: list[Entry]) -> Iterator[tuple[Sender, Entry]]:
                 name.sender, "canvas", name.user, late=name.late, attachment=name.attachment
             )
             yield sender, entry._replace(parts=(name.file,))
-    yield from _strays(entry for entry, name in pairs if not name)
+    yield from _added_by_hand(entry for entry, name in pairs if not name)
 
 
 def _gradescope(entries: list[Entry]) -> Iterator[tuple[Sender, Entry]]:
+    """Yield each entry with its sender, or nothing if this is not Gradescope's layout."""
     indexes = (e for e in entries if e.parts[-1] == "submission_metadata.yml" and len(e.parts) <= 2)
     if not (index := next(indexes, None)):
         return
@@ -122,7 +131,9 @@ def _gradescope(entries: list[Entry]) -> Iterator[tuple[Sender, Entry]]:
         records = yaml.load(index.read(2**29), getattr(yaml, "CSafeLoader", yaml.SafeLoader))
         senders = {folder: _submitters(folder, record) for folder, record in records.items()}
     except (yaml.YAMLError, AttributeError, TypeError, ValueError) as error:
-        raise UsageError(f"{index.path} cannot be read: {error}") from None
+        raise UsageError(
+            f"{index.path} cannot be read: {error}\nExport the submissions from Gradescope again."
+        ) from None
     depth = len(index.parts)
     for entry in entries:
         if len(entry.parts) > depth and not is_hidden(entry.parts[:depth]):
@@ -131,6 +142,7 @@ def _gradescope(entries: list[Entry]) -> Iterator[tuple[Sender, Entry]]:
 
 
 def _submitters(folder: str, record: dict[str, list[dict[str, object]]]) -> Sender:
+    """The student or team in one record of Gradescope's submission_metadata.yml."""
     members = tuple(
         tuple(str(person[key]) for key in (":name", ":sid", ":email") if person.get(key))
         for person in record.get(":submitters") or []
@@ -142,20 +154,27 @@ def _submitters(folder: str, record: dict[str, list[dict[str, object]]]) -> Send
 
 
 def _nbgrader(entries: list[Entry], id: str) -> Iterator[tuple[Sender, Entry]]:
-    """`submitted/<student>/<assignment>/`, given from the course's root or from `submitted`."""
+    """Yield each entry with its sender, or nothing if this is not nbgrader's layout.
+
+    That is `submitted/<student>/<assignment>/`, given from the course's root or from `submitted`.
+    """
     handed_in = [_within(e, 1) for e in entries if e.parts[0] == "submitted" and len(e.parts) > 1]
     entries = [entry for entry in handed_in or entries if not is_hidden(entry.parts[:2])]
-    stamps = {e.parts[:2]: e for e in entries if e.parts[2:] == (TIMESTAMP,) and e.open}
-    if not stamps and not any(e.parts[1:2] == (id,) for e in handed_in):
+    with_timestamp = {e.parts[1] for e in entries if e.parts[2:] == (TIMESTAMP,) and e.open}
+    if not with_timestamp and not any(e.parts[1:2] == (id,) for e in handed_in):
         return
-    assignments = {id} | {assignment for _, assignment in stamps}
-    filed = {e.parts[0] for e in entries if assignments.intersection(e.parts[1:2])}
-    coders = {e.parts[0] for e in entries if len(e.parts) > 1 and is_code(e.path)}
-    if not handed_in and coders - filed:
+    assignments = {id} | with_timestamp
+    nested = [entry for entry in entries if len(entry.parts) > 1]
+    students_with_folder = {e.parts[0] for e in nested if e.parts[1] in assignments}
+    students_with_code = {e.parts[0] for e in nested if is_code(e.path)}
+    if not handed_in and students_with_code - students_with_folder:
         return  # one student's own timestamp.txt must not hide the work of the others
-    if not any(entry.parts[1:2] == (id,) for entry in entries):
-        found = ", ".join(sorted({assignment for _, assignment in stamps}))
-        raise UsageError(f"This is nbgrader's layout, but with no folder named {id}: only {found}.")
+    if not any(entry.parts[1] == id for entry in nested):
+        found = ", ".join(sorted(with_timestamp))
+        raise UsageError(
+            f"This is nbgrader's layout, but with no folder named {id}: only {found}. "
+            "Check the folder and the id."
+        )
     receipts = {
         (entry.parts[0], entry.parts[2]): entry.read(200).decode(errors="replace")
         for entry in entries
@@ -168,11 +187,12 @@ def _nbgrader(entries: list[Entry], id: str) -> Iterator[tuple[Sender, Entry]]:
             secret = receipts.get((student, SECRET), "")
             is_work = entry.parts[1:2] == (id,) and entry.parts[2:] not in ((TIMESTAMP,), (SECRET,))
             sender = Sender(student, "nbgrader", time=time, secret=secret)
+            # An empty entry still lists the student, as one who has handed in nothing.
             yield sender, _within(entry, 2) if is_work else Entry(())
 
 
 def _time(text: str) -> datetime | None:
-    """Like `2025-03-03 14:05:09.123456 UTC`. Unreadable is unknown, which policy then reports."""
+    """Read a time such as `2025-03-03 14:05:09.123456 UTC`. Return None if it is unreadable."""
     stamp, _, zone = text.strip().rpartition(" ")
     try:
         if not zone[:1].isalpha():
@@ -185,6 +205,7 @@ def _time(text: str) -> datetime | None:
 
 
 def _folders(entries: list[Entry], spec: Spec, is_zip: bool) -> Iterator[tuple[Sender, Entry]]:
+    """Yield each entry with its sender, where each student has a folder or a file of their name."""
     is_wrapped = len({entry.parts[0] for entry in entries}) == 1
     if is_zip and is_wrapped and not any(e.path.partition("/")[2] in spec.files for e in entries):
         inside = (_within(entry, 1) for entry in entries if len(entry.parts) > 1)
@@ -198,6 +219,7 @@ def _folders(entries: list[Entry], spec: Spec, is_zip: bool) -> Iterator[tuple[S
 
 
 def _by_top_name(entry: Entry) -> tuple[Sender, Entry]:
+    """The sender that an entry's top folder or file name stands for, and the entry within it."""
     if len(entry.parts) == 1 and (entry.open or entry.is_link):
         return Sender(ARCHIVE_SUFFIX.sub("", entry.path) or entry.path), entry
     return Sender(entry.parts[0]), _within(entry, 1)

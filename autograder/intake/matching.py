@@ -17,13 +17,13 @@ from autograder.intake.submission import Submission
 class Matcher:
     """Knows one assignment, and finds its files in any number of submissions."""
 
-    needs_notebooks = False  # as they were handed in, and not only their code
+    needs_notebooks = False  # whether `match` needs whole notebooks, and not only their code
 
     def __init__(self, assignment: Assignment) -> None:
         self.expected = Expected(assignment)
 
     def match(self, contents: Contents, chosen: Collection[str] = ()) -> Submission:
-        """`chosen` are paths that staff have named."""
+        """Find the assignment's files in one submission. `chosen` are paths that staff named."""
         return Match(self.expected, contents, chosen).submission()
 
     def resembles(self, contents: Contents) -> bool:
@@ -52,9 +52,12 @@ class Match:
 
     def submission(self) -> Submission:
         result = self.result
-        questions = [self._choose_code(target) for target in self.expected.targets]
-        if any(questions):
-            return Submission(review=" ".join(filter(None, questions)), needs_file_choice=True)
+        questions = []
+        for target in self.expected.targets:
+            if question := self._choose_code(target):
+                questions.append(question)
+        if questions:
+            return Submission(review=" ".join(questions), needs_file_choice=True)
         for name in self.expected.spec.files:
             if not is_code(name):
                 self._choose_prose(name)
@@ -80,10 +83,11 @@ class Match:
         self.versions |= {each.path for each in likely + named + found}
         if len(found) > 1:
             return f"Which is {target.name}: {' or '.join(sorted(each.path for each in found))}?"
-        # With nothing written in any, the fullest file of the right name stands for them all.
-        named.sort(key=lambda each: (-each.size, len(each.path)))
-        if found := found or named:
+        if found:
             self._take(found[0])
+        elif named:
+            # No file holds any work, so take the longest one that has the right name.
+            self._take(min(named, key=lambda each: (-each.size, len(each.path))))
         return ""
 
     def _saved_as_text(self, target: Target, taken: Collection[str]) -> list[Candidate]:
@@ -98,6 +102,7 @@ class Match:
     def _chosen_by_staff(
         self, target: Target, candidates: list[Candidate], taken: Collection[str]
     ) -> list[Candidate]:
+        """The file that staff chose for this target, as a list of one, or an empty list."""
         if found := [each for each in candidates if each.path in self.chosen]:
             # The latest choice comes first.
             return [min(found, key=lambda each: self.chosen.index(each.path))]
@@ -111,6 +116,7 @@ class Match:
         return []
 
     def _take(self, work: Candidate) -> None:
+        """Record a file as the student's work on its target."""
         name, result = work.target.name, self.result
         source = self.modules.source(work.path, for_notebook=name.endswith(".ipynb"))
         if work.path != name:
@@ -139,27 +145,24 @@ class Match:
         return "".join(lines)
 
     def _choose_prose(self, name: str) -> None:
-        """A person reads prose, so every version with words of the student's own is shown."""
+        """Take the text for a written answer. A person reads it, so all versions are joined."""
         files = self.contents.files
         stub_lines = _lines(self.expected.stubs[name])
         others = [other for other in self.expected.spec.files if other != name]
-        texts = [
-            path
-            for path in self.own
-            if path in files and not CODE.search(path) and path not in self.versions
-            if not any(has_name(path, other) for other in others)
-        ]
-        likely = [
-            path
-            for path in texts
-            if stem(name) in stem(path)
-            or 2 * len(stub_lines & _lines(files[path])) > len(stub_lines)
-        ]
+        texts, likely = [], []
+        for path in self.own:
+            if path not in files or CODE.search(path) or path in self.versions:
+                continue
+            if any(has_name(path, other) for other in others):
+                continue
+            texts.append(path)
+            has_most_of_stub = len(stub_lines & _lines(files[path])) > len(stub_lines) / 2
+            if stem(name) in stem(path) or has_most_of_stub:
+                likely.append(path)
         written = [path for path in likely if _lines(files[path]) - stub_lines]
         chosen = [path for path in self.chosen if path in texts]
-        found = sorted(
-            chosen or written or likely[:1], key=lambda p: (not has_name(p, name), len(p))
-        )
+        found = chosen or written or likely[:1]
+        found.sort(key=lambda path: (not has_name(path, name), len(path)))
         self.versions.update(likely, found)
         distinct: dict[str, str] = {}
         for path in found:
@@ -171,16 +174,18 @@ class Match:
             self.result.assumed += [f"Took {p} as {name}." for p in distinct.values() if p != name]
 
     def _add_companions(self) -> None:
+        """Add the student's own modules and data, and list the files that are not used."""
         result, expected = self.result, self.expected
         # A file with some of the work in it is a helper, not a rival, if the work imports it.
         helpers = {helper for work in self.work.values() for helper in work.helpers}
         rivals = self.versions - helpers
-        spare = [
-            path
-            for path in self.own
-            if path not in self.used and path not in rivals
-            if (path in helpers and not self._is_given(path)) or not expected.is_from_course(path)
-        ]
+        spare = []
+        for path in self.own:
+            if path in self.used or path in rivals:
+                continue
+            is_own_helper = path in helpers and not self._is_given(path)
+            if is_own_helper or not expected.is_from_course(path):
+                spare.append(path)
         if self.work:
             companions = Companions(
                 self.contents, self.modules, result.paths, spare, expected.spec.read_by_checks
@@ -189,7 +194,7 @@ class Match:
             result.data = companions.data
             self.used |= companions.used
             left = [path for path in self.contents.others if not expected.is_from_course(path)]
-            if needed := list(filter(companions.references.names, left)):
+            if needed := [path for path in left if companions.references.names(path)]:
                 result.doubt = f"The code may need {needed[0]}, which was too large or not stored."
         if self.contents.problems:
             result.doubt = f"Some of the work may be unread. {self.contents.problems[0]}."
@@ -197,6 +202,7 @@ class Match:
         result.unused += [p for p in self.contents.others if not self._is_handed_back(p)]
 
     def _explain_what_is_missing(self) -> None:
+        """Say why a file was not found, and ask for review if nothing can be graded."""
         result = self.result
         for target in self.expected.targets:
             work = self.work.get(target.name)
@@ -211,15 +217,21 @@ class Match:
             elif not work:
                 result.assumed.append(f"{target.name} was not handed in.")
         if self.work.keys() <= result.absent.keys():
-            found = ", ".join([*self.contents.files, *self.contents.others])
-            no_code = f"There is no code. Found: {found}." if found else ""
-            result.review = next(iter(result.absent.values()), no_code)
+            self._ask_for_review("There is no code.")
+
+    def _ask_for_review(self, otherwise: str) -> None:
+        """Give the first reason why a file is absent, or else list what was handed in."""
+        if self.result.absent:
+            self.result.review = next(iter(self.result.absent.values()))
+        elif found := ", ".join([*self.contents.files, *self.contents.others]):
+            self.result.review = f"{otherwise} Found: {found}."
 
     def _may_hold(self, target: Target) -> list[str]:
         """The files in which a person should look for work that was not found."""
         work = self.work.get(target.name)
         found = []
-        # The work for two files may have been put into one. Modules often try scripts' data.
+        # The work for two files may have been put into one. That is not so if a script was
+        # handed in and a module only names its data, as modules often do to try things out.
         if not (work and target.is_script):
             others = (each.path for each in self.work.values() if each is not work)
             found += [p for p in others if Candidate(p, target, self.modules, ()).own_signs]

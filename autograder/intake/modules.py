@@ -28,6 +28,8 @@ class Modules:
             self._by_name[_module_parts(path)[-1]].append(path)
 
     def source(self, path: str, for_notebook: bool = False) -> str:
+        """The Python code of a file. `%run` of one of the student's files becomes an import."""
+
         def as_import(magic: re.Match[str]) -> str:
             is_own = magic[2].lower() in self._by_name
             return f"{magic[1]}from {magic[2]} import *" if is_own else magic[0]
@@ -41,7 +43,7 @@ class Modules:
         return self._programs[path]
 
     def find(self, module: str, importer: str) -> str | None:
-        """The student's file that an import means: of several, the one nearest the importer."""
+        """The student's file that an import loads. Of several, the one nearest the importer."""
         parts = module.lstrip(".").lower().split(".")
         if not module.startswith(".") and parts[0] in sys.stdlib_module_names:
             return None
@@ -78,7 +80,7 @@ class Modules:
 
 def _module_parts(path: str) -> list[str]:
     """`hw/Tools (1).py` gives hw and tools, and so does `hw/tools/__init__.py`."""
-    # `%run` takes names that `import` does not.
+    # `%run` accepts names with hyphens and spaces, which `import` does not.
     folders = re.sub(r"[- ]", "_", path).lower().split("/")[:-1]
     name = re.sub(r"[- ]", "_", original_name(path)).lower().rpartition(".")[0]
     return folders if name == "__init__" and folders else [*folders, name]

@@ -1,4 +1,4 @@
-"""Lays a student's notebook over the one that nbgrader released.
+"""Joins a student's notebook with the one that nbgrader released.
 
 Cells are known by nbgrader's ids. Editors copy and lose those, so a cell's text and its place
 count too. Every cell that has an id in the release comes out exactly once.
@@ -19,7 +19,7 @@ from autograder.harness.outline import IMPORTS, Outline, parse
 
 Cell = dict[str, Any]
 DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, *IMPORTS)
-ALIKE = 0.5  # the part of a released cell's lines that an edited copy of it still has
+ALIKE = 0.5  # the share of a released cell's lines that an edited copy of it still has
 STUB_RAISES = re.compile(r"(?ms)^(raise NotImplementedError[^\n]*).*")
 
 
@@ -36,7 +36,7 @@ class Placed(NamedTuple):
 
     @property
     def kind(self) -> str:
-        """nbgrader gives a cell its type back if the student has changed that."""
+        """The cell's type. As in nbgrader, a cell with an id keeps its released type."""
         cell = self.released if self.id else self.own
         assert cell is not None
         return str(cell.get("cell_type", "code"))
@@ -47,15 +47,16 @@ class Placed(NamedTuple):
 
 
 def role(cell: Cell) -> dict[str, Any]:
-    """What nbgrader has noted on a cell."""
+    """A cell's nbgrader metadata, which is empty if it has none."""
     metadata = cell.get("metadata")
     found = metadata.get("nbgrader") if isinstance(metadata, dict) else None
     return dict(found) if isinstance(found, dict) else {}
 
 
 def id_of(cell: Cell) -> str:
+    """A cell's `grade_id`, or "" if nbgrader does not track the cell."""
     noted = role(cell)
-    has_role = any(map(noted.get, ("grade", "solution", "locked", "task")))
+    has_role = any(noted.get(key) for key in ("grade", "solution", "locked", "task"))
     return str(noted.get("grade_id", "")) if has_role else ""
 
 
@@ -72,7 +73,7 @@ def text_of(cell: Cell) -> str:
 
 
 def joined_text(value: object) -> str:
-    """Notebooks store text whole or as a list of lines. Anything else is damage."""
+    """The text of a notebook's field, which is a string or a list of lines. Other values are ""."""
     parts = value if isinstance(value, list) else [value]
     return "".join(part for part in parts if isinstance(part, str))
 
@@ -82,6 +83,7 @@ def dicts_in(value: object) -> list[Cell]:
 
 
 def cells_of(json: str) -> list[Cell]:
+    """The cells in a notebook's JSON, or none if it is damaged."""
     with suppress(msgspec.DecodeError, RecursionError, KeyError):
         return dicts_in(msgspec.json.decode(json, type=dict[str, Any])["cells"])
     return []
@@ -109,6 +111,7 @@ def joined(released: list[Cell], own: list[Cell]) -> list[Placed]:
         if id_of(cell) and index not in places:
             above, below = _gap(index, places, len(own))
             is_set_up = not (role(cell).get("grade") or is_answer(cell))
+            # Set-up goes just after the known cell above, and the rest just before the one below.
             place = above + 0.25 if is_set_up else below - 0.25
             cells.append((place, Placed(None, cell, round(place) + 1)))
     return [placed for _, placed in sorted(cells, key=lambda pair: pair[0])]
@@ -116,22 +119,24 @@ def joined(released: list[Cell], own: list[Cell]) -> list[Placed]:
 
 def matches(released: list[Cell], own: list[Cell]) -> dict[int, int]:
     """For each released cell that is known by its id or its whole text, its place in `own`."""
-    claims: dict[str, list[int]] = {}
+    by_id: dict[str, list[int]] = {}
     for position, cell in enumerate(own):
-        claims.setdefault(str(role(cell).get("grade_id", "")), []).append(position)
+        by_id.setdefault(str(role(cell).get("grade_id", "")), []).append(position)
     places = {}
     for index, cell in enumerate(released):
-        if id_of(cell) and (positions := claims.get(id_of(cell))):
+        if id_of(cell) and (positions := by_id.get(id_of(cell))):
             places[index] = max(positions, key=lambda p: _fit(cell, own[p], p))
+    # The cells that are left on both sides are compared by their text.
     free = [i for i in range(len(released)) if i not in places and _lines(released[i])]
     ids = {id_of(cell) for cell in released} - {""}
-    unclaimed = [p for p, cell in enumerate(own) if id_of(cell) not in ids and _lines(cell)]
-    texts = [_lines(released[i]) for i in free], [_lines(own[p]) for p in unclaimed]
-    for start, own_start, size in SequenceMatcher(None, *texts).get_matching_blocks():
+    own_free = [p for p, cell in enumerate(own) if id_of(cell) not in ids and _lines(cell)]
+    texts = [_lines(released[index]) for index in free]
+    own_texts = [_lines(own[position]) for position in own_free]
+    for start, own_start, size in SequenceMatcher(None, texts, own_texts).get_matching_blocks():
         for step in range(size):
             # Many stubs read the same, so their text does not tell which one this is.
             if not is_answer(released[free[start + step]]):
-                places[free[start + step]] = unclaimed[own_start + step]
+                places[free[start + step]] = own_free[own_start + step]
     return places
 
 
@@ -139,11 +144,12 @@ def as_text(cells: list[Placed]) -> str:
     """The code that runs in the student's process. Of a test cell there is only a mark."""
     parts = []
     for cell in cells:
-        if cell.kind == "code":
-            parts.append(f"{CELL} {cell.number}\n{without_marks(_code_of(cell))}\n")
-        if cell.released and cell.kind == "code" and is_test(cell.released):
+        if cell.kind != "code":
+            continue
+        parts.append(f"{CELL} {cell.number}\n{without_marks(_code_of(cell))}\n")
+        if cell.released and is_test(cell.released):
             parts.append(f"{TEST}{cell.id}\n")
-        elif cell.released and cell.kind == "code" and is_answer(cell.released):
+        elif cell.released and is_answer(cell.released):
             parts.append(f"{ANSWER}{cell.id}\n")
     return "".join(parts)
 
@@ -158,12 +164,16 @@ def written_answers(cells: list[Placed]) -> dict[str, str]:
         is_new = cell.released is None or (
             is_answer(cell.released) and _lines(cell.own or {}) != _lines(cell.released)
         )
-        if id:
-            texts.setdefault(id, []).extend([cell.text.strip()] if is_new else [])
-    return {id: "\n\n".join(filter(None, parts)) for id, parts in texts.items()}
+        if not id:
+            continue
+        texts.setdefault(id, [])
+        if is_new and cell.text.strip():
+            texts[id].append(cell.text.strip())
+    return {id: "\n\n".join(parts) for id, parts in texts.items()}
 
 
 def _code_of(cell: Placed) -> str:
+    """The code to run for a cell. A locked cell is restored, but keeps what the student added."""
     own = plain_cell(cell.text)
     if not cell.released or not cell.id:
         return own
@@ -217,7 +227,7 @@ def _gap(index: int, places: dict[int, int], end: int) -> tuple[int, int]:
 
 
 def _fit(released: Cell, own: Cell, position: int) -> tuple[float, ...]:
-    """Of several cells with one id, the last written answer counts, or the truest test."""
+    """A sort key for cells with one id: the last written answer wins, or the least changed test."""
     is_same_kind = own.get("cell_type") == released["cell_type"]
     if is_answer(released):
         return bool(_lines(own)) and _lines(own) != _lines(released), is_same_kind, position
@@ -225,6 +235,7 @@ def _fit(released: Cell, own: Cell, position: int) -> tuple[float, ...]:
 
 
 def _likeness(released: Cell, own: Cell) -> float:
+    """The share of a released cell's lines that the student's cell has too."""
     lines = set(_lines(released))
     return len(lines.intersection(_lines(own))) / len(lines) if lines else 0
 

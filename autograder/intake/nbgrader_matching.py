@@ -12,10 +12,12 @@ from autograder.intake.matching import Match, Matcher
 from autograder.intake.names import has_name
 from autograder.intake.submission import Submission
 
-MIN_KNOWN = 0.3  # the part of the released cells that a notebook under another name must have
+MIN_KNOWN = 0.3  # the share of the released cells that a notebook under another name must have
 
 
 class NotebookMatcher(Matcher):
+    """A `Matcher` that knows notebooks by their cells."""
+
     needs_notebooks = True
 
     def __init__(self, assignment: ExistingAssignment) -> None:
@@ -27,16 +29,18 @@ class NotebookMatcher(Matcher):
         return _NotebookMatch(self, contents, chosen).submission()
 
     def resembles(self, contents: Contents) -> bool:
-        return any(map(is_notebook, self.match(contents).paths)) or super().resembles(contents)
+        has_notebook = any(is_notebook(name) for name in self.match(contents).paths)
+        return has_notebook or super().resembles(contents)
 
 
 def released_cells(assignment: ExistingAssignment) -> dict[str, list[cells.Cell]]:
     """The cells of each notebook as students got it."""
-    paths = {name: assignment.folder / name for name in filter(is_notebook, assignment.spec.files)}
+    paths = {name: assignment.folder / name for name in assignment.spec.files if is_notebook(name)}
     return {name: cells.cells_of(path.read_text("utf-8")) for name, path in paths.items()}
 
 
 def own_cells(contents: Contents, path: str) -> list[cells.Cell]:
+    """The cells of one of the student's files, which may be a notebook or a script."""
     text = contents.files[path]
     code = text if text.startswith(CELL) else exported_text(text)
     return cells.cells_of(contents.notebooks.get(path, "")) or cells.code_cells(code)
@@ -61,7 +65,10 @@ class _NotebookMatch(Match):
         self.meant_as = {path: self._notebook_meant_by(path) for path in self.code}
 
     def _notebook_meant_by(self, path: str) -> str:
-        """By its cells first, since a student may have mixed up the names."""
+        """The released notebook that a file is a version of, or "".
+
+        Its cells count more than its name, since a student may have mixed up the names.
+        """
         released = self.matcher.released
         named = next((name for name in released if has_name(path, name)), "")
         if len(released) == 1 and named:
@@ -75,13 +82,16 @@ class _NotebookMatch(Match):
         return best if is_clear else named
 
     def _choose_code(self, target: Target) -> str:
-        if not is_notebook(name := target.name):
+        name = target.name
+        if not is_notebook(name):
             self.versions |= {path for path, meant in self.meant_as.items() if meant}
             return super()._choose_code(target)
         paths = [path for path in self.code if self.meant_as[path] == name]
         self.versions.update(paths)
         chosen = [p for p in self.chosen if p in paths or (not paths and self._is_spare(p))]
-        versions = [self._version(name, path) for path in chosen[:1] or paths]
+        if chosen:
+            paths = chosen[:1]
+        versions = [self._version(name, path) for path in paths]
         best = _fullest(versions, name)
         if len(best) > 1:
             return f"Which is {name}: {' or '.join(sorted(each.path for each in best))}?"
@@ -101,8 +111,8 @@ class _NotebookMatch(Match):
         name, path, result = target.name, version.path, self.result
         if path != name:
             result.assumed.append(f"Took {path} as {name}.")
-        released = [cell.released for cell in version.cells if cell.released and not cell.own]
-        if count := sum(map(cells.is_test, released)):
+        deleted = [cell.released for cell in version.cells if cell.released and not cell.own]
+        if count := len([cell for cell in deleted if cells.is_test(cell)]):
             result.assumed.append(f"Put back the missing test cells of {name}: {count}.")
         self.used.add(path)
         self.work[name] = Candidate(path, target, self.modules, ())
@@ -116,7 +126,9 @@ class _NotebookMatch(Match):
     def _explain_what_is_missing(self) -> None:
         result = self.result
         unknown = [p for p in result.unused if p in self.cells and p not in self.versions]
-        for name in (name for name in self.expected.spec.files if name not in self.work):
+        for name in self.expected.spec.files:
+            if name in self.work:
+                continue
             manual = (i for i in self.expected.spec.items if i.manual and i.file == name)
             result.answers |= {item.id: "" for item in manual}
             if self.contents.problems:
@@ -126,9 +138,7 @@ class _NotebookMatch(Match):
             else:
                 result.assumed.append(f"{name} was not handed in.")
         if not self.work:
-            found = ", ".join([*self.contents.files, *self.contents.others])
-            no_notebook = f"There is no notebook. Found: {found}." if found else ""
-            result.review = next(iter(result.absent.values()), no_notebook)
+            self._ask_for_review("There is no notebook.")
 
 
 def _fullest(versions: list[_Version], name: str) -> list[_Version]:
@@ -143,4 +153,6 @@ def _fullest(versions: list[_Version], name: str) -> list[_Version]:
     first = ordered[0]
     if first.path == name:
         return [first]  # it is the one that nbgrader would take, and no other has more answers
-    return [first, *(v for v in ordered[1:] if not v.answers.items() <= first.answers.items())]
+    # Another version matters only if it has an answer that the first one does not have.
+    rivals = [other for other in ordered[1:] if not other.answers.items() <= first.answers.items()]
+    return [first, *rivals]

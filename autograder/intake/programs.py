@@ -37,7 +37,7 @@ class Line(NamedTuple):
 
     @property
     def key(self) -> str:
-        """The same for the same statement, however it is spaced or wrapped."""
+        """The text in a form that does not depend on how it is spaced or wrapped."""
         return re.sub(r" |,(?= ?[)\]}])", "", self.text)
 
     @property
@@ -56,7 +56,7 @@ class Program:
 
     def __init__(self, source: str) -> None:
         self._strings: dict[str, str] = {}
-        # A helper is asked the same questions for every file that imports it.
+        # These are cached, since a helper is asked again for every file that imports it.
         self.new_lines = cache(self._new_lines)
         self.writing = cache(self._writing)
         # Cell by cell, so that a quote left open in one does not hide the others.
@@ -136,7 +136,7 @@ class Program:
         return [line.key for line in lines if line.does_work and line.key not in given]
 
     def has_function(self, name: str) -> bool:
-        """Whether another file can import this function: it is no method."""
+        """Whether it defines this function at the top level, where other files can import it."""
         return any(not line.indent and line.text.startswith(f"def {name}(") for line in self.lines)
 
     def calls(self, function: str) -> bool:
@@ -144,6 +144,7 @@ class Program:
         return any(call.search(line.text) for line in self.lines)
 
     def _shorten(self, token: re.Match[str]) -> str:
+        """Remove a comment, or replace a string with a number under which it is kept."""
         if token[0].startswith("#"):
             return ""
         text = token[0].strip(token[0][0])
@@ -152,6 +153,7 @@ class Program:
         return f'"{number}"'
 
     def _find_definitions(self) -> None:
+        """Sort the lines into `bodies` and `outside`."""
         around: list[tuple[int, list[Line]]] = []  # the indent and body of each open definition
         for line in self.lines:
             while around and line.indent <= around[-1][0]:
@@ -170,7 +172,7 @@ class Program:
 
 
 def fingerprint(lines: Iterable[Line]) -> str:
-    """The same for the same code, whatever magics a notebook had around it."""
+    """A digest of some code that leaves out the magics that a notebook had around it."""
     kept = (line for line in lines if not line.text.startswith(("pass", "get_ipython(")))
     return digest(f"{line.indent} {line.key}" for line in kept)
 
@@ -187,7 +189,8 @@ def _statements(code: str) -> Iterator[Line]:
             statements.append([])
             open_brackets = 0
         statements[-1].append(text)
-        open_brackets += sum(map(text.count, "([{")) - sum(map(text.count, ")]}"))
+        open_brackets += sum(text.count(bracket) for bracket in "([{")
+        open_brackets -= sum(text.count(bracket) for bracket in ")]}")
     for parts in statements:
         first = parts[0].expandtabs(4)
         text = " ".join(" ".join(parts).split())

@@ -14,6 +14,8 @@ BUILT_NAME = re.compile(r"(?:^|(?:\}|%s)[\w-]{0,40})(\.\w{1,10})$")
 
 
 class References:
+    """The strings in some code, arranged to tell whether they refer to a file."""
+
     def __init__(self, programs: Iterable[Program]) -> None:
         self._parts: set[str] = set()
         self._suffixes: set[str] = set()
@@ -46,7 +48,7 @@ class References:
     def add(self, strings: Iterable[str]) -> None:
         for text in strings:
             parts = text.lower().split("/")
-            self._parts.update(filter(None, parts))
+            self._parts.update(part for part in parts if part)
             self._paths.setdefault(parts[-1], set()).add(str(PurePosixPath(text)))
             if built := BUILT_NAME.search(parts[-1]):
                 self._suffixes.add(built[1])

@@ -4,8 +4,10 @@ import msgspec
 
 
 class Submission(msgspec.Struct):
+    """The files to grade for one student, with notes on how they were chosen."""
+
     files: dict[str, str] = {}  # under the assignment's names, with the student's own modules
-    assumed: list[str] = []
+    assumed: list[str] = []  # sentences that say what the kit assumed
     absent: dict[str, str] = {}  # why a file that was not found may exist all the same
     review: str = ""  # why nothing can be graded
     needs_file_choice: bool = False  # that review asks which of several files is the work
@@ -16,13 +18,15 @@ class Submission(msgspec.Struct):
     doubt: str = ""  # why a failure may not be the student's fault
 
     def to_run(self) -> dict[str, bytes]:
-        """All that the judge needs of the student."""
+        """The files that the judge puts in the sandbox."""
         return {name: text.encode() for name, text in self.files.items()} | self.data
 
     def key(self) -> bytes:
-        """All of it that a result depends on."""
+        """The parts that a result depends on, to tell whether it is out of date."""
         return msgspec.json.encode([self.files, self.data, self.absent, self.doubt])
 
     def review_of(self, file: str, passed: bool) -> str:
         """Why a person must look at an item of this file, if one must."""
-        return self.absent.get(file) or ("" if passed else self.doubt)
+        if reason := self.absent.get(file):
+            return reason
+        return "" if passed else self.doubt

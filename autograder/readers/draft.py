@@ -1,5 +1,6 @@
 """The folder into which an assignment is read, and what all readers need to fill it."""
 
+import itertools
 import os
 import re
 import shutil
@@ -9,12 +10,14 @@ from pathlib import Path
 import msgspec
 
 from autograder.course.existing import READING, Reading
+from autograder.files import decode_text
 from autograder.harness.spec import UsageError
 from autograder.intake.programs import Program
 
 MAX_FILES = 20_000
 MAX_BYTES = 2**31
 LARGE_BYTES = 2**18  # a given file above this size is not copied for each student
+MAX_STAMP_BYTES = 2**22  # for a larger file, the size and date stand for its contents
 NOT_SEARCHED = {"__pycache__", "node_modules", "site-packages", "__MACOSX"}
 MARKS_OF_OTHER_FOLDERS = ("pyvenv.cfg", "conda-meta", ".assignment", READING)
 # These take long to import, and are known to work in a process that is forked afterwards.
@@ -47,6 +50,7 @@ class Draft:
         self.write("handout/requirements.txt", "")
 
     def write(self, name: str, content: str | Path) -> None:
+        """Write text, or a copy of a file, to a path within the draft's folder."""
         path = self.home / name
         path.parent.mkdir(parents=True, exist_ok=True)
         if isinstance(content, Path):
@@ -64,11 +68,15 @@ class Draft:
             self.reading.spec.given.append(name)
 
     def new_id(self, *choices: str) -> str:
-        """An item's id: the first of these that is free, with other signs as underscores."""
+        """Reserve and return an item id: the first free choice, or else the last with a number.
+
+        Characters other than ASCII letters and digits become underscores.
+        """
         names = [re.sub(r"\W+", "_", choice, flags=re.ASCII).strip("_") for choice in choices]
         names = [name if name[:1].isalpha() else f"item_{name}" for name in names]
-        numbered = (f"{names[-1]}_{number}" for number in range(2, len(self.ids) + 3))
-        id = next(n for n in (*names, *numbered) if n.lower() not in self.ids | RESERVED_IDS)
+        numbered = (f"{names[-1]}_{number}" for number in itertools.count(2))
+        taken = self.ids | RESERVED_IDS
+        id = next(name for name in itertools.chain(names, numbered) if name.lower() not in taken)
         self.ids.add(id.lower())
         return id
 
@@ -76,10 +84,10 @@ class Draft:
         (self.home / READING).write_bytes(msgspec.json.encode(self.reading))
 
 
-def files_below(folder: Path, but: Iterable[Path] = ()) -> dict[str, Path]:
+def files_below(folder: Path, skipped: Iterable[Path] = ()) -> dict[str, Path]:
     """A teacher's files by their paths within a folder, without hidden ones and environments."""
     found, size = {}, 0
-    for path in _walk(folder, set(but), {folder.resolve()}):
+    for path in _walk(folder, set(skipped), {folder.resolve()}):
         found[path.relative_to(folder).as_posix()] = path
         size += path.stat().st_size
         if len(found) > MAX_FILES or size > MAX_BYTES:
@@ -102,22 +110,32 @@ def _walk(folder: Path, skipped: set[Path], seen: set[Path]) -> Iterator[Path]:
 
 
 def _is_of_another_kind(folder: Path) -> bool:
+    """Whether a folder is a Python environment, or something that the kit wrote."""
     return any(os.path.lexists(folder / mark) for mark in MARKS_OF_OTHER_FOLDERS)
 
 
 def stamps_of(files: dict[str, Path]) -> Iterator[bytes | str]:
-    """What changes when one of these files does. Large files are not read."""
+    """Yield values that change whenever one of these files changes."""
     for name, path in files.items():
         status = path.stat()
         yield name
-        yield path.read_bytes() if status.st_size < 2**22 else f"{status.st_size} {status.st_mtime}"
+        if status.st_size < MAX_STAMP_BYTES:
+            yield path.read_bytes()
+        else:
+            yield f"{status.st_size} {status.st_mtime}"
+
+
+def read_program(path: Path) -> Program:
+    return Program(decode_text(path.read_bytes()))
 
 
 def modules_in(programs: Iterable[Program]) -> set[str]:
-    """The modules that some code imports. Of `from a import b`, that may be `a.b` too."""
+    """The modules that some code may import. `from a import b` gives both `a` and `a.b`."""
     found = set()
-    for module, names in (each for program in programs for each in program.imports):
-        found |= {module, *(f"{module}.{name}" for name in names if name != "*")}
+    for program in programs:
+        for module, names in program.imports:
+            found.add(module)
+            found.update(f"{module}.{name}" for name in names if name != "*")
     return found
 
 
@@ -128,5 +146,9 @@ def warm_up_for(modules: Iterable[str]) -> str:
 
 
 def words_in(strings: Iterable[str]) -> set[str]:
-    """Strings, and the words of those that are commands, since a word may be a path."""
-    return {word for text in strings for word in (text, *re.split(r"[\s=<>]+", text)) if word}
+    """The strings and each word in them, since a word of a command may be a path."""
+    words = set()
+    for text in strings:
+        words.add(text)
+        words.update(re.split(r"[\s=<>]+", text))
+    return words - {""}

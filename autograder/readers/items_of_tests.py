@@ -20,7 +20,7 @@ RUNNER_VISIBILITY = re.compile(r"""JSONTestRunner\([^)]*?(?<!\w)visibility\s*=\s
 
 
 def usual_visibility(project: Project) -> str:
-    """That of tests without one of their own. Gradescope's `run_tests.py` may set it."""
+    """The visibility of tests that set none. Gradescope's `run_tests.py` may choose it."""
     for path in (project.folder / "run_tests.py", project.root / "run_tests.py"):
         if path.is_file() and (found := RUNNER_VISIBILITY.search(decode_text(path.read_bytes()))):
             return found[1]
@@ -28,10 +28,16 @@ def usual_visibility(project: Project) -> str:
 
 
 def add_items(draft: Draft, found: list[Found], usual: str, shown: set[str]) -> None:
-    """`shown` are the visibilities whose tests students may see by now."""
+    """Add an item for each test that pytest has found.
+
+    `usual` is the default visibility. `shown` are the visibilities that students may see by now.
+    """
     reading, files = draft.reading, draft.reading.spec.files
     if not found:
-        raise UsageError(f"pytest finds no test in {reading.origin.path} that is not skipped.")
+        raise UsageError(
+            f"pytest finds no test in {reading.origin.path} that is not skipped. "
+            "Run pytest there to see why."
+        )
     if all(test.refusal for test in found):
         raise UsageError(f"None of the tests can run here. Of the first, {found[0].refusal}.")
     found = sorted(found, key=_by_number)
@@ -43,7 +49,7 @@ def add_items(draft: Draft, found: list[Found], usual: str, shown: set[str]) -> 
     for test, used, own in zip(found, uses, subjects(uses, labels, program), strict=True):
         visibility = _visibility(test, usual)
         is_hidden = visibility not in shown
-        title = test.title if not is_hidden else "Hidden test"
+        title = "Hidden test" if is_hidden else test.title
         file = own[-1].file if own else files[0]
         item = Item(
             id=_new_id(draft, test, visibility != "visible", is_unique=names[test.name] < 2),
@@ -60,9 +66,13 @@ def add_items(draft: Draft, found: list[Found], usual: str, shown: set[str]) -> 
 
 def _program(home: Path, files: list[str]) -> Program:
     """The solution, or the outline where there is none."""
-    paths = {name: home / "solution" / name for name in files}
-    paths = {name: p if p.exists() else home / "handout" / name for name, p in paths.items()}
-    return Program({name: path.read_text("utf-8") for name, path in paths.items()})
+    sources = {}
+    for name in files:
+        path = home / "solution" / name
+        if not path.exists():
+            path = home / "handout" / name
+        sources[name] = path.read_text("utf-8")
+    return Program(sources)
 
 
 def _visibility(test: Found, usual: str) -> str:
@@ -73,7 +83,7 @@ def _visibility(test: Found, usual: str) -> str:
 
 
 def _points(test: Found) -> float:
-    """Once any test has a weight, one without it counts nothing."""
+    """The points of a test in a suite that uses weights. Without a weight, it is worth 0."""
     weight = test.weight or 0
     if not isinstance(weight, int | float) or not 0 <= weight < float("inf"):
         raise UsageError(f"{test.place}: the weight must be a number from 0 up, not {weight!r}.")
@@ -81,7 +91,7 @@ def _points(test: Found) -> float:
 
 
 def _new_id(draft: Draft, test: Found, is_hidden: bool, is_unique: bool) -> str:
-    """Students see an item's id, and the name of a hidden test may give its case away."""
+    """Choose an item's id. Students see ids, so that of a hidden test does not hold its name."""
     if is_hidden:
         return draft.new_id(f"hidden_{test.number or digest([test.check])[:6]}")
     file, *inner = test.check.split("::")
@@ -90,6 +100,6 @@ def _new_id(draft: Draft, test: Found, is_hidden: bool, is_unique: bool) -> str:
 
 
 def _by_number(test: Found) -> tuple[bool, list[tuple[int, str]]]:
-    """1.2 comes before 1.10, and tests without a number keep their order at the end."""
+    """A sort key: 1.2 comes before 1.10, and tests without a number come last."""
     parts = re.findall(r"\d+|[^\W\d]+", test.number)
     return not test.number, [(int(part), "") if part.isdigit() else (0, part) for part in parts]

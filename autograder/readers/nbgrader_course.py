@@ -28,6 +28,8 @@ class Forms(NamedTuple):
 
 
 class NbgraderCourse:
+    """The folder of an nbgrader course, with the settings in its nbgrader_config.py."""
+
     def __init__(self, root: Path) -> None:
         require_library("nbgrader")
         self.root = root.resolve()
@@ -35,7 +37,7 @@ class NbgraderCourse:
         if Path(structure) != Path(USUAL_STRUCTURE):
             raise UsageError(
                 f"{NBGRADER_CONFIG} sets directory_structure. The kit reads only the usual one, "
-                "such as submitted/STUDENT/ASSIGNMENT."
+                "such as submitted/STUDENT/ASSIGNMENT. Use that, or `nbgrader autograde`."
             )
 
     @cached_property
@@ -47,10 +49,12 @@ class NbgraderCourse:
         try:
             return PyFileConfigLoader(NBGRADER_CONFIG, str(self.root)).load_config()
         except Exception as error:  # it is a program, which can fail in any way
-            raise UsageError(f"{self.root / NBGRADER_CONFIG} does not load: {error}") from None
+            raise UsageError(
+                f"{self.root / NBGRADER_CONFIG} does not load: {error}. Correct it and try again."
+            ) from None
 
     def folder(self, step: str) -> Path:
-        """Such as `source` or `submitted`, under the name that this course gives it."""
+        """The folder of a step such as `source` or `submitted`, which a course may rename."""
         return self.root / str(self.config.CourseDirectory.get(f"{step}_directory", step))
 
     def ids(self) -> list[str]:
@@ -58,6 +62,7 @@ class NbgraderCourse:
 
     @property
     def database(self) -> str:
+        """The URL of nbgrader's gradebook, with a relative SQLite path made absolute."""
         url = str(self.config.CourseDirectory.get("db_url") or "sqlite:///gradebook.db")
         if url.startswith("sqlite:///"):
             return f"sqlite:///{self.root / url.removeprefix('sqlite:///')}"
@@ -95,22 +100,27 @@ class NbgraderCourse:
                 released = after(kept, "ClearHiddenTests", "ClearMarkScheme", "ComputeChecksums")
         except Exception as error:  # its steps raise many kinds
             cause = str(getattr(error, "evalue", error))[:500] or type(error).__name__
-            raise UsageError(f"nbgrader cannot make a release of {path}: {cause}") from None
+            raise UsageError(
+                f"nbgrader cannot make a release of {path}: {cause}\n"
+                "Correct the notebook, so that `nbgrader generate_assignment` accepts it."
+            ) from None
         return Forms(solved, kept, released)
 
     def _read(self, path: Path) -> Any:
+        """Read a notebook, and refuse it unless it is for Python."""
         import nbformat
 
         try:
             with warnings.catch_warnings(action="ignore"):
                 notebook = nbformat.reads(path.read_text("utf-8-sig"), as_version=4)
         except Exception as error:  # a damaged file can make the library fail in any way
-            raise UsageError(f"{path} is not a valid notebook: {error}") from None
+            raise UsageError(
+                f"{path} is not a valid notebook: {error}\nOpen it in Jupyter and save it again."
+            ) from None
         kernel = notebook.metadata.get("kernelspec", {})
         language = kernel.get("language") or notebook.metadata.get("language_info", {}).get("name")
-        language = language or (
-            "other" if OTHER_KERNELS.match(kernel.get("name", "")) else "python"
-        )
+        if not language:
+            language = "other" if OTHER_KERNELS.match(kernel.get("name", "")) else "python"
         if not language.lower().startswith("python"):
             raise UsageError(
                 f"{path} is for the kernel {kernel.get('name', language)}. The kit grades only "
@@ -122,7 +132,7 @@ class NbgraderCourse:
         return notebook
 
     def _upgraded(self, notebook: Any) -> Any:
-        """With the cell metadata of older versions of nbgrader brought up to date."""
+        """Bring the cell metadata of older versions of nbgrader up to date."""
         from nbgrader.nbgraderformat import MetadataValidator
 
         validator = MetadataValidator()
@@ -132,7 +142,7 @@ class NbgraderCourse:
 
 @contextmanager
 def _quiet_kernel() -> Iterator[None]:
-    """The kernel that AUTOTEST starts writes notices about itself to stderr."""
+    """Discard stderr, to which the kernel that AUTOTEST starts writes notices about itself."""
     usual = os.dup(2)
     try:
         with open(os.devnull, "w") as nowhere:

@@ -38,19 +38,28 @@ def source_cells(forms: Forms, course: NbgraderCourse) -> list[SourceCell]:
             kind = "answer"
         if is_test(cell):
             kind = "test"
-        hidden, is_inside = [], False
-        for line_number, line in enumerate(cell.source.split("\n"), 1):
-            is_inside = begin in line or (is_inside and end not in line)
-            hidden += [line_number] if is_inside else []
+        hidden = _lines_between(begin, end, cell.source)
         id = id_of(cell) if is_answer(cell) or kind == "test" else ""
         points = float(role(cell).get("points", 0))
         cells.append(SourceCell(number, kind, id, plain_cell(cell.source), hidden, points))
     return cells
 
 
-def add_items(
-    draft: Draft, file: str, forms: Forms, cells: list[SourceCell], course: NbgraderCourse
-) -> None:
+def _lines_between(begin: str, end: str, source: str) -> list[int]:
+    """The numbers of the lines from each `begin` marker to just before its `end` marker."""
+    numbers, is_inside = [], False
+    for number, line in enumerate(source.split("\n"), 1):
+        if begin in line:
+            is_inside = True
+        elif end in line:
+            is_inside = False
+        if is_inside:
+            numbers.append(number)
+    return numbers
+
+
+def add_items(draft: Draft, file: str, forms: Forms, cells: list[SourceCell]) -> None:
+    """Add an item for each graded cell of one notebook."""
     reading = draft.reading
     answers = _answers_of_tests(cells)
     program = Program({file: (draft.home / "solution" / file).read_text("utf-8")})
@@ -59,7 +68,8 @@ def add_items(
     heading, question = "", ""
     for solved, released in zip(forms.solved.cells, forms.released.cells, strict=True):
         if released.cell_type == "markdown" and not is_answer(released):
-            heading = next(reversed(HEADING.findall(released.source)), heading)
+            if headings := HEADING.findall(released.source):
+                heading = headings[-1]
             question = released.source
         if not (role(released).get("grade") or role(released).get("task")):
             continue
@@ -90,7 +100,8 @@ def _answers_of_tests(cells: list[SourceCell]) -> dict[str, list[str]]:
             is_after_test = False
         elif cell.role == "test":
             needed = [answer.id for answer in names.needed_by(cell.id, {}) if answer.id]
-            found[cell.id] = [id for id in needed if id in recent][::-1] or needed[:1]
+            recent_and_needed = [id for id in reversed(needed) if id in recent]
+            found[cell.id] = recent_and_needed or needed[:1]
             is_after_test = True
     return found
 
@@ -113,7 +124,7 @@ def _functions_of_tests(
 
 
 def _guide(solved: Any, released: Any) -> str:
-    """As Markdown: the model answer, or the marking scheme of a task."""
+    """The marker's guide as Markdown: the model answer, or the marking scheme of a task."""
     if solved.cell_type == "code":
         return f"~~~python\n{solved.source}\n~~~"
     shown = set(released.source.split("\n"))
@@ -129,6 +140,7 @@ def _title(cell: Any, heading: str) -> str:
 
 
 def _why_it_cannot_run(source: str, cell: SourceCell, place: str) -> str:
+    """Why a test cell cannot run in the sandbox, or "" if it can."""
     magic = CELL_MAGIC.match(source)
     if (magic and magic[2] not in WRAPPING) or SHELL_COMMAND.search(cell.code):
         return f"it uses a shell command or a magic ({place}). Write it as plain Python"

@@ -11,7 +11,7 @@ FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 
 
 def outline(module: str, solution: str, tests: list[str]) -> str:
-    """The definitions of the solution that the tests name, and all else that they import."""
+    """Code with a stub for each name that the tests use from the student's module."""
     words = {word for text in tests for word in re.findall(r"\w+", text)}
     parts: dict[str, str] = {}
     body = parse(solution)
@@ -26,7 +26,8 @@ def outline(module: str, solution: str, tests: list[str]) -> str:
             parts[node.name] = _function(node.name, "")
     in_solution = Outline(body).about
     for name in sorted({name for text in tests for name in _asked_for(module, text)}):
-        parts.setdefault(name, f"{name} = None\n" if name in in_solution else _function(name, ""))
+        if name not in parts:
+            parts[name] = f"{name} = None\n" if name in in_solution else _function(name, "")
     return "\n\n".join(parts.values())
 
 

@@ -17,7 +17,7 @@ TEST_NAME = re.compile(r"(?i)(^|/)(test[^/]*|[^/]*tests?)\.py$")
 
 
 class Project:
-    """Paths go from the folder above the tests, so that each begins like `tests/`."""
+    """The teacher's files, by paths from the folder above the tests, such as `tests/test_a.py`."""
 
     def __init__(self, origin: Origin) -> None:
         path = Path(origin.path)
@@ -51,6 +51,7 @@ class Project:
         return self.solution in self.skipped
 
     def conftests(self) -> list[str]:
+        """The conftest.py files that apply to the tests."""
         folders = {
             str(folder) for name in self.test_files for folder in PurePosixPath(name).parents
         }
@@ -58,26 +59,31 @@ class Project:
         return [name for name in names if name in self.files]
 
     def find(self, file: str, importer: str) -> str | None:
-        """The teacher's file that is imported as `file`, such as `pkg/words.py`."""
+        """Find the teacher's file that is imported as `file`, add it, and return its path."""
         beside = str(PurePosixPath(importer).parent)
         for folder in (beside, self.top, ".", f"{self.top}/src", "src"):
             name = str(PurePosixPath(folder, file))
             path = self.root / name
-            if path.is_file() and not any(map(path.resolve().is_relative_to, self.skipped)):
+            if path.is_file() and not self._is_skipped(path):
                 self.files.setdefault(name, path)
                 return name
         return None
 
     def add_neighbours(self, names: set[str]) -> None:
-        """Take in the files and folders beside the tests' folder that have one of these names."""
+        """Add the files and folders beside the tests' folder that have one of these names."""
         for path in sorted(self.root.iterdir()):
-            is_other = path != self.folder and path.resolve() not in self.skipped
-            if path.name.lower() in names and is_other and not path.name.startswith("."):
-                if path.is_file():
-                    self.files[path.name] = path
-                elif path.is_dir() and not any(path.glob("*/.assignment")):
-                    inside = files_below(path, self.skipped)
-                    self.files |= {f"{path.name}/{name}": file for name, file in inside.items()}
+            if path.name.lower() not in names or path.name.startswith("."):
+                continue
+            if path == self.folder or path.resolve() in self.skipped:
+                continue
+            if path.is_file():
+                self.files[path.name] = path
+            elif path.is_dir() and not any(path.glob("*/.assignment")):
+                inside = files_below(path, self.skipped)
+                self.files |= {f"{path.name}/{name}": file for name, file in inside.items()}
+
+    def _is_skipped(self, path: Path) -> bool:
+        return any(path.resolve().is_relative_to(folder) for folder in self.skipped)
 
     def _text(self, name: str) -> str:
         return decode_text(self.files[name].read_bytes())

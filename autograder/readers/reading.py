@@ -9,14 +9,13 @@ from autograder.course import KIT, files_in
 from autograder.course.existing import Origin
 from autograder.course.libraries import is_library
 from autograder.course.names import listed
-from autograder.files import decode_text, digest
+from autograder.files import digest
 from autograder.harness.spec import UsageError
-from autograder.intake.programs import Program
 from autograder.judge.existing.survey import survey, try_solution
 from autograder.judge.judge import Settings
 from autograder.judge.pool import Fault, Job, Pool
 from autograder.readers.class_signs import class_signs
-from autograder.readers.draft import Draft, files_below, modules_in, stamps_of
+from autograder.readers.draft import Draft, files_below, modules_in, read_program, stamps_of
 from autograder.readers.folder_of_tests import TestFolder
 from autograder.readers.items_of_tests import add_items, usual_visibility
 from autograder.readers.nbgrader_assignment import NbgraderAssignment
@@ -39,6 +38,8 @@ class Options:
 
 
 class Reader:
+    """Reads an existing assignment. `key` changes whenever it must be read again."""
+
     def __init__(self, origin: Origin, id: str, options: Options, is_for_verify: bool) -> None:
         self.id, self.options, self.is_for_verify = id, options, is_for_verify
         self.source: TestFolder | NbgraderAssignment
@@ -53,7 +54,9 @@ class Reader:
         self.key = digest([*settings, *kit, *stamps_of(self.source.sources())])
 
     def read_into(self, home: Path) -> None:
-        # A judge is kept as long as its folder stays the same, so the first one gets another.
+        """Write the assignment into `home`, with its items, limits and notes for the teacher."""
+        # The pool reuses a judge for the same folder. The first judge knows no items yet, so it
+        # must work in another folder.
         draft = self.source.write(home.with_name(f"{home.name}-draft"), self.id)
         reading, spec = draft.reading, draft.reading.spec
         with Pool(1) as pool:
@@ -63,7 +66,7 @@ class Reader:
             draft.home = draft.home.rename(home)
             spec.warm_up, spec.limits.memory_mb = self.source.warm_up(), MEMORY_MB
             self._set_limits(draft, {}, USUAL_SECONDS)
-            if self.is_for_verify:  # which runs the solution itself
+            if self.is_for_verify:  # `verify` runs the solution itself
                 self._set_limits(draft, {}, TRIAL_SECONDS)
             elif reading.has_solution and spec.automatic:
                 self._try_solution(pool, draft)
@@ -73,6 +76,7 @@ class Reader:
         draft.save()
 
     def _try_solution(self, pool: Pool, draft: Draft) -> None:
+        """Run the tests on the solution, to set their time limits and drop those that skip."""
         reading = draft.reading
         self._set_limits(draft, {}, TRIAL_SECONDS)
         trial = self._run(pool, draft, try_solution)
@@ -87,18 +91,22 @@ class Reader:
             )
 
     def _set_limits(self, draft: Draft, by_item: dict[str, float], otherwise: float) -> None:
+        """Set the time limits. A limit in the course's policy overrides both arguments."""
         spec, chosen = draft.reading.spec, self.options.seconds
         spec.limits.cpu_seconds = spec.limits.statement_seconds = chosen or otherwise
         for item in spec.items:
             item.cpu_seconds = chosen or by_item.get(item.id, otherwise)
 
     def _run(self, pool: Pool, draft: Draft, job: Callable[..., Any]) -> Any:
-        """The teacher's own code is trusted, so it runs even where there is no sandbox."""
+        """Run a job on the teacher's code. That is trusted, so it runs even without a sandbox."""
         draft.save()
         settings = Settings(draft.home, self.id, "", can_sandbox(), home=draft.home)
         ((_, answer),) = pool.run([Job(None, settings, job, ())])
         if isinstance(answer, Fault):
-            raise UsageError(f"The tests of {self.id} could not be run: {answer.reason}")
+            raise UsageError(
+                f"The tests of {self.id} could not be run: {answer.reason}\n"
+                "Check that they run without the kit, in the same Python environment."
+            )
         return answer
 
 
@@ -111,7 +119,7 @@ def note_submissions(origin: Origin, id: str, submissions: Path, out: Path) -> N
         origin.not_tests = [*origin.not_tests, str(source)]
     folder = path if path.is_dir() else path.parent
     teachers = [*files_below(folder, [source]).values(), *folder.parent.glob("*.py")]
-    programs = (Program(decode_text(p.read_bytes())) for p in teachers if p.suffix == ".py")
+    programs = [read_program(file) for file in teachers if file.suffix == ".py"]
     modules = {name for name in modules_in(programs) if not is_library(name)}
     likely = sorted({f"{name.rpartition('.')[2]}.py" for name in modules})
     likely += [p.name for p in teachers if p.suffix == ".ipynb"]
@@ -119,10 +127,12 @@ def note_submissions(origin: Origin, id: str, submissions: Path, out: Path) -> N
 
 
 def _limit(seconds: float) -> float:
+    """The time limit for a test that takes the solution this long."""
     return next((limit for limit in LIMITS if limit >= 10 * seconds), LIMITS[-1])
 
 
 def _summary(draft: Draft) -> list[str]:
+    """Sentences that tell the teacher what was found."""
     reading, spec = draft.reading, draft.reading.spec
     line = f"There are {len(spec.automatic)} tests"
     if hidden := sum(item.secret for item in spec.items):

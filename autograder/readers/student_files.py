@@ -11,6 +11,7 @@ from autograder.harness.spec import UsageError
 from autograder.intake.names import ends_with
 from autograder.intake.programs import Import, Program
 from autograder.readers.draft import files_below, words_in
+from autograder.readers.module_names import absolute_name, module_of
 from autograder.readers.project import CONFTEST, TEST_NAME, Project
 
 LOADED_BY_NAME = re.compile(
@@ -32,7 +33,7 @@ class Used:
 
 
 class StudentFiles:
-    """`own` are the student's files, and `helpers` the teacher's modules that tests import."""
+    """Sorts the files that tests use into the student's (`own`) and the teacher's (`helpers`)."""
 
     def __init__(self, project: Project, signs: ClassSigns) -> None:
         self.project = project
@@ -43,18 +44,20 @@ class StudentFiles:
         self.unknown: dict[str, Used] = {}  # nobody has these, so they may be missing libraries
         self.namesakes: dict[str, Used] = {}  # libraries whose names the class uses too
         self._follow([*project.test_files, *project.conftests()])
-        self._settle_the_rest()
+        self._guess_missing_files()
 
     def solution_of(self, name: str) -> Path | None:
         """The file of the solution that stands for one of the student's."""
-        for ending in (name, name.rpartition("/")[2]):
-            is_clear = ending == name or not name.endswith("__init__.py")
-            if is_clear and (found := [p for p in self.solution if f"/{p}".endswith(f"/{ending}")]):
+        endings = [name]
+        if not name.endswith("__init__.py"):  # every package has one, so the folder must match
+            endings.append(name.rpartition("/")[2])
+        for ending in endings:
+            if found := [path for path in self.solution if f"/{path}".endswith(f"/{ending}")]:
                 return self.solution[min(found, key=len)]
         return None
 
     def only_solution(self) -> Path:
-        """For a solution under another name, such as `example.py`."""
+        """The solution's only Python file, which may have another name, such as `example.py`."""
         code = [name for name in self.solution if name.endswith(".py")]
         code = [name for name in code if not TEST_NAME.search(name) and name != CONFTEST]
         if len(code) != 1 or len(self.own) != 1:
@@ -75,6 +78,7 @@ class StudentFiles:
         return 2 * len(unwritten) >= len(functions)
 
     def _follow(self, pending: list[str]) -> None:
+        """Sort each file that the pending files use, directly or through the teacher's helpers."""
         seen = set(pending)
         while pending:
             for used in self._used_by(pending.pop(0)):
@@ -86,42 +90,45 @@ class StudentFiles:
                     self.helpers[used.teachers] = used
                     seen.add(used.teachers)
                     pending.append(used.teachers)
-                elif used.is_script or not is_library(_module(used.name)):
+                elif used.is_script or not is_library(module_of(used.name)):
                     self.unknown[used.name] = used
                 elif used.name in self.signs.handed_in:
                     self.namesakes[used.name] = used
 
     def _used_by(self, importer: str) -> list[Used]:
+        """The modules that a file imports, and the scripts that it names."""
         program = self.project.program(importer)
         imports = list(program.imports)
-        imports += [Import("".join(m)) for m in LOADED_BY_NAME.findall(self.project.text(importer))]
+        for in_call, in_command in LOADED_BY_NAME.findall(self.project.text(importer)):
+            imports.append(Import(in_call or in_command))
         found = []
         for module, names in imports:
-            if module.startswith("."):
-                module = _absolute(module, importer)
-            if module:
-                found += self._modules(module, names, importer)
+            if full_name := absolute_name(module, importer):
+                found += self._modules(full_name, names, importer)
         for word in sorted(words_in(program.strings)):
-            if SCRIPT.fullmatch(name := word.rpartition("/")[2]) and not TEST_NAME.search(name):
-                is_known = any(ends_with(used.name, name) for used in [*found, *self.own.values()])
-                if not is_known and name not in (CONFTEST, "__init__.py"):
-                    found.append(Used(name, self.project.find(name, importer), is_script=True))
+            name = word.rpartition("/")[2]
+            if not _may_be_script(name):
+                continue
+            if not any(ends_with(used.name, name) for used in [*found, *self.own.values()]):
+                found.append(Used(name, self.project.find(name, importer), is_script=True))
         return found
 
     def _modules(self, module: str, names: tuple[str, ...], importer: str) -> list[Used]:
         """The files that one import may load."""
         path = module.replace(".", "/")
-        if self._is_known(plain := self._used(f"{path}.py", importer)):
+        plain = self._used(f"{path}.py", importer)
+        if self._is_known(plain):
             return [plain]
         inner = [self._used(f"{path}/{name}.py", importer) for name in names if name != "*"]
-        inner = [] if is_library(module) else list(filter(self._is_known, inner))
+        inner = [] if is_library(module) else [used for used in inner if self._is_known(used)]
         package = self._used(f"{path}/__init__.py", importer)
         if names and len(inner) == len(names):
             return inner
         has_package = package.teachers or any(ends_with(p, package.name) for p in self.solution)
         if not (has_package or inner):
             return [plain]
-        if package.teachers and not self.project.program(package.teachers).lines and names:
+        is_empty_package = package.teachers and not self.project.program(package.teachers).lines
+        if is_empty_package and names:  # so each name must be a module in it
             return [self._used(f"{path}/{name}.py", importer) for name in names]
         return [package, *inner]
 
@@ -134,13 +141,14 @@ class StudentFiles:
         return Used(name, self.project.find(name, importer))
 
     def _is_students(self, used: Used) -> bool:
+        """Whether students supply a file. The strongest evidence is looked at first."""
         project, file = self.project, used.name.rpartition("/")[2]
         solved = self.solution_of(used.name)
         is_handed_in = file.lower() in self.signs.handed_in and file != "__init__.py"
         if not used.teachers:
             if used.is_script and not solved:
                 return is_handed_in
-            if "/" in used.name and is_library(_module(used.name)):
+            if "/" in used.name and is_library(module_of(used.name)):
                 return any(ends_with(path, used.name) for path in self.solution)
             return bool(solved) or (is_handed_in and self._may_hide_library(used))
         if self._is_part_of_tests(used.teachers):
@@ -158,8 +166,11 @@ class StudentFiles:
         return is_handed_in or used.is_script or (is_outside and not self.signs.count)
 
     def _may_hide_library(self, used: Used) -> bool:
-        """A student's `random.py` must not take the place of the one that the tests mean."""
-        return not is_library(_module(used.name)) or self._has_tests_named_after(used)
+        """Whether a student's file may be used although a library could have the same name.
+
+        A student's `random.py` must not replace the library, unless the tests are about it.
+        """
+        return not is_library(module_of(used.name)) or self._has_tests_named_after(used)
 
     def _has_tests_named_after(self, used: Used) -> bool:
         stem = PurePosixPath(used.name).stem.lower()
@@ -170,13 +181,13 @@ class StudentFiles:
         modules = {module.partition(".")[0] for module, _ in self.project.program(name).imports}
         return name in self.project.test_files or not TEST_LIBRARIES.isdisjoint(modules)
 
-    def _settle_the_rest(self) -> None:
-        """Without a solution or submissions, whatever is missing must be the student's."""
+    def _guess_missing_files(self) -> None:
+        """Choose the student's files where the solution and the submissions do not show them."""
         has_evidence = self.project.solution or self.signs.count
         if not self.own or not has_evidence:
-            modules = {name: used for name, used in self.unknown.items() if not used.is_script}
-            self.own |= modules or ({} if self.own else self.unknown)
-        self.own = self.own or self.namesakes
+            self.own |= {name: used for name, used in self.unknown.items() if not used.is_script}
+        if not self.own:
+            self.own |= self.unknown or self.namesakes
         if not self.own:
             for name, used in list(self.helpers.items()):
                 if self.project.program(name).bodies and not self._is_part_of_tests(name):
@@ -199,12 +210,8 @@ def _solution_files(project: Project) -> dict[str, Path]:
     return files_below(solution, project.skipped - {solution})
 
 
-def _module(file: str) -> str:
-    return file.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
-
-
-def _absolute(module: str, importer: str) -> str:
-    """`.common` in `tests/test_a.py` is `tests.common`."""
-    name = module.lstrip(".")
-    package = importer.split("/")[: len(name) - len(module)]
-    return ".".join(filter(None, [*package, name]))
+def _may_be_script(name: str) -> bool:
+    """Whether a word in a test may be the file name of a student's script."""
+    if name in (CONFTEST, "__init__.py") or TEST_NAME.search(name):
+        return False
+    return bool(SCRIPT.fullmatch(name))
