@@ -73,7 +73,7 @@ def text_of(cell: Cell) -> str:
 
 
 def joined_text(value: object) -> str:
-    """The text of a notebook's field, which is a string or a list of lines. Other values are ""."""
+    """The text of a notebook's field: a string or a list of lines. Other values are ignored."""
     parts = value if isinstance(value, list) else [value]
     return "".join(part for part in parts if isinstance(part, str))
 

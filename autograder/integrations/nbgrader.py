@@ -1,4 +1,4 @@
-"""For courses that run nbgrader: its source folder, its gradebook and its autograded notebooks."""
+"""Exports the kit's own notebooks to nbgrader: its source folder, gradebook and `autograded/`."""
 
 import json
 from pathlib import Path
@@ -24,7 +24,7 @@ from autograder.store.records import TOTAL, Result
 
 
 def export_source(assignment: Assignment, course: Path) -> Path:
-    """What `nbgrader generate_assignment` starts from."""
+    """Write the folder that `nbgrader generate_assignment` starts from, and return it."""
     name, spec = _notebook_name(assignment), assignment.spec
     marked = notebook(with_todos(as_set(assignment)[name], name, spec), spec)
     folder = course / "source" / assignment.id
@@ -60,6 +60,8 @@ def export_scores(
 
 
 class _Writer:
+    """Writes each student's scores, comments and notebook into an nbgrader course."""
+
     def __init__(self, assignment: Assignment, store: Store, course: Path) -> None:
         import nbformat
 
@@ -118,7 +120,7 @@ class _Writer:
         graded.late_submission_penalty = round(in_cells - total, 2) or None
 
     def _set_bonus(self, cell: Any, points: float, key: str) -> None:
-        """A bonus is extra credit, because formgrader cuts a score down to the cell's maximum."""
+        """Record a bonus as extra credit, since formgrader cuts a score to the cell's maximum."""
         sent = self.sent.get(key, [])
         was_typed = cell.extra_credit is not None and cell.extra_credit not in sent
         cell.auto_score = 0
@@ -127,7 +129,7 @@ class _Writer:
             self.sent[key] = [points]
 
     def _set_comments(self, graded: Any, grade: Grade) -> None:
-        """nbgrader has comments on answer cells only. General ones go on the first."""
+        """Put remarks on their answer cells, and general remarks on the first answer cell."""
         texts: dict[str, list[str]] = {id: [] for id in self.answers}
         first = next(iter(self.answers))
         texts[first] += books.general_remarks(grade)
@@ -143,6 +145,9 @@ class _Writer:
 
 
 def _notebook_name(assignment: Assignment) -> str:
-    if name := next(filter(is_notebook, assignment.spec.files), None):
-        return name
-    raise UsageError(f"nbgrader takes notebooks, and {assignment.id} has none.")
+    for name in assignment.spec.files:
+        if is_notebook(name):
+            return name
+    raise UsageError(
+        f"nbgrader takes notebooks, and {assignment.id} has none. Export it in another format."
+    )

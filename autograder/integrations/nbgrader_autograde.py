@@ -32,6 +32,8 @@ IMAGE = re.compile(r"(?i)\.(png|jpe?g|gif|svg)$")
 
 
 class Autograde:
+    """Writes the grades of one assignment into its nbgrader course."""
+
     def __init__(self, assignment: ExistingAssignment, store: Store, root: Path) -> None:
         self.assignment, self.store = assignment, store
         self.course = NbgraderCourse(root)
@@ -45,7 +47,7 @@ class Autograde:
         self.images = [name for name in shown if name in texts]
 
     def lateness(self, grades: list[Grade]) -> dict[str, Lateness]:
-        """By nbgrader's due date, extensions and rule for penalties, for the work that is late."""
+        """The lateness of late work, by nbgrader's due date, extensions and rule for penalties."""
         from nbgrader.preprocessors import AssignLatePenalties
 
         self._register()
@@ -69,7 +71,7 @@ class Autograde:
         return found
 
     def write(self, grades: list[Grade]) -> list[str]:
-        """Return what to tell the teacher. What was typed in formgrader stays."""
+        """Write the grades, and return what to tell the teacher. Marks from formgrader stay."""
         self._register()
         handed_in = (g for g in grades if (g.work and not g.work.is_empty) or g.total is not None)
         placed = [grade for grade in handed_in if not grade.excused]
@@ -84,7 +86,7 @@ class Autograde:
         return self.course.folder("autograded")
 
     def _register(self) -> None:
-        """A course that has never released this assignment, or has changed its points since."""
+        """Tell the gradebook of each notebook that it lacks, or whose points have changed."""
         import nbformat
 
         url, id = self.course.database, self.assignment.id
@@ -107,7 +109,7 @@ class Autograde:
                 books.register(url, id, name, nbformat.reads(text, 4))
 
     def _penalty(self, rule: Any, student: str, grade: Grade, seconds: float) -> float:
-        """nbgrader asks its rule once for each notebook, with the automatic score."""
+        """The late penalty in points. As in nbgrader, the rule gets each notebook's auto score."""
         assert grade.work
         total = 0.0
         for name in self.released:
@@ -138,7 +140,7 @@ class Autograde:
             write_if_changed(folder / name, (source / name).read_bytes())
 
     def _set_scores(self, notebook: Any, grade: Grade, result: Result) -> float:
-        """Return the notebook's score as nbgrader will add it up."""
+        """Set the score of each cell, and return their sum as nbgrader will add it up."""
         file, total = f"{notebook.name}.ipynb", 0.0
         is_absent = file not in result.paths and bool(result.paths)
         for cell in notebook.grades:
@@ -157,11 +159,12 @@ class Autograde:
             elif has_changed and not item.manual:
                 cell.needs_manual_grade = True  # the mark was given for another result
             score = cell.auto_score if cell.manual_score is None else cell.manual_score
-            total += 0 if score is None else score + (cell.extra_credit or 0)
+            if score is not None:
+                total += score + (cell.extra_credit or 0)
         return total
 
     def _set_comments(self, notebooks: list[Any], grade: Grade, result: Result) -> None:
-        """nbgrader has comments on answer and task cells. General ones go on the first."""
+        """Put remarks on their answer or task cells, and general remarks on the first of those."""
         comments = {(f"{n.name}.ipynb", c.name): c for n in notebooks for c in n.comments}
         places = [
             (name, cells.id_of(cell)) for name, each in self.released.items() for cell in each
@@ -179,20 +182,17 @@ class Autograde:
             comment.auto_comment = books.as_comment(texts[place])
 
     def _place_of(self, place: tuple[str, str], item: Item) -> tuple[str, str]:
-        """A remark on a test goes on the answer that it tests."""
+        """The notebook and cell for a remark. One on a test goes on the answer that it tests."""
         answers = [] if item.manual else self.assignment.reading.tests[item.id].answers
         return (item.file, answers[-1]) if answers else place
 
     def _notebook(self, name: str, own: list[cells.Cell], result: Result, grade: Grade) -> bytes:
+        """The JSON of the notebook that formgrader shows, with a report below each test cell."""
         files = {file: text.encode() for file, text in result.sources.items()}
         shown: list[cells.Cell] = []
         for placed in cells.joined(self.released[name], own or self.released[name]):
             released = placed.released
-            if released is None or (placed.own and cells.text_of(released) != placed.text):
-                is_locked = placed.id and released and not cells.is_answer(released)
-                cell = dict(released) if released and is_locked else _as_handed_in(placed)
-            else:
-                cell = dict(released) if placed.kind != "code" else _as_handed_in(placed)
+            cell = _cell_to_show(placed)
             cell["metadata"] = released["metadata"] if released and placed.id else {}
             item = self.items.get((name, placed.id))
             if item and not item.manual:
@@ -203,12 +203,21 @@ class Autograde:
         return json.dumps(notebook | {"nbformat": 4, "nbformat_minor": 5}).encode()
 
 
-def _as_handed_in(placed: cells.Placed) -> cells.Cell:
-    return plain_copy((placed.own or placed.released or {}) | {"cell_type": placed.kind})
+def _cell_to_show(placed: cells.Placed) -> cells.Cell:
+    """A safe copy of the student's cell, or the released one if that is locked or plain text."""
+    released = placed.released
+    if released:
+        is_edited = placed.own and cells.text_of(released) != placed.text
+        is_locked = placed.id and not cells.is_answer(released)
+        if is_edited and is_locked:
+            return dict(released)
+        if not is_edited and placed.kind != "code":
+            return dict(released)
+    return plain_copy((placed.own or released or {}) | {"cell_type": placed.kind})
 
 
 def _report(item: Item, result: Result, grade: Grade, files: dict[str, bytes]) -> str:
-    """What stands below a test cell."""
+    """The text to show below a test cell."""
     graded = result.items.get(item.id)
     if graded is None:
         return f"This was not graded. {result.review}\n"
@@ -219,10 +228,15 @@ def _report(item: Item, result: Result, grade: Grade, files: dict[str, bytes]) -
 
 
 def _set_penalties(notebooks: list[Any], scores: list[float], grade: Grade) -> None:
-    """A late penalty is nbgrader's only way to make a total differ from the sum of its cells."""
+    """Set the notebooks' late penalties, so that nbgrader's total equals the kit's.
+
+    A late penalty is nbgrader's only way to make a total differ from the sum of its cells.
+    """
     earned = sum(scores)
-    lost = earned * grade.penalty_rate if grade.fixed_penalty is None else grade.penalty
-    lost -= grade.style * (1 - grade.penalty_rate if grade.fixed_penalty is None else 1)
+    if grade.fixed_penalty is None:
+        lost = earned * grade.penalty_rate - grade.style * (1 - grade.penalty_rate)
+    else:
+        lost = grade.penalty - grade.style
     if TOTAL in grade.marked and grade.total is not None:
         lost = earned - grade.total
     for notebook, score in zip(notebooks, scores, strict=True):

@@ -20,7 +20,7 @@ from autograder.store.records import TOTAL
 
 @contextmanager
 def open_book(url: str, course_id: str = "") -> Iterator[Any]:
-    """nbgrader's `Gradebook`. What was done to it is saved at the end."""
+    """Open nbgrader's `Gradebook`, and save the changes at the end."""
     require_library("nbgrader")
     # nbgrader runs `alembic`, which lies beside this interpreter even if that is not on the path.
     os.environ["PATH"] += os.pathsep + sysconfig.get_path("scripts")
@@ -71,15 +71,18 @@ def submissions_of(book: Any, assignment_id: str, grades: list[Grade]) -> list[A
     notebooks = selectinload(api.SubmittedAssignment.notebooks)
     query = book.db.query(api.SubmittedAssignment).filter_by(assignment_id=assignment.id)
     parts = api.SubmittedNotebook.grades, api.SubmittedNotebook.comments
-    found = {s.student_id: s for s in query.options(*map(notebooks.selectinload, parts))}
+    query = query.options(*(notebooks.selectinload(part) for part in parts))
+    found = {submission.student_id: submission for submission in query}
     for id, grade in zip(ids, grades, strict=True):
-        if time := grade.work and (grade.work.sender.time or grade.work.time):
+        if not grade.work:
+            continue
+        if time := grade.work.sender.time or grade.work.time:
             found[id].timestamp = time.astimezone(UTC).replace(tzinfo=None)
     return [found[id] for id in ids]
 
 
 def _add_submission(book: Any, assignment: Any, student: Any) -> None:
-    """As nbgrader's `add_submission` does it, which is slow because it saves each at once."""
+    """Add an empty submission. nbgrader's own `add_submission` is slow, as it commits each one."""
     from nbgrader import api
 
     with book.db.no_autoflush:
@@ -94,7 +97,7 @@ def _add_submission(book: Any, assignment: Any, student: Any) -> None:
 
 
 def write_receipts(folder: Path, submission: Any, grade: Grade) -> None:
-    """`release_feedback` needs both of these files for every student."""
+    """Write the timestamp and secret files, which `release_feedback` needs for every student."""
     stamp = f"{submission.timestamp} UTC" if submission.timestamp else ""
     write_if_changed(folder / TIMESTAMP, stamp.encode())
     secret = grade.own.sender.secret if grade.own else ""
@@ -110,5 +113,5 @@ def general_remarks(grade: Grade) -> list[str]:
 
 
 def as_comment(texts: list[str]) -> str | None:
-    """Comments are shown as Markdown with HTML, and may quote the student."""
+    """Join texts into a comment. They may quote the student, so HTML and links are disabled."""
     return html.escape("\n\n".join(texts), quote=False).replace("](", "] (") or None

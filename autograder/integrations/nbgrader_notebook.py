@@ -46,28 +46,33 @@ def graded_cells(
     files = {name: text.encode() for name, text in result.sources.items()}
     for number, cell in enumerate(cells):
         cell["id"] = f"cell-{number}"
-        if graded := result.items.get(id := role(cell).get("grade_id", "")):
+        id = role(cell).get("grade_id", "")
+        if graded := result.items.get(id):
             cell["outputs"] = [stream(describe_item(id, graded, files))]
     return cells
 
 
 def _id_of(cell: Cell, code: str, unused: dict[str, Cell], answers: dict[str, set[str]]) -> str:
-    """By what the cell holds, since editors lose and copy nbgrader's notes on it."""
+    """The unused id that fits a cell, or "". Its code counts first, as editors lose metadata."""
     if check := CHECK_CELL.fullmatch(code.strip()):
         return check[1] if check[1] in unused else ""
     names: set[str] = set()
     with suppress(RecursionError):
         names = set(Outline(parse(code)).about)
     free = [id for id in answers if id in unused]
-    claimed = role(cell).get("grade_id")
-    return next((id for id in free if names & answers[id]), claimed if claimed in free else "")
+    for id in free:
+        if names & answers[id]:
+            return id
+    claimed = role(cell).get("grade_id", "")
+    return str(claimed) if claimed in free else ""
 
 
 def plain_copy(cell: Cell) -> Cell:
-    """Formgrader runs any script in a notebook as the teacher, so only text and images are kept."""
+    """A copy with only text and images, since formgrader would run any script as the teacher."""
     source = joined_text(cell.get("source"))
     if cell.get("cell_type", "code") == "code":
-        outputs = list(filter(None, map(_plain_output, dicts_in(cell.get("outputs")))))
+        copies = [_plain_output(output) for output in dicts_in(cell.get("outputs"))]
+        outputs = [output for output in copies if output]
         code = {"cell_type": "code", "execution_count": None, "outputs": outputs}
         return code | {"metadata": {}, "source": source}
     text: Cell = {"cell_type": "markdown", "metadata": {}, "source": TAG_START.sub("&lt;", source)}
@@ -85,11 +90,15 @@ def _plain_output(output: Cell) -> Cell | None:
         return stream(joined_text(data.get("text/plain")) + "\n")
     if output.get("output_type") == "error":
         return stream(f"{joined_text(output.get('ename'))}: {joined_text(output.get('evalue'))}\n")
-    return stream(text) if (text := joined_text(output.get("text"))) else None
+    text = joined_text(output.get("text"))
+    return stream(text) if text else None
 
 
 def _images(data: object) -> dict[str, str]:
-    found = {kind: joined_text(data.get(kind)) for kind in IMAGES} if isinstance(data, dict) else {}
+    """The images in an output's or attachment's data that are valid base64."""
+    if not isinstance(data, dict):
+        return {}
+    found = {kind: joined_text(data.get(kind)) for kind in IMAGES}
     return {kind: text for kind, text in found.items() if text and BASE64.fullmatch(text)}
 
 

@@ -1,1 +1,1 @@
-"""From a submission to its result."""
+"""Runs the checks on a submission, and decides its result."""

@@ -23,7 +23,7 @@ _one_job = threading.Lock()
 
 
 class Delivery(WorkerPlugin):
-    """Runs on every worker, also on one that joins or restarts later."""
+    """Unpacks the assignment on every worker, also on one that joins or restarts later."""
 
     def __init__(self, assignment: Assignment) -> None:
         archive = io.BytesIO()
@@ -44,13 +44,16 @@ class Delivery(WorkerPlugin):
 
 
 class ClusterPool(Pool):
+    """A `Pool` whose jobs run on the workers of a Dask cluster."""
+
     def __init__(self, address: str, assignment: Assignment) -> None:
         try:
             self.client = Client(address, timeout=20)
             self.client.wait_for_workers(1, timeout=60)
         except (OSError, ValueError) as error:
             raise UsageError(
-                f"There is no Dask cluster with a worker at {address}: {error}"
+                f"There is no Dask cluster with a worker at {address}: {error}\n"
+                "Check the address, and start `dask scheduler` and a `dask worker`."
             ) from None
         super().__init__(sum(self.client.nthreads().values()))
         self.assignment = assignment
@@ -69,6 +72,7 @@ class ClusterPool(Pool):
 
 
 def _run_there(name: str, settings: Settings, function: Any, args: tuple[Any, ...]) -> Any:
+    """Run a job on a worker, with that worker's copy of the course."""
     delivery: Any = get_worker().plugins[name]
     if not delivery.is_same_kit:
         raise UsageError(

@@ -1,8 +1,8 @@
-"""The rule of evidence: an item loses points only if its own code has been seen to fail.
+"""Retries failed items, so that an item loses points only if its own code is seen to fail.
 
 A failed item is run again with right code in place of whatever else may be at fault: other failing
 items, given code that the student has changed, and code that it shares with an item that has lost
-points already. What still fails then is the item's own doing. Where the other code cannot be
+points already. What still fails then is the item's own fault. Where the other code cannot be
 replaced, or the item's own code was never reached, a person decides.
 """
 
@@ -30,7 +30,7 @@ UNREADABLE = "The code is too broken or too deeply nested to tell whose fault th
 
 
 class Evidence:
-    """Settles the failures of one submission."""
+    """Decides, for one submission, which failures cost points and which need a person."""
 
     def __init__(self, reference: Reference, runner: Runner, session: Session) -> None:
         self.reference = reference
@@ -46,13 +46,14 @@ class Evidence:
         return Paths(self.reference, {n: source_text(data) for n, data in files if is_code(n)})
 
     def settle(self, first: FirstPass) -> dict[str, ItemResult]:
+        """Retry what failed in the first pass, and return the final result of every item."""
         results = first.results
         failing = [i for i in self.spec.automatic if i.id in results and not results[i.id].passed]
         findings = [Finding(item, results[item.id], results[item.id]) for item in failing]
         try:
             for finding in self._in_order(findings):
                 self._retry(finding, is_undisturbed=finding.item.id in first.had_own_process)
-            for finding in self.charged[::-1]:
+            for finding in self.charged[::-1]:  # a copy, since the step may remove one
                 self._replace_later_items(finding)
             for position, finding in enumerate(self.charged):
                 finding.review = finding.review or self._doubt(finding, self.charged[:position])
@@ -62,6 +63,7 @@ class Evidence:
         return results | {finding.item.id: finding.result() for finding in findings}
 
     def _in_order(self, findings: list[Finding]) -> list[Finding]:
+        """The order in which to retry. A subclass may choose another than the rubric's."""
         return findings
 
     def _retry(self, finding: Finding, is_undisturbed: bool) -> None:
@@ -74,7 +76,10 @@ class Evidence:
             self.charged.append(finding)
 
     def _replace_earlier_items(self, finding: Finding, is_undisturbed: bool) -> None:
-        """This run is in a fresh process, so it also undoes whatever other items have corrupted."""
+        """Retry with right code for the earlier items that fail.
+
+        The run is in a fresh process, so it also undoes whatever other items have corrupted.
+        """
         failing = [other.item for other in self.charged]
         # Whatever a student has written for a dropped item, it must cost nothing.
         earlier = [item for item in self.spec.dropped if item.defines and not item.manual]
@@ -97,7 +102,10 @@ class Evidence:
         finding.latest = again
 
     def _free_values(self, finding: Finding) -> None:
-        """`rows = rows[:9]` may be an earlier item's mistake, or a step that this item needs."""
+        """Retry with the student's later assignments to a replaced value allowed to run.
+
+        `rows = rows[:9]` may be an earlier item's mistake, or a step that this item needs.
+        """
         freed = [
             replace(splice, held_until=0) if splice.lazy else splice for splice in finding.splices
         ]
@@ -109,6 +117,7 @@ class Evidence:
                 finding.carried = self._used_by(finding, [other.item for other in self.charged])
 
     def _restore_given_code(self, finding: Finding) -> None:
+        """Retry with the given code as it was handed out."""
         path = self._path(finding)
         repairs = self.paths.repairs(finding.item, path)
         # A constant that the checks read is a setting: they follow the student's choice.
@@ -131,23 +140,24 @@ class Evidence:
             changes = "; ".join(repair.change for repair in repairs[:3])
             finding.review = (
                 f"This item fails because of code outside it: {changes}. "
-                f"{self._first_error(finding)}With that put right it "
+                f"{self._first_error(finding)}With that corrected, it "
                 f"earns {_points(finding.item, finding.latest)}. The marker decides what "
                 "this one slip costs here. No other item pays for it."
             )
-        self.reported |= keys if finding.review else set()
+        if finding.review:
+            self.reported |= keys
 
     def _first_error(self, finding: Finding) -> str:
         """A sentence on what the student's own code raised, if it raised anything."""
-        error = next(filter(None, (problem.error for problem in finding.own.problems)), None)
+        error = next((problem.error for problem in finding.own.problems if problem.error), None)
         if error is None:
             return ""
         source = source_text(self.session.workspace.files.get(error.file, b""))
         where = f" ({place(error.file, error.line, source)})" if error.file else ""
-        return f"It meets {clip(str(error), 150)}{where}. "
+        return f"It raises {clip(str(error), 150)}{where}. "
 
     def _replace_shared_code(self, finding: Finding) -> None:
-        """An earlier item may have paid for a slip in a helper, or in an item that passes."""
+        """Retry with right helpers and passing items, where a failed item uses them too."""
         path, charged = self._path(finding), {other.item.id for other in self.charged}
         others = [other for other in self.charged if not other.is_unwritten]
         shared = path & {key for other in others for key in self._path(other)}
@@ -163,7 +173,7 @@ class Evidence:
             self._try(finding, splices, set(helpers), names)
 
     def _replace_later_items(self, finding: Finding) -> None:
-        """A later item has failed with this one replaced, so it has a fault of its own."""
+        """Retry with right code for the later items that this one calls and that fail too."""
         later = self.charged[self.charged.index(finding) + 1 :]
         if not later or finding.is_unwritten:
             return
@@ -190,7 +200,7 @@ class Evidence:
         return is_better
 
     def _doubt(self, finding: Finding, earlier: list[Finding]) -> str:
-        """Why the failures that remain are no evidence against this item, or nothing."""
+        """Why the failures that remain may not be this item's fault. Empty if they are."""
         item = finding.item
         if not item.defines:
             if reason := why_undriven(item, finding.latest, self.paths.program, self.reference):
@@ -204,21 +214,23 @@ class Evidence:
                 f"This item could not be tried with the reference's {' and '.join(finding.misfits)}"
                 ", which does not fit the student's code. See whether it has a fault of its own."
             )
-        return next(filter(None, (self._same_cause(finding, other) for other in earlier)), "")
+        for other in earlier:
+            if reason := self._same_cause(finding, other):
+                return reason
+        return ""
 
     def _same_cause(self, finding: Finding, other: Finding) -> str:
-        """Whether one slip, which cannot be replaced, may be behind both items' failures."""
+        """A reason for review if one slip that cannot be replaced may cause both failures."""
         if other.is_unwritten:
             return ""
         program = self.paths.program
         classes = {key.name for key in program.definitions if program.is_class(key)}
         advice = "See whether one slip causes both. If so, it should cost only once."
         if finding.errors(classes) & other.errors(classes):
-            return f"This item meets the same kind of error as {other.item.id}. {advice}"
+            return f"This item fails with the same kind of error as {other.item.id}. {advice}"
         shared = self._helpers(finding) & self._helpers(other)
-        if finding.item.file == other.item.file and not (
-            finding.item.defines or other.item.defines
-        ):
+        are_scripts = not finding.item.defines and not other.item.defines
+        if are_scripts and finding.item.file == other.item.file:
             # One script does both tasks. A known mistake is known to cost only its own item.
             if shared and not (finding.latest.mistake or other.latest.mistake):
                 return f"{other.item.id} fails too, and comes from the same script. {advice}"
@@ -227,7 +239,7 @@ class Evidence:
         return ""
 
     def _misplaced(self, finding: Finding) -> str:
-        """Whether the work for an unwritten item seems to be there all the same."""
+        """A reason for review if an unwritten item's work has another name or place."""
         program = self.paths.program
         kinds = {problem.kind for problem in finding.latest.problems}
         for wanted in misnamed.keys_of(finding.item):
@@ -249,7 +261,7 @@ class Evidence:
         return ""
 
     def _score_as(self, finding: Finding, wanted: Key, found: Key) -> str:
-        """What the item earns if the definition that was found gets the right name."""
+        """A sentence on what the item earns if the definition `found` is named `wanted`."""
         if found.file != wanted.file or (found != found.owner and found.owner != wanted.owner):
             return ""
         source = f"{wanted.short} = {found.name}"
@@ -261,11 +273,9 @@ class Evidence:
         )
         splices = [*self._splices_for(others), alias]
         again = self.runner.again(self.session, finding.item, finding.own, splices)
-        return (
-            ""
-            if again.review
-            else f" Under the right name it earns {_points(finding.item, again)}."
-        )
+        if again.review:
+            return ""
+        return f" Under the right name it earns {_points(finding.item, again)}."
 
     def _used_by(self, finding: Finding, replaced: list[Item]) -> list[str]:
         """Which of the replaced items to name in feedback: those that this one seems to use."""
@@ -282,7 +292,7 @@ class Evidence:
         return self.paths.helpers(finding.item, finding.cleared)
 
     def _splices_for(self, items: list[Item]) -> list[Splice]:
-        """A notebook's value is held up to its item's check cell. Later cells may build on it."""
+        """The reference's code for these items. A notebook's value holds up to its check cell."""
         splices = []
         for item in items:
             stop = stops_of(item, self.spec, self.session.workspace.files)[0]

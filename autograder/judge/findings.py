@@ -14,13 +14,15 @@ from autograder.judge.program import Key
 MISSING_ATTRIBUTE = re.compile(r"'(\w+)' object has no attribute '\w+'")
 UNSEEN = "This fails even when the code that it uses is replaced by right code."
 STILL_UNDECIDED = (
-    "It overran or could not be judged, even with the code that it uses replaced by right code. "
-    "Try it by hand."
+    "It went over a limit or could not be judged, even with the code that it uses replaced by "
+    "right code. Try it by hand."
 )
 
 
 @dataclass(eq=False)
 class Finding:
+    """One item that failed in the first pass, and what its retries have shown."""
+
     item: Item
     own: ItemResult  # from a run of the student's code alone: only this may be shown
     latest: ItemResult  # from the best run so far, which may have held reference code
@@ -35,6 +37,7 @@ class Finding:
         return is_unwritten(self.item, self.latest)
 
     def is_improved_by(self, again: ItemResult) -> bool:
+        """Whether a retry did better than the best run so far."""
         if again.review:
             return False
         has_fewer = len(again.problems) < len(self.latest.problems)
@@ -51,7 +54,7 @@ class Finding:
         return False
 
     def is_stopped_on_loading(self, again: ItemResult) -> bool:
-        """Whether a top-level statement fails as it did not with the student's own code.
+        """Whether a retry fails in a top-level statement that worked with the student's code.
 
         It may pass an argument, or rely on a form of result, that only their own version has.
         """
@@ -61,9 +64,12 @@ class Finding:
         return any(error.type != "NameError" for error in new)  # a missing name is missing work
 
     def errors(self, own_classes: set[str]) -> set[object]:
-        """Marks by which the same exception is recognised in another item."""
+        """Values by which the same exception is recognised in another item."""
         marks: set[object] = set()
-        for error in filter(None, (p.error for p in self.latest.problems if p.kind != "unwritten")):
+        for problem in self.latest.problems:
+            error = problem.error
+            if not error or problem.kind == "unwritten":
+                continue
             if error.file:
                 marks.add((error.file, error.line))
             if error.type == "NameError":  # one lost import takes several names with it
@@ -74,7 +80,10 @@ class Finding:
         return marks
 
     def result(self) -> ItemResult:
-        """Reference code may have been in reach of the latest run. Only its verdicts are kept."""
+        """The item's final result: the verdicts of the best run, with the messages of the first.
+
+        Messages from a retry are not shown, since student code could have read the reference.
+        """
         own, latest = self.own, self.latest
         if latest is own:
             own.review = own.review or self.review
@@ -83,9 +92,13 @@ class Finding:
         outcomes = []
         for outcome in latest.outcomes:
             seen = shown.get(outcome.id) or replace(outcome, problem=None)
-            problem = outcome.problem and (seen.problem or Problem("wrong", UNSEEN))
+            problem = None
+            if outcome.problem:
+                problem = seen.problem or Problem("wrong", UNSEEN)
             outcomes.append(replace(outcome, problem=problem, secret=seen.secret))
-        review = (own.review or STILL_UNDECIDED) if latest.review else ""
+        review = ""
+        if latest.review:
+            review = own.review or STILL_UNDECIDED
         result = ItemResult(outcomes, self.review or review, latest.mistake, latest.hint)
         # If the replacements made no difference here, what the student's own run shows is true.
         result.tainted = not latest.passed and latest.public_answers != own.public_answers

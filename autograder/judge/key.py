@@ -16,7 +16,7 @@ Inputs = dict[str, str]  # a digest of each thing that can change a verdict, by 
 
 
 def assignment_inputs(assignment: Assignment) -> Inputs:
-    """What is the same for all students. Points and titles change no verdict, and are left out."""
+    """The inputs that all students share. Points and titles change no verdict, so are left out."""
     unscored = {"points": 0, "title": "", "bonus": False}
     spec = msgspec.to_builtins(assignment.spec) | unscored
     spec["item"] = [item | unscored for item in spec["item"] if not item["manual"]]
@@ -35,7 +35,7 @@ def assignment_inputs(assignment: Assignment) -> Inputs:
 
 
 def settings_inputs(settings: Settings) -> Inputs:
-    """What may differ from one job to the next."""
+    """The inputs that may differ from one job to the next."""
     return {
         "the seed": _short([settings.seed]),
         "the waived checks": _short([*sorted(settings.waived)]),
@@ -44,17 +44,18 @@ def settings_inputs(settings: Settings) -> Inputs:
 
 
 def reading_key(assignment: Assignment) -> str:
-    """Of all that decides which of a student's files are graded."""
+    """A digest of all that decides which of a student's files are graded."""
     code = [path.read_bytes() for path in files_in(KIT / "intake")]
     return digest([*code, *map(assignment.stub, assignment.spec.files)])
 
 
 def kit_key() -> str:
-    """Of the parts of the kit that reach verdicts."""
+    """A digest of the parts of the kit that decide verdicts."""
     return digest(p.read_bytes() for p in files_in(KIT / "harness", KIT / "judge", KIT / "sandbox"))
 
 
 def _data(assignment: Assignment) -> list[bytes | str]:
+    """Values that change when the assignment's data does."""
     parts: list[bytes | str] = []
     for name, real in assignment.datasets().items():
         folder = dataset_folder(assignment.course.root, name)
@@ -71,7 +72,7 @@ def _data(assignment: Assignment) -> list[bytes | str]:
 def _libraries() -> list[str]:
     """The name and version of every installed library, since student code can import any."""
     # `sys.path` will not do: importing some libraries adds folders to it.
-    folders = [*filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))]
+    folders = [path for path in os.environ.get("PYTHONPATH", "").split(os.pathsep) if path]
     folders += site.getsitepackages()
     if site.ENABLE_USER_SITE:
         folders.append(site.getusersitepackages())

@@ -49,7 +49,7 @@ def is_better(result: ItemResult, other: ItemResult) -> bool:
 
 
 def find_leftovers(files: dict[str, bytes], wanted: dict[str, set[str]]) -> Leftovers:
-    """`wanted` has the names that checks may ask for, in each file that they import."""
+    """Find what to leave out. `wanted` has the names that checks may ask for, by file."""
     found = Leftovers()
     sources = {name: source_text(data) for name, data in files.items() if is_code(name)}
     for name in wanted.keys() & sources.keys():
@@ -71,6 +71,8 @@ def find_leftovers(files: dict[str, bytes], wanted: dict[str, set[str]]) -> Left
 
 
 class _File:
+    """The top level of one file. Its `steps` are the statements other than `def` and imports."""
+
     def __init__(self, body: list[ast.stmt], is_main: bool) -> None:
         self.body = body
         self.definitions: dict[str, list[ast.stmt]] = {}
@@ -78,11 +80,9 @@ class _File:
             if isinstance(node, DEFINITIONS):
                 self.definitions.setdefault(node.name, []).append(node)
         self.modules = set(Outline([node for node in body if isinstance(node, IMPORTS)]).about)
-        self.steps = [
-            node
-            for node in body
-            if not isinstance(node, (*DEFINITIONS, *IMPORTS)) and (is_main or not _is_guarded(node))
-        ]
+        self.steps = [node for node in body if not isinstance(node, (*DEFINITIONS, *IMPORTS))]
+        if not is_main:
+            self.steps = [node for node in self.steps if not _is_guarded(node)]
         self.reads = {node: self._with_callees(free_names(node)) for node in self.steps}
 
     def leftovers(self, wanted: set[str]) -> tuple[list[ast.stmt], bool]:
@@ -103,6 +103,7 @@ class _File:
         return left_out, any(self._may_reach(node, variables) for node in left_out)
 
     def _needed(self, wanted: set[str], changes: dict[ast.stmt, set[str]]) -> set[str]:
+        """The wanted names, and all that the statements which set them read."""
         needed, pending = self._with_callees(wanted), list(self.steps)
         while kept := [node for node in pending if changes[node] & needed]:
             needed = needed.union(*(self.reads[node] for node in kept))
@@ -138,9 +139,8 @@ class _File:
         for part in ast.walk(node):
             call = part.value if isinstance(part, ast.Expr) else None
             if isinstance(call, ast.Call) and getattr(call.func, "id", "") not in SHOWING:
-                is_own_method = isinstance(call.func, ast.Attribute) and not (
-                    free_names(call.func) & self.modules
-                )
+                is_attribute = isinstance(call.func, ast.Attribute)
+                is_own_method = is_attribute and not free_names(call.func) & self.modules
                 if not is_own_method and not self._only_shows(node):
                     names.update(arg.id for arg in call.args if isinstance(arg, ast.Name))
         return names - self.modules
@@ -160,7 +160,7 @@ class _File:
         """Whether a statement can get at anything that the checks use."""
         parts = list(self._code_run_by(node))
         words = {getattr(part, "attr", "") or getattr(part, "id", "") for part in parts}
-        if any(map(OUTSIDE_STATE.search, words)):
+        if any(OUTSIDE_STATE.search(word) for word in words):
             return True
         changed = {name for part in parts for name in _changed_in_place(part)}
         if changed & (self.definitions.keys() | self.modules | {"cls"}):
@@ -168,13 +168,16 @@ class _File:
         return bool(self.reads[node] & variables) and not self._only_shows(node)
 
     def _has_its_lines_alone(self, node: ast.stmt) -> bool:
+        """Whether no other statement shares a line with this one, as in `a = 1; b = 2`."""
         position = self.body.index(node)
-        above, below = self.body[:position][-1:], self.body[position + 1 :][:1]
-        ends_before = all((other.end_lineno or 0) < node.lineno for other in above)
-        return ends_before and all(other.lineno > (node.end_lineno or 0) for other in below)
+        if position > 0 and (self.body[position - 1].end_lineno or 0) >= node.lineno:
+            return False
+        is_last = position == len(self.body) - 1
+        return is_last or self.body[position + 1].lineno > (node.end_lineno or 0)
 
 
 def _is_guarded(node: ast.stmt) -> bool:
+    """Whether a statement is `if __name__ == ...:` with no `else`."""
     return isinstance(node, ast.If) and "__name__" in free_names(node.test) and not node.orelse
 
 

@@ -7,12 +7,13 @@ from autograder.harness.spec import Item
 from autograder.judge.program import FUNCTIONS, TOP_LEVEL, Key, Program
 from autograder.judge.splices import Reference
 
-ALIKE = 0.75  # of two names, letter case and underscores aside
+ALIKE = 0.75  # how similar two names must be, apart from letter case and underscores
 
 
 def class_meant_as(wanted: Key, program: Program, reference: Reference) -> str:
     """The name of the student's class that has the most members of a missing one."""
-    members = {key.short for key in reference.stub.definitions if key.owner == wanted != key}
+    in_stub = reference.stub.definitions
+    members = {key.short for key in in_stub if key.owner == wanted and key != wanted}
     scores = {}
     for key in _own_definitions(program, reference):
         if key.file == wanted.file and program.is_class(key):
@@ -59,7 +60,7 @@ def keys_of(item: Item) -> list[Key]:
 
 
 def _own_definitions(program: Program, reference: Reference) -> list[Key]:
-    """Those that the handout does not have."""
+    """The student's definitions that neither the handout nor the rubric has."""
     return [
         key
         for key in program.definitions
@@ -75,9 +76,9 @@ def _likeness(one: str, other: str) -> float:
 
 def _is_stub(program: Program, key: Key) -> bool:
     function = program.function(key)
-    return (
-        function is not None and function is program.definitions[key][-1] and _only_raises(function)
-    )
+    if function is None or function is not program.definitions[key][-1]:
+        return False
+    return _only_raises(function)
 
 
 def _only_raises(function: ast.AST) -> bool:

@@ -22,7 +22,7 @@ class Repair:
 
 
 class Paths:
-    """One student's program, beside the reference."""
+    """Compares one student's program with the reference. A path is all that some code can run."""
 
     def __init__(self, reference: Reference, sources: dict[str, str]) -> None:
         self.reference = reference
@@ -59,11 +59,12 @@ class Paths:
         return {item.id for item in map(self.reference.item_of, path) if item}
 
     def is_like_reference(self, item: Item) -> bool:
+        """Whether an item and its helpers have the same code as in the reference."""
         own = (key for key in self.program.definitions if self.reference.item_of(key) is item)
-        return not any(map(self.differs, own)) and not self.helpers(item, set())
+        return not any(self.differs(key) for key in own) and not self.helpers(item, set())
 
     def repairs(self, item: Item, path: set[Key]) -> list[Repair]:
-        """For the given code that the student has changed or lost, as far as the item needs it."""
+        """The repairs of the given code that the item needs and the student changed or lost."""
         # Reference code brings its own imports and helpers, but uses the student's class.
         used_by_reference = self.reference.program.reach(self._start(item), lambda key: False)
         needed = path | {key for key in used_by_reference if key != key.owner}
@@ -72,16 +73,21 @@ class Paths:
             for key, written in self.renamed_classes.items()
             if key in needed
         ]
-        for key in filter(self.reference.is_given, self.reference.stub.definitions):
-            if key in needed and (change := self._change_of(key)):
+        for key in self.reference.stub.definitions:
+            if key not in needed or not self.reference.is_given(key):
+                continue
+            if change := self._change_of(key):
                 is_constant = _is_constant(self.program, key)
                 found.append(Repair(key, self.reference.splices_of(key), change, is_constant))
         return found
 
     def cleared_by(self, repair: Repair) -> set[Key]:
         """What is known to be right while a repair is in place."""
-        set_by_it = self.reference.program.attributes if repair.key.short == "__init__" else ()
-        return {repair.key, *(key for key in set_by_it if key.owner == repair.key.owner)}
+        cleared = {repair.key}
+        if repair.key.short == "__init__":  # and so are the attributes that it sets
+            attributes = self.reference.program.attributes
+            cleared.update(key for key in attributes if key.owner == repair.key.owner)
+        return cleared
 
     def replacement(self, helper: Key) -> list[Splice]:
         """The reference's version of a helper, if it has one with that name and those arguments."""
@@ -93,6 +99,7 @@ class Paths:
         return self.reference.splices_of(helper)
 
     def _start(self, item: Item) -> list[Key]:
+        """The item's own definitions. Those of a script are all that its file has."""
         if not item.defines:
             return [key for key in self.program.definitions if key.file == item.file]
         members = (key for key in self.program.definitions if self.reference.item_of(key) is item)
@@ -107,6 +114,7 @@ class Paths:
         return self.program.code_of(key) != self.reference.program.code_of(key)
 
     def _change_of(self, key: Key) -> str:
+        """In words, what the student has done to a given definition, or "" if it is unchanged."""
         stub = self.reference.stub
         if stub.is_class(key) or key in stub.attributes:
             return ""  # its methods are put back one by one
@@ -116,10 +124,9 @@ class Paths:
             what = "the import of" if stub.is_import(key) else "the given"
             return f"{what} {key.name} is missing"
         if stub.is_import(key):
-            is_kept = self.program.is_import(key) and _origins(self.program, key) == _origins(
-                stub, key
-            )
-            return "" if is_kept else f"the imported name {key.name} stands for something else"
+            if self.program.is_import(key) and _origins(self.program, key) == _origins(stub, key):
+                return ""
+            return f"the imported name {key.name} stands for something else"
         return f"the given {key.name} was changed" if self.differs(key) else ""
 
 
@@ -138,6 +145,11 @@ def _parameters(function: ast.FunctionDef | ast.AsyncFunctionDef) -> list[str]:
 
 def _origins(program: Program, key: Key) -> set[str]:
     """The last part of what is imported under a name. `nltk.f` and `nltk.tokenize.f` are alike."""
-    aliases = (a for node in program.definitions[key] for a in getattr(node, "names", []))
-    named = (a for a in aliases if (a.asname or a.name.partition(".")[0]) == key.name)
-    return {a.name.rpartition(".")[2] if a.asname else a.name.partition(".")[0] for a in named}
+    found = set()
+    for node in program.definitions[key]:
+        for alias in getattr(node, "names", []):
+            if alias.asname == key.name:
+                found.add(alias.name.rpartition(".")[2])
+            elif not alias.asname and alias.name.partition(".")[0] == key.name:
+                found.add(key.name)
+    return found

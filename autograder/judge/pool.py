@@ -1,4 +1,4 @@
-"""Spreads jobs over judges in other processes, and outlives their deaths."""
+"""Spreads jobs over judges in other processes, and repeats a job whose process has died."""
 
 import multiprocessing
 import os
@@ -25,7 +25,7 @@ _judges: dict[int, Judge] = {}
 class Job:
     tag: Any  # stays here, and comes back with the answer
     settings: Settings
-    function: Callable[..., Any]  # of a Judge and `args`
+    function: Callable[..., Any]  # it is called with a Judge, followed by `args`
     args: tuple[Any, ...]
 
 
@@ -37,10 +37,15 @@ class Fault:
 
 
 def cores() -> int:
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    """How many processors this process may use."""
+    if sys.platform == "linux":
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
 
 
 class Pool:
+    """Runs jobs in worker processes on this machine."""
+
     def __init__(self, size: int | None = None) -> None:
         self.size = size or cores()
         self.executor: Executor | None = None
@@ -102,7 +107,7 @@ class Pool:
 
 
 def run_job(settings: Settings, function: Callable[..., Any], args: tuple[Any, ...]) -> Any:
-    """In a worker, which keeps its judge from one job to the next."""
+    """Run one job in a worker, which keeps its judge from one job to the next."""
     thread = threading.get_ident()
     if thread not in _judges or replace(_judges[thread].settings, seed=settings.seed) != settings:
         close_judges()
@@ -125,7 +130,9 @@ def new_judge(settings: Settings) -> Judge:
 
 
 def close_judges(every_thread: bool = False) -> None:
-    for thread in list(_judges) if every_thread else [threading.get_ident()]:
+    """Close the judge of this thread, or of every thread."""
+    threads = list(_judges) if every_thread else [threading.get_ident()]
+    for thread in threads:
         if judge := _judges.pop(thread, None):
             judge.close()
 

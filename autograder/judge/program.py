@@ -34,7 +34,10 @@ class Key(NamedTuple):
 
 
 class Program:
-    """Names are matched by spelling alone, so a definition may seem to use more than it does."""
+    """The definitions of some files.
+
+    Names are matched by spelling alone, so a definition may seem to use more than it does.
+    """
 
     def __init__(self, sources: dict[str, str]) -> None:
         self.bodies = {
@@ -54,10 +57,11 @@ class Program:
             renamed = Key(file, wanted + key.name.removeprefix(written))
             self.definitions[renamed] = self.definitions.pop(key)
             if key in self.attributes:
-                self.attributes ^= {key, renamed}
+                self.attributes.remove(key)
+                self.attributes.add(renamed)
         self.known_uses.clear()
         self.known_code.clear()
-        vars(self).pop("by_short_name", None)
+        vars(self).pop("by_short_name", None)  # clears that cached property
 
     def is_import(self, key: Key) -> bool:
         nodes = self.definitions.get(key, [])
@@ -111,8 +115,10 @@ class Program:
     def _add_file(self, file: str, body: list[ast.stmt]) -> None:
         defining = set()
         for name, nodes in Outline(body).about.items():
+            if "." in name:
+                continue
             is_class = any(isinstance(node, ast.ClassDef) for node in nodes)
-            for node in nodes if "." not in name else ():
+            for node in nodes:
                 member = _member_assigned_by(node) if is_class else ""
                 self.definitions[Key(file, member or name)].append(_header(node))
                 defining.add(node)
@@ -129,16 +135,18 @@ class Program:
             if isinstance(method, FUNCTIONS) and method.name in CONSTRUCTORS:
                 for statement in method.body:
                     for name in set(_attributes_set_by(statement)):
-                        self.attributes.add(key := Key(owner.file, f"{owner.name}.{name}"))
+                        key = Key(owner.file, f"{owner.name}.{name}")
+                        self.attributes.add(key)
                         self.definitions[key].append(statement)
 
     def _special_methods(self, owner: Key) -> set[Key]:
-        """Python calls these without their names being written. There is always a constructor."""
+        """The methods of a class that Python calls by itself, always including `__init__`."""
         members = (key for key in self.definitions if key.owner == owner)
-        special = {key for key in members if key.short.startswith("__") and key.short[-2:] == "__"}
+        special = {k for k in members if k.short.startswith("__") and k.short.endswith("__")}
         return special | {Key(owner.file, f"{owner.name}.__init__")}
 
     def _mentions(self, file: str, node: ast.stmt) -> Iterator[Key]:
+        """Every definition that a statement may refer to."""
         if isinstance(node, ast.ImportFrom):
             for alias in node.names:
                 yield from self._in_other_files(file, alias.name, node.module or "")
@@ -151,11 +159,12 @@ class Program:
                     modules = self._modules_named(Key(file, inner.value.id))
                     yield from (key for key in namesakes if _stem(key.file) in modules)
                     if inner.value.id == "self":
-                        yield from self._setters(file, inner.attr)
+                        yield from self.set_by_helpers.get((file, inner.attr), [])
             elif isinstance(inner, ast.ImportFrom) and inner is not node:
                 yield from self._mentions(file, inner)
 
     def _in_other_files(self, file: str, name: str, module: str) -> Iterator[Key]:
+        """The top-level definitions of a name in `module`, or in any other file if that is ""."""
         for key in self.by_short_name.get(name, []):
             is_named = not module or _stem(key.file) in (module.rpartition(".")[2], "__init__")
             if key.file != file and key == key.owner and is_named:
@@ -167,15 +176,12 @@ class Program:
         aliases = (alias for node in imports for alias in node.names if alias.asname == key.name)
         return {key.name, *(alias.name.rpartition(".")[2] for alias in aliases)}
 
-    def _setters(self, file: str, attribute: str) -> Iterator[Key]:
-        """The helpers of a constructor that set this attribute."""
-        return iter(self.set_by_helpers.get((file, attribute), []))
-
     @cached_property
     def set_by_helpers(self) -> dict[tuple[str, str], list[Key]]:
+        """By file and attribute, the methods that a constructor calls and that set it."""
         found = defaultdict(list)
         constructors = [self.function(key) for key in self.definitions if key.short in CONSTRUCTORS]
-        nodes = (node for function in filter(None, constructors) for node in ast.walk(function))
+        nodes = (node for function in constructors if function for node in ast.walk(function))
         called = {node.attr for node in nodes if isinstance(node, ast.Attribute)}
         for key in self.definitions:
             if key != key.owner and key.short in called and (method := self.function(key)):

@@ -1,4 +1,4 @@
-"""Cuts the reference into pieces that can each stand in for one of a student's definitions."""
+"""Cuts the reference into splices: pieces that can each replace one of a student's definitions."""
 
 import ast
 import copy
@@ -26,7 +26,8 @@ class Reference:
         for key, item in self.owners.items():
             if key not in self.program.definitions:
                 raise UsageError(
-                    f"assignment.toml, item {item.id}: the reference does not define {key.name}."
+                    f"assignment.toml, item {item.id}: the reference does not define {key.name}. "
+                    "Correct the name in `defines`, or add it to the reference."
                 )
         self.scripts = {item.file for item in coded if not item.defines}
         self.splices_of = cache(self._splices_of)
@@ -38,10 +39,9 @@ class Reference:
     def is_given(self, key: Key) -> bool:
         """Whether the handout has this definition, and no item asks for it."""
         is_definition = key in self.stub.definitions and key in self.program.definitions
-        is_free = key.file in self.scripts and not self.stub.is_import(
-            key
-        )  # a script is all theirs
-        return is_definition and not (is_free or self.item_of(key) or key.name == TOP_LEVEL)
+        if key.file in self.scripts and not self.stub.is_import(key):
+            return False  # students may rewrite all of a script
+        return is_definition and not self.item_of(key) and key.name != TOP_LEVEL
 
     def splices_for(self, item: Item) -> list[Splice]:
         return [s for name in item.defines for s in self.splices_of(Key(item.file, name))]
@@ -62,6 +62,7 @@ class Reference:
         return is_own and not self.item_of(key) and not key.short.endswith("__")
 
     def _splice(self, key: Key, renames: dict[str, str]) -> Splice:
+        """The source of one definition, with what it needs from the top level of its file."""
         outline = self.outlines[key.file]
         # Classes are the student's, so that their objects fit each other.
         theirs = {other.owner.name for other in self.owners}
@@ -75,8 +76,8 @@ class Reference:
             nodes = [*(node for node in nodes if node not in outline.owner), shell]
         renamed = (_Rename(renames).visit(copy.deepcopy(node)) for node in nodes)
         source = "\n".join(["from __future__ import annotations", *map(ast.unparse, renamed)])
-        is_value = key == key.owner and not self.program.is_import(key)
-        is_value = is_value and not isinstance(own[0], ast.FunctionDef | ast.ClassDef)
+        is_own_global = key == key.owner and not self.program.is_import(key)
+        is_value = is_own_global and not isinstance(own[0], ast.FunctionDef | ast.ClassDef)
         name = key.name.removesuffix(key.short) + renames.get(key.short, key.short)
         joins_own = key.short in CONSTRUCTORS and not self.item_of(key)
         return Splice(key.file, name, source, lazy=is_value, joins_own=joins_own)
@@ -102,6 +103,7 @@ class _Rename(ast.NodeTransformer):
             if isinstance(member, ast.FunctionDef | ast.AsyncFunctionDef):
                 member.name = self.renames.get(member.name, member.name)
             elif isinstance(member, ast.Assign | ast.AnnAssign):
-                for name in (n for n in ast.walk(member) if isinstance(n, ast.Name)):
-                    name.id = self.renames.get(name.id, name.id)
+                for inner in ast.walk(member):
+                    if isinstance(inner, ast.Name):
+                        inner.id = self.renames.get(inner.id, inner.id)
         return self.generic_visit(node)

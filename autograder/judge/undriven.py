@@ -14,7 +14,7 @@ MIN_STATEMENTS = 3  # of a file that does a part of the work
 
 
 def why_undriven(item: Item, result: ItemResult, program: Program, reference: Reference) -> str:
-    """Why a failing script's checks may never have reached its work, or nothing."""
+    """Why a failing script's checks may never have reached its work. Empty if they did."""
     body = program.bodies.get(item.file, [])
     if other := _second_script(item, program, reference):
         return (
@@ -42,6 +42,7 @@ def why_undriven(item: Item, result: ItemResult, program: Program, reference: Re
 
 
 def _misspelt_guard(body: list[ast.stmt]) -> ast.If | None:
+    """An `if` that looks like `if __name__ == "__main__"`, but is not."""
     right = "__name__ == '__main__'"
     for node in body:
         if isinstance(node, ast.If) and isinstance(node.test, ast.Compare):
@@ -68,9 +69,8 @@ def _second_script(item: Item, program: Program, reference: Reference) -> str:
         module = file.removesuffix(".py").rpartition("/")[2]
         if file in graded or module in imported or module.startswith(("test", "conftest")):
             continue
-        runs_something = program.definitions[Key(file, TOP_LEVEL)] or any(
-            isinstance(node, ast.If | ast.For | ast.With) for node in body
-        )
+        has_block = any(isinstance(node, ast.If | ast.For | ast.With) for node in body)
+        runs_something = program.definitions[Key(file, TOP_LEVEL)] or has_block
         size = sum(isinstance(node, ast.stmt) for top in body for node in ast.walk(top))
         if runs_something and size >= MIN_STATEMENTS and _names_in(body) & WRITES:
             return file
@@ -81,8 +81,10 @@ def _names_in(body: list[ast.stmt]) -> set[str]:
     """Every variable, attribute and imported module that these statements name."""
     names = set()
     for node in (inner for top in body for inner in ast.walk(top)):
-        if isinstance(node, ast.Name | ast.Attribute):
-            names.add(node.id if isinstance(node, ast.Name) else node.attr)
+        if isinstance(node, ast.Name):
+            names.add(node.id)
+        elif isinstance(node, ast.Attribute):
+            names.add(node.attr)
         elif isinstance(node, ast.alias):
             names.update(node.name.split("."))
         elif isinstance(node, ast.ImportFrom):

@@ -5,6 +5,7 @@ student cannot change what they do. Everything else is looked up in the student'
 """
 
 import ast
+import copy
 import re
 import symtable
 import warnings
@@ -37,7 +38,7 @@ class SourceCell(msgspec.Struct, dict=True):
 
     @cached_property
     def visible_code(self) -> str:
-        """With empty lines in place of its hidden tests."""
+        """The code, with empty lines in place of its hidden tests."""
         hidden, lines = set(self.hidden_lines), enumerate(self.code.split("\n"), 1)
         return "\n".join("" if number in hidden else line for number, line in lines)
 
@@ -81,10 +82,15 @@ class Made(NamedTuple):
 class Names:
     """The names as they stand above one test cell."""
 
-    made: dict[str, Made] = field(default_factory=dict)
+    made: dict[str, Made] = field(default_factory=dict)  # the judge runs the teacher's statement
     star_imports: list[Made] = field(default_factory=list)
     of_tests: set[str] = field(default_factory=set)  # set last by an earlier test cell
-    of_student: set[str] = field(default_factory=set)
+    of_student: set[str] = field(default_factory=set)  # looked up in the student's notebook
+
+    def copy(self) -> "Names":
+        return Names(
+            dict(self.made), list(self.star_imports), set(self.of_tests), set(self.of_student)
+        )
 
 
 class Reads(NamedTuple):
@@ -95,6 +101,8 @@ class Reads(NamedTuple):
 
 
 class NotebookNames:
+    """Where each name comes from, above each test cell of one notebook."""
+
     def __init__(self, cells: list[SourceCell]) -> None:
         self.cells = cells
         self.tests = {cell.id: cell for cell in cells if cell.role == "test"}
@@ -110,9 +118,7 @@ class NotebookNames:
         for cell in cells:
             if cell.role == "test":
                 self.above[cell.id] = names
-                names = Names(
-                    dict(names.made), [*names.star_imports], {*names.of_tests}, {*names.of_student}
-                )
+                names = names.copy()
             for node in cell.body:
                 self._note(cell, node, names)
 
@@ -120,16 +126,15 @@ class NotebookNames:
         """Every word of the tests, and of the teacher's functions that they may call."""
         given = (made.node for names in self.above.values() for made in names.made.values())
         words = {word for cell in self.tests.values() for word in re.findall(r"\w+", cell.code)}
-        return words.union(*map(free_names, set(given)))
+        return words.union(*(free_names(node) for node in set(given)))
 
     def libraries_of_tests(self) -> set[str]:
         """The modules that the tests import, or whose imports they rely on."""
         statements = [s for cell in self.tests.values() for n in cell.body for s in imports_in(n)]
         for id, names in self.above.items():
             made = [names.made[name] for name in self.tests[id].reads & names.made.keys()]
-            statements += [
-                s for each in [*made, *names.star_imports] for s in imports_in(each.node)
-            ]
+            for each in [*made, *names.star_imports]:
+                statements += imports_in(each.node)
         modules = {node.module or "" for node in statements if isinstance(node, ast.ImportFrom)}
         plain = (node for node in statements if isinstance(node, ast.Import))
         return modules | {alias.name for node in plain for alias in node.names}
@@ -154,6 +159,7 @@ class NotebookNames:
         return needed
 
     def _note(self, cell: SourceCell, node: ast.stmt, names: Names) -> None:
+        """Update `names` for one top-level statement."""
         for name in bound_names(node):
             names.made.pop(name, None)
             names.of_tests.discard(name)
@@ -166,7 +172,7 @@ class NotebookNames:
                 names.of_student.add(name)
         for statement in imports_in(node):
             for alias in statement.names:
-                single = ast.copy_location(type(statement)(**vars(statement)), statement)
+                single = copy.copy(statement)  # an import of this one name
                 single.names = [alias]
                 if alias.name == "*":
                     names.star_imports.append(Made(cell, single))
@@ -192,7 +198,7 @@ class NotebookNames:
 
 
 def _joined(earlier: Made | None, statement: ast.Import | ast.ImportFrom) -> ast.stmt:
-    """`import a.b` and `import a.c` both bind `a`, and both are needed."""
+    """Merge two imports that bind one name, as `import a.b` and `import a.c` both bind `a`."""
     if earlier and isinstance(earlier.node, ast.Import) and isinstance(statement, ast.Import):
         statement.names = [*earlier.node.names, *statement.names]
     return statement
@@ -222,7 +228,7 @@ def bound_names(node: ast.AST) -> Iterator[str]:
 
 @lru_cache(maxsize=4096)
 def reads_of(code: str) -> Reads:
-    """What one cell reads. Most of a student's cells are the same for the whole class."""
+    """The global names that one cell reads. It is cached, since a class shares most cells."""
     try:
         with warnings.catch_warnings(action="ignore"):
             table = symtable.symtable(code, "cell", "exec")

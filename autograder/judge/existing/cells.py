@@ -74,18 +74,21 @@ class CellTests:
         self._import_libraries()
 
     def _import_libraries(self) -> None:
-        """`isinstance` knows a library's class only if it was loaded before the object arrived."""
-        for name in {
-            name for names in self.notebooks.values() for name in names.libraries_of_tests()
-        }:
+        """Import the tests' libraries, so that `isinstance` knows their classes in time."""
+        libraries = set()
+        for names in self.notebooks.values():
+            libraries |= names.libraries_of_tests()
+        for name in libraries:
             if is_library(name):
                 with suppress(Exception), warnings.catch_warnings(action="ignore"):
                     importlib.import_module(name)
 
     def run(self, check: str) -> None:
+        """Run one test cell against the present student's notebook."""
         file = check.partition(".ipynb::")[0] + ".ipynb"
         # A test names the notebook in this way when it patches one of its variables.
-        usual, sys.modules["__main__"] = sys.modules["__main__"], StudentModule(file)
+        usual = sys.modules["__main__"]
+        sys.modules["__main__"] = StudentModule(file)
         try:
             self._run(file, check.removeprefix(f"{file}::"))
         finally:
@@ -103,7 +106,7 @@ class CellTests:
         namespace = self.namespace
         namespace.changed_by_functions = names.changed_by_functions
         texts = (source_text(session.workspace.files[file]), cell.code)
-        namespace.keeps_fetched = not any(map(MAY_REBIND.search, texts))
+        namespace.keeps_fetched = not any(MAY_REBIND.search(text) for text in texts)
         namespace.move_to(names.above[id], notebook)
         in_functions, further_down = _read_by_student(session, file, id)
         needed = names.read_by_later_tests(cell) | names.read_by_functions | further_down
@@ -124,17 +127,20 @@ class CellTests:
             namespace.fetched = {}
 
     def _run_step(self, step: Step, session: Session, further_down: set[str]) -> Any:
+        """Run one statement, and send the variables that the student's later cells read."""
         namespace = self.namespace
         assert namespace is not None
         session.workspace.has_seen_secret |= step.is_hidden
         value = eval(step.code, namespace)
-        for name in [] if step.is_hidden else sorted(step.binds & further_down):
+        if step.is_hidden:
+            return value
+        for name in sorted(step.binds & further_down):
             if dict.__contains__(namespace, name) and _can_be_sent(namespace[name]):
                 namespace.send(name)
         return value
 
     def _finish_failed_cell(self, session: Session) -> None:
-        """A failed assertion must not cost later tests their variables, or a deleted function."""
+        """Run what later tests need of the rest of a failed cell, such as its variables."""
         steps, self.left_over = self.left_over, []
         if not steps or self.namespace is None or self.namespace.link is not session.link:
             return
@@ -151,6 +157,7 @@ class CellTests:
         exec(self.compiled[id(made.node)], into)
 
     def _steps(self, file: str, id: str, skips_hidden_tests: bool) -> list[Step]:
+        """The statements of a test cell, compiled."""
         cell = self.notebooks[file].tests[id]
         text = cell.visible_code if skips_hidden_tests else cell.code
         hidden = set() if skips_hidden_tests else set(cell.hidden_lines)
@@ -158,7 +165,8 @@ class CellTests:
         steps = []
         for node in body:
             end = node.end_lineno or node.lineno
-            has_semicolon = lines[end - 1].encode()[node.end_col_offset :].lstrip()[:1] == b";"
+            after_it = lines[end - 1].encode()[node.end_col_offset :]  # columns count bytes
+            has_semicolon = after_it.lstrip().startswith(b";")
             # Without its hidden part, the last value of such a cell is not its score.
             is_whole = not (skips_hidden_tests and cell.hidden_lines)
             gives_score = isinstance(node, ast.Expr) and node is body[-1] and not has_semicolon
@@ -190,22 +198,23 @@ def _read_by_student(session: Session, file: str, id: str) -> tuple[set[str], se
         in_functions |= reads.in_functions
         if is_below:
             further_down |= reads.at_top_level
-        is_below = is_below or f"{TEST}{id}\n" in f"{code}\n"
+        if f"{TEST}{id}\n" in f"{code}\n":
+            is_below = True
     return in_functions, further_down
 
 
 def _can_be_sent(value: Any) -> bool:
-    """A name may be the same by chance, so nothing is sent that the kit might refuse."""
+    """Whether a value can be sent to the student's process with no risk of a refusal."""
     is_data = type(value).__module__.partition(".")[0] in DATA_PACKAGES
     return is_proxy(value) or is_data or isinstance(value, FunctionType)
 
 
 def _note_score(value: Any, points: float, session: Session) -> None:
-    """nbgrader takes a number at the end of a test cell as the points earned."""
+    """Record a number at the end of a test cell as the points earned, as nbgrader does."""
     if not isinstance(value, numbers.Real) or isinstance(value, bool) or is_proxy(value):
         return
     if not points:
         return
     if not 0 <= float(value) <= points + 1e-9:
-        raise session.refuse(f"the cell ends in a number that is no score from 0 to {points:g}")
+        raise session.refuse(f"the cell ends in a number that is not a score from 0 to {points:g}")
     session.state.credit = min(float(value) / points, 1)

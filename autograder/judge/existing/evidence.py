@@ -1,4 +1,4 @@
-"""The rule of evidence for a teacher's own tests, where many tests are about the same code.
+"""Retries failures of a teacher's own tests, where many tests are about the same code.
 
 A failed test is run again with the solution's version of other code, if that code has already cost
 points in its own tests. What the test is about is never replaced, and must have been written.
@@ -24,6 +24,8 @@ from autograder.judge.splices import Reference
 
 
 class TestEvidence(Evidence):
+    """`Evidence` for an assignment in which each test is an item."""
+
     runner: TestRunner
 
     def __init__(
@@ -38,7 +40,7 @@ class TestEvidence(Evidence):
         self.tests = assignment.reading.tests
 
     def _in_order(self, findings: list[Finding]) -> list[Finding]:
-        """Code that other code builds on comes first."""
+        """Sort failures so that code which other code builds on comes first."""
         if self.runner.suite.cells:
             return sorted(findings, key=lambda finding: self.runner.order.index(finding.item))
         return sorted(findings, key=lambda finding: len(self._in_solution(finding.item)))
@@ -48,7 +50,8 @@ class TestEvidence(Evidence):
         is_first = not any(self._shares_code(finding, other) for other in self.charged)
         if self.tests[item.id].refusal:
             return
-        if not (is_undisturbed or is_notebook(item.file) or finding.is_unwritten) and is_first:
+        may_be_disturbed = not is_undisturbed and not is_notebook(item.file)
+        if may_be_disturbed and is_first and not finding.is_unwritten:
             # An earlier failure may have left the process in a bad state.
             again = self.runner.again(self.session, item, finding.own, [])
             if finding.is_improved_by(again):
@@ -100,11 +103,10 @@ class TestEvidence(Evidence):
             return [
                 Splice(item.file, id, code[id], cell=places[id]) for id in cells if id in needed
             ]
-        uses = [Key(*definition) for definition in self.tests[item.id].uses]
-        path = self.paths.program.reach(uses, lambda key: False)
-        keys = set(misnamed.keys_of(other)) - set(misnamed.keys_of(item))
         if not item.defines:
             return []
+        path = self.paths.program.reach(self._uses(item), lambda key: False)
+        keys = set(misnamed.keys_of(other)) - set(misnamed.keys_of(item))
         return [splice for key in sorted(keys & path) for splice in self.reference.splices_of(key)]
 
     def _cells_needed(self, item: Item) -> set[str]:
@@ -123,7 +125,7 @@ class TestEvidence(Evidence):
             cells = self.tests[item.id].answers
             if not cells or any(_code(written.get(id, "")) == _code(stubs[id]) for id in cells):
                 return False
-            return not any(map(self._is_blank, self._without_constructors(item)))
+            return not any(self._is_blank(key) for key in self._without_constructors(item))
         # A class may do without a constructor, and code that was given is no work.
         own = [key for key in misnamed.keys_of(item) if not self._is_blank(key)]
         has_work = any(self.paths.program.code_of(k) != self.starters.code_of(k) for k in own)
@@ -137,6 +139,7 @@ class TestEvidence(Evidence):
         return [key for key in misnamed.keys_of(item) if key.short != "__init__"]
 
     def _is_blank(self, key: Key) -> bool:
+        """Whether a definition is missing, or does no more than return a constant."""
         program = self.paths.program
         if misnamed.is_missing(key, program):
             return True
@@ -146,15 +149,18 @@ class TestEvidence(Evidence):
         return bool(body) and does_nothing
 
     def _is_same_code(self, one: Item, other: Item) -> bool:
-        cells = self.tests[one.id].answers, self.tests[other.id].answers
-        return (one.file, one.defines, cells[0]) == (other.file, other.defines, cells[1])
+        has_same_cells = self.tests[one.id].answers == self.tests[other.id].answers
+        return one.file == other.file and one.defines == other.defines and has_same_cells
 
     def _shares_code(self, one: Finding, other: Finding) -> bool:
         return bool(one.item.defines) and self._is_same_code(one.item, other.item)
 
+    def _uses(self, item: Item) -> list[Key]:
+        return [Key(*definition) for definition in self.tests[item.id].uses]
+
     def _in_solution(self, item: Item) -> set[Key]:
-        uses = [Key(*definition) for definition in self.tests[item.id].uses]
-        return self.reference.program.reach(uses, lambda key: False)
+        """All of the solution's code that a test can run."""
+        return self.reference.program.reach(self._uses(item), lambda key: False)
 
     def _text(self, file: str) -> str:
         return source_text(self.session.workspace.files.get(file, b""))
@@ -169,5 +175,5 @@ def _is_docstring(node: ast.stmt) -> bool:
 
 
 def _returns_a_literal(node: ast.stmt) -> bool:
-    names = (inner for inner in ast.walk(node) if isinstance(inner, ast.Name | ast.Attribute))
-    return isinstance(node, ast.Return) and next(names, None) is None
+    has_names = any(isinstance(inner, ast.Name | ast.Attribute) for inner in ast.walk(node))
+    return isinstance(node, ast.Return) and not has_names

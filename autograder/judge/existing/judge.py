@@ -29,7 +29,7 @@ class TestJudge(Judge):
 
     @property
     def reference_failure(self) -> str:
-        """A solution often fails one of its own tests. Only that test is then in doubt."""
+        """Always "": if the solution fails one of its own tests, only that test is in doubt."""
         return ""
 
     @cached_property
@@ -50,8 +50,8 @@ class TestJudge(Judge):
             session.reset()
 
     def catches(self, files: dict[str, bytes], only: tuple[str, ...]) -> bool:
-        """Whether some work loses points in these items. It is not waited for as a student is."""
-        _ = self.reference_run
+        """Whether a mutant loses points in these items, under a short time limit."""
+        _ = self.reference_run  # it sets `usual_seconds`
         limits = {item.id: item.cpu_seconds for item in self.spec.automatic}
         items = [item for item in self.spec.automatic if item.id in only]
         session = self._session(files)
@@ -105,9 +105,9 @@ class TestJudge(Judge):
         return results
 
     def _show_what_is_public(self, results: dict[str, ItemResult], session: Session) -> None:
-        """Student code can repeat a hidden test's inputs in any later answer.
+        """Show a public test's failure as it appears in a process that has run no hidden test.
 
-        So a failure is shown only as it appears in a process that has met no hidden test.
+        In any other process, student code could repeat a hidden test's inputs in its answer.
         """
         public = [item for item in self.spec.automatic if not item.secret and item.id in results]
         items = [i for i in public if any(p.is_private for p in results[i.id].problems)]
@@ -116,14 +116,12 @@ class TestJudge(Judge):
         shown = self.runner.without_secrets(session, items) if items else {}
         for id, again in shown.items():
             (outcome,) = results[id].outcomes
-            if (
-                again.problems
-                and outcome.problem
-                and outcome.problem.kind == again.problems[0].kind
-            ):
-                was_about_it = results[id].review == outcome.problem.message
+            if not again.problems or not outcome.problem:
+                continue
+            if outcome.problem.kind == again.problems[0].kind:
+                if results[id].review == outcome.problem.message:
+                    results[id].review = again.review
                 outcome.problem, outcome.secret = again.problems[0], False
-                results[id].review = again.review if was_about_it else results[id].review
 
     def _doubt(self, item: Item, result: ItemResult, observed: Observed) -> str:
         """Why a test says nothing about this work, judging by how the solution does on it."""

@@ -21,7 +21,7 @@ ABSENT = object()
 
 
 class Namespace(dict[str, Any]):
-    """It holds what the tests have set, and finds any other name when it is asked for.
+    """The globals of the test cells: it holds what they set, and looks up any other name.
 
     It lasts as long as the student's process.
     """
@@ -57,6 +57,7 @@ class Namespace(dict[str, Any]):
         self.deleted &= names.of_tests
 
     def __missing__(self, name: str) -> Any:
+        """Look a name up in the teacher's statements, star imports, builtins, then the notebook."""
         names = self.names
         if name in self.deleted or is_dunder(name) or not name.isidentifier():
             raise KeyError(name)
@@ -129,7 +130,7 @@ class Namespace(dict[str, Any]):
             self.sent.add(name)
 
     def _make(self, name: str, made: Made) -> bool:
-        """Run the teacher's statement for a name. An import may be of something optional."""
+        """Run the teacher's statement for a name. Return whether the name now has a value."""
         was_making, self.is_making = self.is_making, True
         try:
             with suppress(ImportError):
@@ -150,6 +151,7 @@ class Namespace(dict[str, Any]):
         return ABSENT
 
     def _from_student(self, name: str) -> Any:
+        """The value of a name in the student's notebook."""
         if name in self.fetched:
             return self.fetched[name]
         try:
@@ -164,11 +166,12 @@ class Namespace(dict[str, Any]):
                 message = f"It needs {name}, which an earlier test could not work out."
                 raise Failure(Problem("wrong", message, fingerprint=name)) from None
             exception = NameError(f"name {name!r} is not defined", name=name)
-            error = error_behind(missing)
-            raise marked(exception, error, as_local=True) if error else exception from None
+            if error := error_behind(missing):
+                raise marked(exception, error, as_local=True) from None
+            raise exception from None
 
     def _for_student_side(self, value: Any) -> Any:
-        """Figures, and objects of the classes in the teacher's modules, are in their process."""
+        """Replace pyplot, or a class of a given module, with the one in the student's process."""
         if value is sys.modules.get(PYPLOT, ABSENT):
             return self.session.module(PYPLOT)
         if type(value) is type and f"{value.__module__}.py" in self.session.workspace.spec.given:
@@ -177,7 +180,10 @@ class Namespace(dict[str, Any]):
 
 
 class _Builtins(dict[str, Any]):
-    """The body of a class does not ask its globals for a missing name, but does ask these."""
+    """Lets the body of a class find names in the `Namespace`.
+
+    Python does not call `__missing__` on the globals of a class body, but does on its builtins.
+    """
 
     def __init__(self, namespace: Namespace) -> None:
         super().__init__((name, value) for name, value in vars(builtins).items() if is_dunder(name))

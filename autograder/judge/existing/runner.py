@@ -29,6 +29,7 @@ class TestRunner(Runner):
         self.failed_in_hidden_part: set[str] = set()
 
     def first_pass(self, session: Session, items: list[Item]) -> FirstPass:
+        """Run each test once, in the tests' own order."""
         self._start(session)
         wanted = {item.id for item in items}
         due = [item for item in self.order if item.id in wanted]
@@ -36,11 +37,13 @@ class TestRunner(Runner):
         results: dict[str, ItemResult] = {}
         undisturbed, has_failure = set(), False
         for item in due:
-            has_failure = has_failure and not session.needs_reset
+            if session.needs_reset:
+                has_failure = False  # this test gets a fresh process
             if not has_failure:
                 undisturbed.add(item.id)
-            result = results[item.id] = self._run(session, item, following.get(item.id))
-            has_failure = has_failure or not result.passed
+            results[item.id] = self._run(session, item, following.get(item.id))
+            if not results[item.id].passed:
+                has_failure = True
             if self.suite.cells and self.suite.cells.is_in_hidden_part:
                 self.failed_in_hidden_part.add(item.id)
         in_order = {item.id: results[item.id] for item in items}
@@ -49,6 +52,7 @@ class TestRunner(Runner):
     def again(
         self, session: Session, item: Item, earlier: ItemResult, splices: list[Splice]
     ) -> ItemResult:
+        """Run a test with these splices, in the present process if that is safe."""
         may_go_on = self.is_process_sound or is_notebook(item.file)
         if may_go_on and splices and splices == session.workspace.splices:
             result = self._run(session, item)
@@ -77,6 +81,7 @@ class TestRunner(Runner):
         return next((item for item in due if self._run(session, item).share < 1), None)
 
     def _start(self, session: Session) -> None:
+        """Forget the last submission, and work out the order of the tests for this one."""
         items = self.suite.spec.automatic
         self.observed = {item.id: Observed() for item in items}
         self.is_process_sound, self.done, self.fatal = False, [], set()
@@ -117,21 +122,29 @@ class TestRunner(Runner):
             problem = Problem("unsure", SKIPPED)
         outcome = Outcome(test.check, item.title, item.secret, problem, credit=verdict.credit)
         outcome.secret = item.secret or bool(problem and problem.is_private)
-        return ItemResult(
-            [outcome], review=problem.message if problem and problem.undecided else ""
-        )
+        review = problem.message if problem and problem.undecided else ""
+        return ItemResult([outcome], review=review)
+
+    def _first_missing(self, above: list[Item]) -> Check | None:
+        """The first of these test cells that the present process has yet to run."""
+        for item in above:
+            if item in self.done or item.id in self.fatal:
+                continue
+            if check := self._check(item):
+                return check
+        return None
 
     def _run_cell(self, session: Session, check: Check) -> Verdict:
-        """A test cell may need what the test cells above it have done."""
+        """Run a test cell, after the test cells above it, whose effects it may need."""
         position = self.order.index(check.item)
         above = [item for item in self.order[:position] if item.file == check.item.file]
-        if session.needs_reset or not set(map(id, self.done)) <= set(map(id, above)):
+        has_gone_past = not {item.id for item in self.done} <= {item.id for item in above}
+        if session.needs_reset or has_gone_past:
             session.reset()
         while True:
             if session.link is None:
                 self.done = []
-            missing = (i for i in above if i not in self.done and i.id not in self.fatal)
-            due = next(filter(None, map(self._check, missing)), check)
+            due = self._first_missing(above) or check
             stuck = len(session.workspace.stuck)
             session.stop_at(due.item.file, self.lines[due.item.id])
             verdict = self.suite.run(due, session)

@@ -118,19 +118,20 @@ def _is_in(path: str, folder: str) -> bool:
 
 
 def _share(score: Any, points: float) -> float:
+    """The share of its points that a test gave itself, or NaN if its score is no number."""
     is_number = isinstance(score, int | float) or type(score).__module__ == "numpy"
     return float(score) / points if is_number else float("nan")
 
 
 def _add_credit(verdict: Verdict, check: Check, session: Session) -> None:
-    """A test that awards itself less than its points has found something wrong."""
+    """Add a problem to the verdict of a test that gave itself too few points, or no valid score."""
     credit = verdict.credit
     if credit is None or (verdict.problem and verdict.problem.undecided):
         verdict.credit = None
         return
     points = check.item.points
     if not 0 <= credit < float("inf"):
-        message = f"The test gave a score that is no number from 0 up (out of {points:g})."
+        message = f"The test gave a negative or invalid score. Mark it by hand, out of {points:g}."
         verdict.problem, verdict.credit = Problem("unsure", message), None
     elif credit < 1 - 1e-9 and not verdict.problem:
         verdict.problem = Problem("wrong", f"The test gave {credit * points:g} of {points:g}.")
