@@ -356,6 +356,17 @@ def test_the_students_module_is_found(tmp_path, layout):
     assert [graded.rows[name]["total"] for name in ("right", "wrong")] == ["1", "0"]
 
 
+def test_a_package_keeps_the_modules_that_it_imports_with_a_dot(tmp_path):
+    calc = "from . import Tools\ndef double(n):\n    return Tools.double(n)\n"
+    right = {"pkg/__init__.py": "", "pkg/calc.py": calc, "pkg/Tools.py": RIGHT}
+    files_in(tmp_path / "solution", right)
+    files_in(tmp_path, {"tests/test_a.py": "from pkg.calc import double" + CHECK})
+    write_class(tmp_path / "class", {"right": right, "wrong": right | {"pkg/Tools.py": WRONG}})
+    graded = Graded(tmp_path, "tests", "tests", "class", "--solution", "solution")
+    assert [graded.rows[name]["total"] for name in ("right", "wrong")] == ["1", "0"]
+    assert "There is 1 test, worth 1 point." in graded.printed
+
+
 def test_a_test_that_expects_a_given_error_is_about_the_function_that_raises_it(tmp_path):
     tests = """
         import pytest

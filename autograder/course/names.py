@@ -44,3 +44,8 @@ def listed(names: Sequence[str], limit: int = 20) -> str:
     """Names for a message, cut short if there are many."""
     shown = ", ".join(names[:limit])
     return f"{shown} and {len(names) - limit} more" if len(names) > limit else shown
+
+
+def counted(number: float, noun: str) -> str:
+    """Such as "1 day" or "2 days"."""
+    return f"{number:g} {noun}" if number == 1 else f"{number:g} {noun}s"

@@ -135,7 +135,8 @@ def modules_in(programs: Iterable[Program]) -> set[str]:
     for program in programs:
         for module, names in program.imports:
             found.add(module)
-            found.update(f"{module}.{name}" for name in names if name != "*")
+            start = module if module.endswith(".") else f"{module}."  # as in `from . import b`
+            found.update(start + name for name in names if name != "*")
     return found
 
 

@@ -117,6 +117,8 @@ class TestFolder:
             for file in _files_imported_by(name, path):
                 beside = path.parents[depth] / file
                 if not beside.is_file() or is_outside_its_package:
+                    if file.endswith("/__init__.py"):
+                        continue  # the one beside this file belongs to another package
                     beside = path.parent / PurePosixPath(file).name
                 if file not in self.solution and beside.is_file() and beside != path:
                     self.solution[file] = beside
@@ -181,7 +183,8 @@ class TestFolder:
             found = project.find(file, project.test_files[0])
             if not found or found in project.test_files:
                 continue
-            if PurePosixPath(file).name in self.origin.signs.handed_in and file not in helpers:
+            is_handed_in = PurePosixPath(file).name.lower() in self.origin.signs.handed_in
+            if is_handed_in and file not in helpers:
                 continue
             draft.write(f"handout/{file}", project.text(found))
             spec.given.append(file)
@@ -215,7 +218,13 @@ class TestFolder:
                     draft.give(place, path)
                 elif is_for_tests:
                     links[place] = name
-        reading.links = links if len(links) <= MAX_LINKS else {}
+        if len(links) <= MAX_LINKS:
+            reading.links = links
+        else:
+            reading.notes.append(
+                f"The tests may use over {MAX_LINKS:,} data files, too many to put beside each "
+                "student's work. Open them by a path that starts from `__file__`."
+            )
         self._give_data_of_solution(draft, of_tests, of_work, of_class)
         named = {PurePosixPath(s).name for s in self.test_strings if DATA_NAME.fullmatch(s)}
         own = {path.name for path in project.files.values()}

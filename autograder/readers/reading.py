@@ -8,7 +8,7 @@ from typing import Any
 from autograder.course import KIT, files_in
 from autograder.course.existing import Origin
 from autograder.course.libraries import is_library
-from autograder.course.names import listed
+from autograder.course.names import counted, listed
 from autograder.files import digest
 from autograder.harness.spec import UsageError
 from autograder.judge.existing.survey import survey, try_solution
@@ -134,12 +134,13 @@ def _limit(seconds: float) -> float:
 def _summary(draft: Draft) -> list[str]:
     """Sentences that tell the teacher what was found."""
     reading, spec = draft.reading, draft.reading.spec
-    line = f"There are {len(spec.automatic)} tests"
+    count = len(spec.automatic)
+    line = "There is 1 test" if count == 1 else f"There are {count} tests"
     if hidden := sum(item.secret for item in spec.items):
         line += f" ({hidden} hidden)"
     if manual := len(spec.items) - len(spec.automatic):
-        line += f" and {manual} answers for a person to mark"
-    lines = [f"{line}, worth {spec.points:g} points."]
+        line += f" and {counted(manual, 'answer')} for a person to mark"
+    lines = [f"{line}, worth {counted(spec.points, 'point')}."]
     if not reading.has_solution and reading.origin.kind == "tests":
         lines.append("With --solution, a mistake would cost points only in its own tests.")
     return lines

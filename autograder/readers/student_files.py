@@ -92,7 +92,7 @@ class StudentFiles:
                     pending.append(used.teachers)
                 elif used.is_script or not is_library(module_of(used.name)):
                     self.unknown[used.name] = used
-                elif used.name in self.signs.handed_in:
+                elif used.name.lower() in self.signs.handed_in:
                     self.namesakes[used.name] = used
 
     def _used_by(self, importer: str) -> list[Used]:
@@ -134,7 +134,7 @@ class StudentFiles:
 
     def _is_known(self, used: Used) -> bool:
         """Whether the teacher, the solution or the class has such a file."""
-        is_handed_in = used.name.rpartition("/")[2] in self.signs.handed_in
+        is_handed_in = used.name.rpartition("/")[2].lower() in self.signs.handed_in
         return bool(used.teachers or self.solution_of(used.name) or is_handed_in)
 
     def _used(self, name: str, importer: str) -> Used:

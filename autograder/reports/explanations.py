@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from autograder.course.names import counted
 from autograder.harness.checking.results import ItemResult, Outcome
 from autograder.harness.spec import Item
 from autograder.policy.grades import Grade
@@ -14,11 +15,6 @@ class Adjustment(NamedTuple):
     reason: str  # a sentence for the student
     label: str  # a few words for a table
     points: float | None  # None if it changes nothing here
-
-
-def counted(number: float, noun: str) -> str:
-    """Such as "1 day" or "2 days"."""
-    return f"{number:g} {noun}" if number == 1 else f"{number:g} {noun}s"
 
 
 def signed(points: float) -> str:

@@ -10,6 +10,7 @@ from urllib.parse import quote
 import jinja2
 
 from autograder.course import Assignment
+from autograder.course.names import counted
 from autograder.files import file_name
 from autograder.harness.notebook import place
 from autograder.policy.grades import Grade
@@ -32,7 +33,7 @@ def environment(*packages: str) -> jinja2.Environment:
     )
     filters: dict[str, Any] = {
         "against": excerpts.against,
-        "counted": explanations.counted,
+        "counted": counted,
         "isolate": excerpts.isolate,
         "number": cell,
         "page": lambda name: quote(file_name(name)),
