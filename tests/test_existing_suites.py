@@ -356,14 +356,24 @@ def test_the_students_module_is_found(tmp_path, layout):
     assert [graded.rows[name]["total"] for name in ("right", "wrong")] == ["1", "0"]
 
 
-def test_a_package_keeps_the_modules_that_it_imports_with_a_dot(tmp_path):
-    calc = "from . import Tools\ndef double(n):\n    return Tools.double(n)\n"
-    right = {"pkg/__init__.py": "", "pkg/calc.py": calc, "pkg/Tools.py": RIGHT}
+@pytest.mark.parametrize(
+    ("statement", "helper"),
+    [
+        ("from . import Tools", "pkg/sub/Tools.py"),
+        ("from .. import Tools", "pkg/Tools.py"),
+        ("from .more import Tools", "pkg/sub/more/Tools.py"),
+    ],
+)
+def test_a_package_keeps_the_modules_that_it_imports_with_a_dot(tmp_path, statement, helper):
+    calc = f"{statement}\ndef double(n):\n    return Tools.double(n)\n"
+    right = {"pkg/__init__.py": "", "pkg/sub/calc.py": calc, helper: RIGHT}
     files_in(tmp_path / "solution", right)
-    files_in(tmp_path, {"tests/test_a.py": "from pkg.calc import double" + CHECK})
-    write_class(tmp_path / "class", {"right": right, "wrong": right | {"pkg/Tools.py": WRONG}})
+    files_in(tmp_path, {"tests/test_a.py": "from pkg.sub.calc import double" + CHECK})
+    nested = {f"my work/{name}": text for name, text in right.items()}
+    students = {"right": right, "nested": nested, "wrong": right | {helper: WRONG}}
+    write_class(tmp_path / "class", students)
     graded = Graded(tmp_path, "tests", "tests", "class", "--solution", "solution")
-    assert [graded.rows[name]["total"] for name in ("right", "wrong")] == ["1", "0"]
+    assert [graded.rows[name]["total"] for name in students] == ["1", "1", "0"]
     assert "There is 1 test, worth 1 point." in graded.printed
 
 

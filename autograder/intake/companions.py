@@ -43,6 +43,7 @@ class Companions:
         self.references.add(read_by_checks)
         for path in code:
             self._add_imports(path)
+        self._add_packages()
         self._add_named_data()
         self._add_neighbours()
 
@@ -65,13 +66,28 @@ class Companions:
             place = module.lstrip(".").replace(".", "/")
             place += "/__init__.py" if stem(path) == "__init__" else ".py"
             if module.startswith("."):
-                continue  # it keeps its place in its package
+                continue  # see `_add_packages`
             if path in self.spare:
                 self._add(place, path)
             elif path in graded and self._claim(place):
                 # The other files import a renamed file under the name that the student gave it.
                 name = graded[path].rpartition(".")[0].replace("/", ".")
                 self.files[place] = f"import sys, {name}\nsys.modules[__name__] = {name}\n"
+
+    def _add_packages(self) -> None:
+        """Give a graded file that lies in a package the other modules of that package."""
+        spare = sorted(
+            (PurePosixPath(path) for path in self.spare if path.endswith(".py")), key=str
+        )
+        for name, path in self.paths.items():
+            # From the file's own folder upwards, each with the student's folder at that level.
+            levels = zip(
+                PurePosixPath(name).parents[:-1], PurePosixPath(path).parents, strict=False
+            )
+            for package, own_folder in levels:
+                for module in spare:
+                    if module.is_relative_to(own_folder):
+                        self._add(str(package / module.relative_to(own_folder)), str(module))
 
     def _add_named_data(self) -> None:
         """Put each data file that the code names at the path that the code gives."""
