@@ -98,7 +98,8 @@ def test_order(notebook, weights):
 @pytest.mark.item("tf_idf")
 def test_unknown_words(notebook, weights):
     """The text is preprocessed, and words without an idf are ignored."""
-    expect_vector(notebook, "، ".join(WORDS) + " " + min(weights), weights)
+    others = [word for word in WORDS if word != min(weights)]  # repeats have a check of their own
+    expect_vector(notebook, "، ".join(others) + " " + min(weights), weights)
 
 
 @pytest.mark.item("tf_idf")
