@@ -377,6 +377,33 @@ def test_a_package_keeps_the_modules_that_it_imports_with_a_dot(tmp_path, statem
     assert "There is 1 test, worth 1 point." in graded.printed
 
 
+@pytest.mark.parametrize("solution", [(), ("--solution", "solution")])
+def test_a_package_keeps_its_data(tmp_path, solution):
+    calc = """
+        import importlib.resources, pathlib, pkgutil
+        from .tools import times
+        A = (pathlib.Path(__file__).parent / "a.txt").read_text()
+        B = importlib.resources.files("pkg").joinpath("data/b.txt").read_text()
+        C = pkgutil.get_data("pkg", "data/b.txt")
+        def double(n):
+            return times(n, int(A) + int(B) - int(C))
+    """
+    package = {
+        "src/pkg/__init__.py": "from . import calc\n",
+        "src/pkg/calc.py": dedent(calc),
+        "src/pkg/tools.py": "def times(n, k):\n    return n * k\n",
+        "src/pkg/a.txt": "2",
+        "src/pkg/data/b.txt": "7",
+    }
+    if solution:
+        files_in(tmp_path / "solution", package)
+    files_in(tmp_path, {"tests/test_a.py": "from pkg.calc import double" + CHECK})
+    wrong = package | {"src/pkg/calc.py": dedent(calc).replace("- int(C)", "")}
+    write_class(tmp_path / "class", {"right": package, "wrong": wrong})
+    graded = Graded(tmp_path, "tests", "tests", "class", *solution)
+    assert [graded.rows[name]["total"] for name in ("right", "wrong")] == ["1", "0"]
+
+
 def test_a_test_that_expects_a_given_error_is_about_the_function_that_raises_it(tmp_path):
     tests = """
         import pytest

@@ -75,19 +75,15 @@ class Companions:
                 self.files[place] = f"import sys, {name}\nsys.modules[__name__] = {name}\n"
 
     def _add_packages(self) -> None:
-        """Give a graded file that lies in a package the other modules of that package."""
-        spare = sorted(
-            (PurePosixPath(path) for path in self.spare if path.endswith(".py")), key=str
-        )
+        """Give a graded file that lies in a package the other modules and data of that package."""
+        spare = [PurePosixPath(path) for path in sorted(self.spare)]
         for name, path in self.paths.items():
+            packages = PurePosixPath(name).parents[:-1]
             # From the file's own folder upwards, each with the student's folder at that level.
-            levels = zip(
-                PurePosixPath(name).parents[:-1], PurePosixPath(path).parents, strict=False
-            )
-            for package, own_folder in levels:
-                for module in spare:
-                    if module.is_relative_to(own_folder):
-                        self._add(str(package / module.relative_to(own_folder)), str(module))
+            for package, own_folder in zip(packages, PurePosixPath(path).parents, strict=False):
+                for file in spare:
+                    if file.is_relative_to(own_folder):
+                        self._add(str(package / file.relative_to(own_folder)), str(file))
 
     def _add_named_data(self) -> None:
         """Put each data file that the code names at the path that the code gives."""

@@ -1,6 +1,7 @@
 """What one assignment expects in a submission, and what it handed out itself."""
 
 import re
+from pathlib import PurePath
 
 from autograder.course import Assignment
 from autograder.course.existing import ExistingAssignment
@@ -29,6 +30,8 @@ class Expected:
         data_names = _data_names(assignment)
         self.course_files = set(spec.data).union(*data_names.values())
         if isinstance(assignment, ExistingAssignment):
+            # Data that lies beside the solution, and is not given, is the student's to hand in.
+            self.course_files -= {PurePath(n).name.lower() for n in assignment.reference_files()}
             paths = [*assignment.reading.large_files, *assignment.reading.links]
             self.course_files |= {path.rpartition("/")[2] for path in paths}
         targets = []

@@ -79,6 +79,8 @@ class Match:
         free = [Candidate(p, target, self.modules, taken) for p in self.code if p not in taken]
         likely = [each for each in free if each.is_likely] or self._saved_as_text(target, taken)
         named = [each for each in free if each.is_named]
+        if named:  # then the `__init__.py` of its package is no other version of it
+            likely = [each for each in likely if each.is_named or stem(each.path) != "__init__"]
         found = self._chosen_by_staff(target, likely + named, taken) or best(likely)
         self.versions |= {each.path for each in likely + named + found}
         if len(found) > 1:

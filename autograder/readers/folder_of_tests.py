@@ -124,8 +124,16 @@ class TestFolder:
                     self.solution[file] = beside
                     pending.append((file, beside))
         if self.project.is_solution_apart:
-            data = self.files.solution.items()
-            self.solution |= {name: path for name, path in data if path.suffix != ".py"}
+            self._add_data_of_solution()
+
+    def _add_data_of_solution(self) -> None:
+        """Add the solution's data. If its code lies in a folder such as `src`, paths start there."""
+        code = {name: path for name, path in self.solution.items() if str(path).endswith(name)}
+        tops = {path.parents[name.count("/")] for name, path in code.items()}
+        for name, path in self.files.solution.items():
+            if path.suffix != ".py":
+                inner = [path.relative_to(top) for top in sorted(tops) if path.is_relative_to(top)]
+                self.solution[inner[0].as_posix() if inner else name] = path
 
     def _is_package_of_tests(self, name: str) -> bool:
         """Whether a file is an `__init__.py` above a test, and not yet counted among the tests."""

@@ -6,7 +6,7 @@ import sys
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from importlib.machinery import ModuleSpec
+from importlib.machinery import ModuleSpec, SourceFileLoader
 from pathlib import Path
 from types import FrameType, ModuleType
 from typing import Any
@@ -103,7 +103,9 @@ class Loader:
         if top in sys.stdlib_module_names or is_inside_a_library:
             return None
         loader: Any = self
-        return ModuleSpec(name, loader, origin=file, is_package=is_package)
+        spec = ModuleSpec(name, loader, origin=file)
+        spec.submodule_search_locations = [str(self.folder / stem)] if is_package else None
+        return spec
 
     def create_module(self, spec: ModuleSpec) -> None:
         return None
@@ -126,6 +128,14 @@ class Loader:
         """What `inspect` and `traceback` show of a module."""
         spec = self.modules[name].__spec__ if name in self.modules else None
         return self.source(spec.origin) if spec and spec.origin else ""
+
+    def get_resource_reader(self, name: str) -> Any:
+        """Let `importlib.resources` find the data in a student's package."""
+        return SourceFileLoader(name, str(self.modules[name].__file__)).get_resource_reader(name)
+
+    def get_data(self, path: str) -> bytes:
+        """Let `pkgutil.get_data` do the same."""
+        return Path(path).read_bytes()
 
     def source(self, file: str) -> str:
         return source_text(self.files.get(file, b""))
