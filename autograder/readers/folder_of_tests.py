@@ -127,7 +127,7 @@ class TestFolder:
             self._add_data_of_solution()
 
     def _add_data_of_solution(self) -> None:
-        """Add the solution's data. If its code lies in a folder such as `src`, paths start there."""
+        """Add the solution's data. Its paths start where its code does, as in `src`."""
         code = {name: path for name, path in self.solution.items() if str(path).endswith(name)}
         tops = {path.parents[name.count("/")] for name, path in code.items()}
         for name, path in self.files.solution.items():
