@@ -17,6 +17,10 @@ RIGHT = submission(top="# Because.")  # 40 points
 WRONG = submission(split="return text.split()")  # 35 points
 WORSE = submission(split="pass")  # 30 points
 ON_TIME = datetime(2027, 3, 1, 12)
+HEADER = (
+    "Identifier,Full name,Email address,Status,Group,Grade,Maximum Grade,Grade can be changed,"
+    "Last modified (submission),Last modified (grade),Feedback comments\n"
+)
 SUBMITTED = "Submitted for grading"
 
 
@@ -143,3 +147,13 @@ class Staff:
     def feedback_folders(self):
         names = zipfile.ZipFile(self.out / "export/moodle-feedback.zip").namelist()
         return sorted(name.partition("_assignsubmission")[0] for name in names)
+
+
+def worksheet(*people, maximum="40.00"):
+    """The text of a Moodle grading worksheet."""
+    lines = (
+        f"Participant {number},{name},{number}@example.org,Submitted,{group},,{maximum},"
+        f'Yes,"{time}",-,Kept\n'
+        for number, name, group, time in people
+    )
+    return "\ufeff" + HEADER + "".join(lines)

@@ -10,9 +10,8 @@ from pathlib import Path
 import pytest
 from existing_courses import answer, checked, notebook
 from large_classes import make_class
-from semester import RIGHT, fill
+from semester import RIGHT, fill, worksheet
 from support import ROOT, rows, run, tarred, under, write, zipped
-from test_semester import worksheet
 
 from autograder.arguments import parser
 from autograder.authoring.cases import as_handed_in

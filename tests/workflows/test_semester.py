@@ -11,7 +11,7 @@ import zipfile
 from pathlib import Path
 
 import pytest
-from semester import LATE, RIGHT, RUBRIC, WRONG, fill, moodle, totals
+from semester import LATE, RIGHT, RUBRIC, WRONG, fill, moodle, totals, worksheet
 from support import (
     ROOT,
     edit,
@@ -29,18 +29,6 @@ from support import (
 from autograder.sandbox import can_sandbox
 
 NOTES = '\n[[item]]\nid = "notes"\ntitle = "Explain"\npoints = 5\nmanual = true\n'
-HEADER = (
-    "Identifier,Full name,Email address,Status,Group,Grade,Maximum Grade,Grade can be changed,"
-    "Last modified (submission),Last modified (grade),Feedback comments\n"
-)
-
-
-def worksheet(*people, maximum="40.00"):
-    lines = (
-        f'Participant {number},{name},{number}@example.org,Submitted,{group},,{maximum},Yes,"{time}",-,Kept\n'
-        for number, name, group, time in people
-    )
-    return "\ufeff" + HEADER + "".join(lines)
 
 
 @pytest.fixture

@@ -22,7 +22,7 @@ import pytest
 from autograder.course import Course, data
 from autograder.harness.spec import UsageError
 
-KIT = Course(Path(__file__).parents[1])
+KIT = Course(Path(__file__).parents[2])
 WORDS = {"text/a.txt": b"\xef\xbb\xbfone\r\ntwo\r\n", "b.txt": b"three"}
 EVERYTHING = {"top/(.*)": r"\1"}
 
