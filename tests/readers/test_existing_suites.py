@@ -404,6 +404,27 @@ def test_a_package_keeps_its_data(tmp_path, solution):
     assert [graded.rows[name]["total"] for name in ("right", "wrong")] == ["1", "0"]
 
 
+def test_a_patch_may_wrap_what_it_replaces(tmp_path):
+    tests = """
+        from unittest.mock import patch
+        import calc
+
+        @patch("calc.double", wraps=calc.double)
+        def test_function(spy):
+            assert calc.Maths().twice(1) == 4 and spy.call_count == 2
+
+        @patch("calc.Maths.once", side_effect=calc.Maths().once)
+        def test_method(spy):
+            assert calc.Maths().twice(1) == 4 and spy.call_count == 2
+    """
+    maths = "class Maths:\n    def once(self, n): return double(n)\n    def twice(self, n): return "
+    files_in(tmp_path, {"tests/test_a.py": tests})
+    right, direct = RIGHT + maths + "self.once(self.once(n))", RIGHT + maths + "4 * n"
+    write_class(tmp_path / "class", {"right": {"calc.py": right}, "direct": {"calc.py": direct}})
+    graded = Graded(tmp_path, "tests", "tests", "class")
+    assert [graded.rows[name]["total"] for name in ("right", "direct")] == ["2", "0"]
+
+
 def test_a_test_that_expects_a_given_error_is_about_the_function_that_raises_it(tmp_path):
     tests = """
         import pytest

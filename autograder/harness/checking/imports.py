@@ -74,7 +74,7 @@ class Deferred(Placeholder):
             return self._text.rpartition(".")[2]
         if is_dunder(name) or name.startswith(("_pytest", "pytest")):  # pytest looks for these
             raise AttributeError(name)
-        return Deferred(lambda: getattr(resolved(self), name), f"{self._text}.{name}")
+        return _later_attribute(self, name, self._text)
 
     def __setattr__(self, name: str, value: Any) -> None:
         _now_or_later(lambda: setattr(resolved(self), name, value), self._text)
@@ -111,6 +111,15 @@ class _Unavailable:
 
     def __new__(cls, *args: Any, **kwargs: Any) -> Any:
         raise current_session().refuse("the test subclasses the student's class")
+
+
+def _later_attribute(owner: Placeholder, name: str, owner_text: str) -> Deferred:
+    """An attribute that is read during collection, and so later for each student."""
+    deferred = Deferred(lambda: getattr(resolved(owner), name), f"{owner_text}.{name}")
+    if name != "_mock_name":  # pytest asks everything for this one
+        for imports in _collecting:
+            imports.attributes.append(deferred)
+    return deferred
 
 
 def _now_or_later(compute: Callable[[], Any], text: str) -> Any:
@@ -167,7 +176,7 @@ class StudentModule(ModuleType, Placeholder):
             return getattr(resolved(self), name)
         if name.startswith(("_pytest", "pytest")):
             raise AttributeError(name)
-        return Deferred(lambda: getattr(resolved(self), name), f"{self.__name__}.{name}")
+        return _later_attribute(self, name, self.__name__)
 
     def __setattr__(self, name: str, value: Any) -> None:
         _now_or_later(lambda: setattr(resolved(self), name, value), self.__name__)
@@ -190,6 +199,7 @@ class Imports:
         for file in files:
             self._add(file, stubs.get(file, b""))
         self.effects: list[Deferred] = []  # calls and assignments at the top level of the checks
+        self.attributes: list[Deferred] = []  # read there, as in `@patch(..., wraps=words.split)`
         self.is_forgiving = False  # the checks were not written for the kit
         self.bound: Any = None  # the process, and its modules, whose names have all been fetched
         self.placeholders: list[tuple[dict[str, Any], str, Placeholder]] = []
@@ -268,9 +278,9 @@ class Imports:
         if self.bound == (session.stage, loaded):
             return
         self.bound = (session.stage, loaded)
-        for _, _, placeholder in self.placeholders:
-            if type(placeholder) is Deferred and placeholder._text.startswith(loaded):
-                _resolve_if_possible(placeholder, session)
+        for attribute in self.attributes:
+            if attribute._text.startswith(loaded):
+                _resolve_if_possible(attribute, session)
 
     def unbind(self) -> None:
         """Put the placeholders back into the checks' modules."""
