@@ -141,13 +141,14 @@ def test_what_did_not_arrive_is_reported_and_sent_again(staff, lms, capsys):
 
 
 def test_a_server_that_goes_down_or_throttles(staff, lms, capsys):
-    students = [lms.enrol(str(number), RIGHT) for number in range(8)]
+    # So many that five in a row fail, whichever of the parallel requests gets through.
+    students = [lms.enrol(str(number), RIGHT) for number in range(10)]
     pull_and_grade(staff, lms)
     lms.fail(lms.saves, None, times=99, after=1)
     assert "sends only what is missing" in push(staff, capsys, status=2)
     lms.fail(lms.saves, Reply(b"", 429), times=5)
-    assert "7 to send, 1 up to date" in push(staff, capsys)
-    assert [len(lms.pages(student)) for student in students] == [1] * 8
+    assert "9 to send, 1 up to date" in push(staff, capsys)
+    assert [len(lms.pages(student)) for student in students] == [1] * 10
 
 
 def test_moodle_caps_a_bonus_and_keeps_what_staff_attached(staff, open_site, capsys):
