@@ -425,6 +425,26 @@ def test_a_patch_may_wrap_what_it_replaces(tmp_path):
     assert [graded.rows[name]["total"] for name in ("right", "direct")] == ["2", "0"]
 
 
+def test_student_code_may_be_slow_or_crash_when_a_mock_calls_it(tmp_path):
+    tests = """
+        from unittest.mock import patch
+        import calc
+
+        @patch("calc.double", wraps=calc.double)
+        def test_twice(spy):
+            assert calc.twice(1) == 4
+    """
+    code = "import os, time\ndef double(n):\n    {}\n    return 2 * n\ndef twice(n):\n    return double(double(n))\n"
+    lines = {"slow": "time.sleep(0.3)", "crashes": "os._exit(1)"}
+    files_in(tmp_path, {"tests/test_a.py": tests})
+    write_class(
+        tmp_path / "class", {name: {"calc.py": code.format(line)} for name, line in lines.items()}
+    )
+    graded = Graded(tmp_path, "tests", "tests", "class")
+    assert graded.rows["slow"]["total"] == "1"
+    assert graded.rows["crashes"]["status"] != "error" and graded.rows["crashes"]["total"] != "1"
+
+
 def test_a_test_that_expects_a_given_error_is_about_the_function_that_raises_it(tmp_path):
     tests = """
         import pytest

@@ -157,10 +157,11 @@ class Session:
         # The check's patches may break the kit's own code, so they are lifted meanwhile.
         if originals := self.state.watcher.replaced():
             self.transcript.has_patches = True
-            with swapped(originals) as patches:
+            with swapped(originals) as patches, self.guard.not_serving():
                 call, reply = self._exchange(request, args, kwargs or {}, patches)
         else:
-            call, reply = self._exchange(request, args, kwargs or {}, [])
+            with self.guard.not_serving():
+                call, reply = self._exchange(request, args, kwargs or {}, [])
         if not request.is_nested:
             self.repeat_output(reply)
             call.printed = self.state.output.printed
