@@ -88,10 +88,10 @@ def _module_parts(path: str) -> list[str]:
 
 def _module_names(program: Program) -> Iterator[str]:
     """Every module that its imports may load: `from a.b import c` loads a, a.b and maybe a.b.c."""
-    for module, names in program.imports:
+    for imported in program.imports:
+        module = imported.module
         if len(module) > 200:
             continue
         yield from (module[: dot.start()] for dot in re.finditer(r"(?<=\w)\.", module))
         yield module
-        separator = "" if module.endswith(".") else "."
-        yield from (module + separator + name for name in names)
+        yield from imported.inner_modules()

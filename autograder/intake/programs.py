@@ -50,6 +50,11 @@ class Import(NamedTuple):
     module: str  # with its leading dots, if it is relative
     names: tuple[str, ...] = ()  # those after `from module import`
 
+    def inner_modules(self) -> list[str]:
+        """The modules that its names may be: `a.b` in `from a import b`, `.b` after `from .`."""
+        start = self.module if self.module.endswith(".") else f"{self.module}."
+        return [start + name for name in self.names if name != "*"]
+
 
 class Program:
     """The statements of a file, without its comments and docstrings."""

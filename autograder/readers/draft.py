@@ -133,10 +133,9 @@ def modules_in(programs: Iterable[Program]) -> set[str]:
     """The modules that some code may import. `from a import b` gives both `a` and `a.b`."""
     found = set()
     for program in programs:
-        for module, names in program.imports:
-            found.add(module)
-            start = module if module.endswith(".") else f"{module}."  # as in `from . import b`
-            found.update(start + name for name in names if name != "*")
+        for imported in program.imports:
+            found.add(imported.module)
+            found.update(imported.inner_modules())
     return found
 
 
