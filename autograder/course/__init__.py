@@ -37,7 +37,7 @@ class Course:
     def around(cls, start: Path) -> "Course | None":
         """The kit's or nbgrader's course at or above `start`, or a folder that has grades."""
         start = start.resolve()
-        if cls(start).read_ids() or is_nbgrader_course(start):
+        if cls(start).existing_ids() or is_nbgrader_course(start):
             return cls(start)
         for folder in (start, *start.parents):
             if _is_kit_course(folder) or (folder / NBGRADER_CONFIG).is_file():
@@ -45,7 +45,7 @@ class Course:
         return None
 
     def ids(self) -> list[str]:
-        return sorted({*self.own_ids(), *self.read_ids()})
+        return sorted({*self.own_ids(), *self.existing_ids()})
 
     def may_have(self, id: str) -> bool:
         """Whether this is the id of an assignment, or of tests that are still to be graded."""
@@ -57,7 +57,7 @@ class Course:
         """Those of the assignments in the kit's own format."""
         return sorted(p.parent.name for p in self.root.glob("assignments/*/assignment.toml"))
 
-    def read_ids(self) -> list[str]:
+    def existing_ids(self) -> list[str]:
         """Those of the assignments that were written for another tool, and have been graded."""
         return sorted(p.parents[1].name for p in self.root.glob("out/*/assignment/reading.json"))
 
@@ -161,7 +161,7 @@ class Assignment(Handout):
         """The data sets for which only the synthetic sample is here."""
         return [name for name, real in self.datasets().items() if not real]
 
-    def everything(self) -> dict[str, Path]:
+    def files_for_grading(self) -> dict[str, Path]:
         """The files that grading it elsewhere takes, by their paths within the course."""
         root = self.course.root
         folders = [self.folder, self.solution, *(dataset_folder(root, n) for n in self.datasets())]

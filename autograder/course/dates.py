@@ -14,7 +14,7 @@ def has_time_of_day(text: str) -> bool:
 
 
 @cache
-def readings(text: str) -> set[datetime]:
+def possible_dates(text: str) -> set[datetime]:
     """Every date that a text can mean: none if it is no date, and two for 02/03/2027."""
     with suppress(ValueError):
         return {datetime.fromisoformat(text)}

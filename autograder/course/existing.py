@@ -125,7 +125,7 @@ class ExistingAssignment(Assignment):
     def shared_folders(self) -> list[Path]:
         return [self.home / "large"]
 
-    def everything(self) -> dict[str, Path]:
+    def files_for_grading(self) -> dict[str, Path]:
         inside = Path("out", self.id, FOLDER)
         paths = files_in(self.home)
         return {(inside / path.relative_to(self.home)).as_posix(): path for path in paths}

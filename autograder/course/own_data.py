@@ -11,7 +11,7 @@ from autograder.harness.spec import UsageError
 CLUTTER = (".git", ".DS_Store", "._*", "__MACOSX", "Thumbs.db", "desktop.ini")
 
 
-def take_own(course: Course, name: str, folder: Path) -> str:
+def use_own_folder(course: Course, name: str, folder: Path) -> str:
     """Copy a teacher's folder to `data/<name>`, as a new data set or in place of the kit's."""
     if not re.fullmatch(r"\w[\w-]*", name):
         raise UsageError("A data set's name is made of letters, digits, - and _.")

@@ -7,7 +7,7 @@ from difflib import get_close_matches
 from pathlib import Path
 
 from autograder.course import Course
-from autograder.course.dates import readings
+from autograder.course.dates import possible_dates
 from autograder.course.names import id_key, name_key
 from autograder.course.sheets import Row, Sheet, label, read_sheet
 from autograder.harness.spec import UsageError
@@ -99,9 +99,9 @@ def _read(path: Path, id: str, all_ids: list[str]) -> Roster:
             notes.append(f"Line {row.line} of {path.name} is taken for a summary, not a student.")
             continue
         if not name:
-            raise row.fault("the name is empty.")
+            raise row.error("the name is empty.")
         if any("\n" in row.text(column) for column in [*name_columns, *id_columns]):
-            raise row.fault("a name or id runs over several lines. Is a quote not closed?")
+            raise row.error("a name or id runs over several lines. Is a quote not closed?")
         ids = tuple(row.text(column) for column in id_columns if not row.is_blank(column))
         person = Person(name, ids, row.text(last), row.text(columns.find(row, "group")))
         if (column := columns.find(row, "extension")) is not None:
@@ -113,7 +113,7 @@ def _read(path: Path, id: str, all_ids: list[str]) -> Roster:
         person.excused = _is_excused(row, columns.find(row, "excused"), id, all_ids)
         key = (name_key(name), *map(id_key, ids))
         if key in people:
-            raise row.fault(f"{name} is listed twice. Give namesakes different ids.")
+            raise row.error(f"{name} is listed twice. Give namesakes different ids.")
         people[key] = person
 
     roster = Roster(list(people.values()), notes)
@@ -188,8 +188,8 @@ def _extension(row: Row, column: int) -> timedelta | datetime | None:
     if duration := DURATION.fullmatch(text):
         unit = duration[2] or ("h" if "hour" in row.sheet.labels[column] else "d")
         return float(duration[1].replace(",", ".")) * UNITS[unit[0]]
-    if not readings(row.text(column)):
-        raise row.fault(
+    if not possible_dates(row.text(column)):
+        raise row.error(
             f"the extension {row.text(column)!r} is neither a number of days, such as 2, "
             "nor a date, such as 2027-03-01."
         )
@@ -204,5 +204,5 @@ def _is_excused(row: Row, column: int | None, id: str, all_ids: list[str]) -> bo
         return True
     named = [_split_header(label(word), all_ids) for word in re.split(r"[,;\s]+", text) if word]
     if any(rest or not owner for owner, rest in named):
-        raise row.fault(f"excused should be yes, no or a list of assignments, not {text!r}.")
+        raise row.error(f"excused should be yes, no or a list of assignments, not {text!r}.")
     return (id, "") in named

@@ -9,7 +9,7 @@ from itertools import islice
 from pathlib import Path
 
 from autograder.course.cells import MAX_BYTES, Lines, csv_lines, workbook_tabs
-from autograder.course.dates import has_time_of_day, readings
+from autograder.course.dates import has_time_of_day, possible_dates
 from autograder.files import decode_text
 from autograder.harness.spec import UsageError
 
@@ -47,7 +47,7 @@ class Row:
     def is_blank(self, column: int | None) -> bool:
         return self.text(column).casefold() in EMPTY
 
-    def fault(self, message: str) -> UsageError:
+    def error(self, message: str) -> UsageError:
         return UsageError(f"{self.sheet.place}, line {self.line}: {message}")
 
     def number(self, column: int | None) -> float | None:
@@ -55,7 +55,7 @@ class Row:
             return None
         text = unicodedata.normalize("NFKC", self.text(column))
         if not NUMBER.fullmatch(text):
-            raise self.fault(f"{text!r} is not a number from 0 up, such as 2 or 2.5.")
+            raise self.error(f"{text!r} is not a number from 0 up, such as 2 or 2.5.")
         return float(text.replace(",", "."))
 
     def refuse_split_number(self, column: int) -> None:
@@ -64,7 +64,7 @@ class Row:
             return
         both = f"{self.text(column)},{self.text(column + 1)}"
         if re.fullmatch(r"\d+,\d{1,3}", both):
-            raise self.fault(
+            raise self.error(
                 f"{both} may be one number or two cells, since commas separate the cells here. "
                 f"For one number, write {both.replace(',', '.')}."
             )
@@ -79,12 +79,12 @@ class Row:
         text = self.text(column)
         if day_ends and not self.sheet.separator:
             text = text.removesuffix(" 00:00:00")  # how programs write a bare date into a workbook
-        found = readings(text)
+        found = possible_dates(text)
         advice = "Write it like 2027-03-01 14:05."
         if len(found) > 1:
-            raise self.fault(f"{text!r} could be day/month or month/day. {advice}")
+            raise self.error(f"{text!r} could be day/month or month/day. {advice}")
         if not found or not (has_time_of_day(text) or day_ends):
-            raise self.fault(f"{text!r} is not a date and time. {advice}")
+            raise self.error(f"{text!r} is not a date and time. {advice}")
         (moment,) = found
         return moment if has_time_of_day(text) else datetime.combine(moment, time(23, 59, 59))
 
@@ -104,7 +104,7 @@ class Sheet:
                 continue
             row = Row(self, line, (cells + [""] * width)[:width], len(cells))
             if any(cell.strip() for cell in cells[width:]):
-                raise row.fault(
+                raise row.error(
                     "it has more cells than the header. Give every column a header, "
                     "and quote text that has commas."
                 )

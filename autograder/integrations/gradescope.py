@@ -49,7 +49,7 @@ def write_zip(assignment: Assignment, rules: Rules, folder: Path) -> Path:
         "requirements.txt": pins + own,
         "policy.toml": f"[{assignment.id}]\nwaived = {json.dumps(rules.waived)}\n",
     }
-    files = assignment.everything()
+    files = assignment.files_for_grading()
     if assignment.seed():
         files["course.seed"] = course.root / "course.seed"
     own_files = (path for path in files_in(KIT) if BUNDLED not in path.parents)

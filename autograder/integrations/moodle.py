@@ -67,7 +67,7 @@ class _Writer:
         if row.text(worksheet.can_change).casefold() in NO:
             self.locked.append(grade.student)
         if not (maximum := row.number(worksheet.maximum)):
-            raise row.fault("the maximum grade is missing. Download the worksheet again.")
+            raise row.error("the maximum grade is missing. Download the worksheet again.")
         points = scaled(grade.total, self.spec, maximum)
         if points > maximum:
             self.capped.append(f"{grade.student} had {points:g}")

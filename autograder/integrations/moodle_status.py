@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Literal
 
-from autograder.course.dates import has_time_of_day, readings, unit_of_time
+from autograder.course.dates import has_time_of_day, possible_dates, unit_of_time
 
 State = Literal["submitted", "draft", "reopened", "none", "other"]
 # How a status starts. In other languages, the commonest one is taken to mean "submitted".
@@ -77,7 +77,7 @@ def _date_within(part: str) -> datetime | None:
     after_colon = re.split(r": |：", part, maxsplit=1)[-1]
     from_first_digit = re.sub(r"^\D*", "", part)
     for text in (after_colon.strip(), from_first_digit.strip()):
-        if len(found := readings(text)) == 1:
+        if len(found := possible_dates(text)) == 1:
             return min(found).replace(tzinfo=None)
     return None
 

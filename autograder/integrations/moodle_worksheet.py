@@ -10,7 +10,7 @@ from collections.abc import Collection
 from datetime import datetime
 from pathlib import Path
 
-from autograder.course.dates import readings
+from autograder.course.dates import possible_dates
 from autograder.course.names import joined
 from autograder.course.roster import EMAILS, IDS, NAMES
 from autograder.course.sheets import Row, Sheet, read_sheet
@@ -48,7 +48,7 @@ class Worksheet:
         self.identifier = sheet.column("identifier", "id") or 0
         for row in self.rows:
             if not IDENTIFIER.fullmatch(row.text(self.identifier)):
-                raise row.fault(
+                raise row.error(
                     "the identifier should look like `Participant 4711`. "
                     "Keep the rows and the order of columns as Moodle wrote them."
                 )
@@ -78,7 +78,7 @@ class Worksheet:
 
     def date(self, row: Row, column: int | None) -> datetime | None:
         """The date in a cell, or None if there is none that can be read."""
-        found = set() if row.is_blank(column) else readings(row.text(column))
+        found = set() if row.is_blank(column) else possible_dates(row.text(column))
         return min(found) if len(found) == 1 else None
 
     def check_times(self) -> None:
@@ -95,7 +95,7 @@ class Worksheet:
         for row, status, state in zip(self.rows, statuses, states(statuses, has_time), strict=True):
             number, due = self.number(row), self.date(row, self.due)
             if number in found:
-                raise row.fault(f"{row.text(self.identifier)} is listed twice.")
+                raise row.error(f"{row.text(self.identifier)} is listed twice.")
             unread_due = row.text(self.due) if not due and not row.is_blank(self.due) else ""
             found[number] = Participant(
                 number=number,

@@ -13,7 +13,7 @@ from autograder.harness.spec import UsageError
 from autograder.integrations import moodle_worksheet
 from autograder.integrations.moodle_worksheet import Worksheet
 from autograder.policy.attempts import History
-from autograder.policy.participants import link
+from autograder.policy.participants import link_participants
 from autograder.policy.people import People
 from autograder.store.records import Attempt, Participant
 
@@ -97,14 +97,20 @@ def apply_worksheet(
 
 def fits(participants: list[Participant], attempts: dict[str, Attempt]) -> bool:
     """Whether a worksheet is about these submissions at all."""
-    return bool(link(participants, {student: each.sender for student, each in attempts.items()}))
+    return bool(
+        link_participants(
+            participants, {student: each.sender for student, each in attempts.items()}
+        )
+    )
 
 
 def rows_of(
     participants: list[Participant], attempts: dict[str, Attempt]
 ) -> dict[str, Participant]:
     """For each submission, a row of the worksheet that has a time."""
-    links = link(participants, {student: each.sender for student, each in attempts.items()})
+    links = link_participants(
+        participants, {student: each.sender for student, each in attempts.items()}
+    )
     return {links[row.number]: row for row in participants if row.time and row.number in links}
 
 

@@ -28,7 +28,7 @@ class Delivery(WorkerPlugin):
     def __init__(self, assignment: Assignment) -> None:
         archive = io.BytesIO()
         with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as zipped:
-            for name, path in assignment.everything().items():
+            for name, path in assignment.files_for_grading().items():
                 zipped.write(path, name)
         self.archive = archive.getvalue()
         self.kit = kit_key()

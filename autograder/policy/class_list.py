@@ -8,7 +8,7 @@ from autograder.course.roster import Person, Roster
 from autograder.intake.layouts import Sender
 from autograder.policy.enrolment import name_of_row, on_roster, report_state
 from autograder.policy.grades import Grade, Topic, Work
-from autograder.policy.participants import is_team, link
+from autograder.policy.participants import is_team, link_participants
 from autograder.policy.people import People, describe
 from autograder.policy.row_names import make_names_unique
 from autograder.policy.work import settle_command
@@ -31,7 +31,7 @@ def class_list(
     `left_out` are the submissions that staff said to ignore.
     """
     rows = _Rows(assignment_id, roster)
-    links = link(participants, {work.student: work.sender for work in works})
+    links = link_participants(participants, {work.student: work.sender for work in works})
     linked: dict[str, list[Participant]] = defaultdict(list)
     for participant in participants:
         if participant.number in links:
@@ -45,7 +45,7 @@ def class_list(
     for work in sorted(works, key=lambda work: bool(work.decisions.person)):
         rows.add_work(work, linked[work.student])
     unlinked = [each for each in participants if each.number not in links]
-    rows.add_missing(unlinked, link(unlinked, left_out).keys())
+    rows.add_missing(unlinked, link_participants(unlinked, left_out).keys())
     grades = rows.finish()
     for grade in grades:
         if grade.person and (student := rows.enrolled.get(grade.person)):

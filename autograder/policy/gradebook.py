@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from autograder.policy.deadlines import Deadlines
 from autograder.policy.grades import Grade, Topic
-from autograder.policy.marks import Names
+from autograder.policy.marks import GradeFinder
 from autograder.policy.scoring import Scorer
 from autograder.store.records import Mark
 
@@ -13,7 +13,7 @@ def score_class(
     grades: list[Grade], marks: list[Mark], scorer: Scorer, deadlines: Deadlines
 ) -> None:
     """Partners share their marks and their deadline."""
-    names = Names(grades)
+    names = GradeFinder(grades)
     shared: dict[str, list[Mark]] = defaultdict(list)
     for mark in marks:
         if not mark.withdrawn and (grade := names.find(mark.student)):

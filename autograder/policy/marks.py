@@ -13,7 +13,7 @@ from autograder.policy.grades import Grade, Work
 from autograder.store.records import TOTAL, Mark, SheetRow
 
 
-class Names:
+class GradeFinder:
     """Finds the row of the gradebook that a marker means."""
 
     def __init__(self, grades: list[Grade]) -> None:
@@ -42,7 +42,11 @@ def automatic_share(work: Work | None, item: str, lowest: bool = False) -> float
 
 
 def changes_in_sheets(
-    rows: list[SheetRow], recorded: list[Mark], names: Names, absent: Collection[str], now: datetime
+    rows: list[SheetRow],
+    recorded: list[Mark],
+    names: GradeFinder,
+    absent: Collection[str],
+    now: datetime,
 ) -> list[Mark]:
     """The marks to record so that the record agrees with the sheets: new, moved and withdrawn.
 

@@ -11,7 +11,9 @@ from autograder.intake.layouts import Sender
 from autograder.store.records import Participant
 
 
-def link(participants: list[Participant], senders: dict[str, Sender]) -> dict[str, str]:
+def link_participants(
+    participants: list[Participant], senders: dict[str, Sender]
+) -> dict[str, str]:
     """For each participant's number, the student or team under which their work is stored."""
     from_moodle = {name: sender for name, sender in senders.items() if sender.system == "moodle"}
     by_number = {sender.number: name for name, sender in from_moodle.items()}

@@ -3,11 +3,11 @@
 from autograder.course.rules import Rules
 from autograder.policy.deadlines import penalty_rate
 from autograder.policy.grades import Grade, SlipDays, Topic
-from autograder.policy.term import Books, join, unidentified
+from autograder.policy.term import Gradebooks, join_students, unidentified
 from autograder.store.records import TOTAL
 
 
-def carry_slip_days(id: str, books: Books, policy: dict[str, Rules], allowance: int) -> None:
+def carry_slip_days(id: str, books: Gradebooks, policy: dict[str, Rules], allowance: int) -> None:
     """Note on each row of the assignment `id` how many slip days its student still has.
 
     `books` has that assignment and those before it, in order. One that was not graded is empty.
@@ -17,7 +17,7 @@ def carry_slip_days(id: str, books: Books, policy: dict[str, Rules], allowance: 
     late = {other: [g for g in books[other] if _late_days(g) != 0] for other in earlier}
     has_unclear_late = {other: any(g in unclear for g in late[other]) for other in earlier}
     own_limit = policy.get(id, Rules()).slip_day_limit(allowance)
-    for student in join(books):
+    for student in join_students(books):
         if id not in student:
             continue
         balance = student[id].slip_days_before = SlipDays(allowance, allowance, own_limit)

@@ -8,15 +8,15 @@ from autograder.course.roster import Person
 from autograder.course.rules import Rules
 from autograder.policy.grades import Grade, Topic
 
-Books = dict[str, list[Grade]]  # the grades of each assignment, by its id
-Student = dict[str, Grade]  # one student's grades, by the assignment's id
+Gradebooks = dict[str, list[Grade]]  # the grades of each assignment, by its id
+StudentGrades = dict[str, Grade]  # one student's grades, by the assignment's id
 
 
-def join(books: Books) -> list[Student]:
+def join_students(books: Gradebooks) -> list[StudentGrades]:
     """Each student's grades by assignment. They are joined by an id, or else by the exact name."""
     shared_names = _shared_names(books)
-    students: list[Student] = []
-    by_key: dict[str, Student] = {}
+    students: list[StudentGrades] = []
+    by_key: dict[str, StudentGrades] = {}
     for id, grades in books.items():
         for grade in grades:
             keys = _id_keys(grade)
@@ -35,7 +35,7 @@ def join(books: Books) -> list[Student]:
     return students
 
 
-def unidentified(books: Books) -> set[Grade]:
+def unidentified(books: Gradebooks) -> set[Grade]:
     """The rows that may belong to a student who has another row in another assignment."""
     shared_names = _shared_names(books)
     return {
@@ -71,7 +71,7 @@ def term_total(shares: dict[str, float | None], policy: dict[str, Rules], drop: 
     return Total(round(100 * mean, 2), dropped)
 
 
-def _shared_names(books: Books) -> set[str]:
+def _shared_names(books: Gradebooks) -> set[str]:
     shared = set()
     for grades in books.values():
         counts = Counter(_name_key(grade) for grade in grades)
@@ -91,7 +91,7 @@ def _id_keys(grade: Grade) -> list[str]:
     return keys
 
 
-def _contradicts(grade: Grade, own: Student) -> bool:
+def _contradicts(grade: Grade, own: StudentGrades) -> bool:
     """Whether both have an id of one kind. Since no id matched, they are two people."""
     kinds = {key.partition(":")[0] for other in own.values() for key in _id_keys(other)}
     return any(key.partition(":")[0] in kinds for key in _id_keys(grade))

@@ -6,7 +6,7 @@ from pathlib import Path
 from autograder.course import Assignment
 from autograder.files import file_name
 from autograder.policy.grades import Grade
-from autograder.policy.marks import Names
+from autograder.policy.marks import GradeFinder
 from autograder.policy.work import text_to_mark
 from autograder.reports.tables import Cell, write_csv
 from autograder.store.folder import Store
@@ -27,7 +27,7 @@ def write_sheets(
     markers: list[str],
 ) -> dict[Path, int]:
     """Share out, student by student, whatever needs a mark and is on no sheet yet."""
-    names = Names(grades)
+    names = GradeFinder(grades)
     waiting, has_marks = _on_sheets(typed, names)
     for mark in store.marks.read():
         if mark.action and not mark.withdrawn and (marked := names.find(mark.student)):
@@ -54,7 +54,9 @@ def write_sheets(
     return written
 
 
-def _on_sheets(typed: list[SheetRow], names: Names) -> tuple[set[RowKey], set[tuple[str, str]]]:
+def _on_sheets(
+    typed: list[SheetRow], names: GradeFinder
+) -> tuple[set[RowKey], set[tuple[str, str]]]:
     """The rows that wait to be filled in, and the work and item of those that have points."""
     blank: set[tuple[str, RowKey]] = set()
     filled: set[tuple[str, RowKey]] = set()

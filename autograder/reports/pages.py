@@ -6,7 +6,7 @@ from itertools import chain
 from autograder.course import Assignment
 from autograder.files import digest, write_if_changed
 from autograder.policy.grades import Grade
-from autograder.policy.marks import Names
+from autograder.policy.marks import GradeFinder
 from autograder.policy.rulings import Rulings
 from autograder.reports.feedback import MANY_ITEMS, Feedback, result_of
 from autograder.reports.mistakes import Mistakes
@@ -66,7 +66,7 @@ class ClassPage:
 
     def _pairs(self) -> list[ListedPair]:
         """Those that need a person come first, and among them the identical ones."""
-        names, verdicts = Names(self.grades), Rulings(self.store.rulings.read()).verdicts
+        names, verdicts = GradeFinder(self.grades), Rulings(self.store.rulings.read()).verdicts
         listed = []
         for pair in self.similarity.pairs():
             is_identical = self.digests[pair.first] == self.digests.get(pair.second)
@@ -77,7 +77,7 @@ class ClassPage:
             each.comparison = compare(self.similarity, first, second)
         return listed
 
-    def _texts(self, name: str, names: Names) -> dict[str, str]:
+    def _texts(self, name: str, names: GradeFinder) -> dict[str, str]:
         grade = None if name == REFERENCE else names.find(name)
         result = grade and result_of(grade, self.store)
         return texts_of(result) if result else self.assignment.reference()

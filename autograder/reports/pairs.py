@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from autograder.harness.notebook import CELL, is_notebook
 from autograder.harness.spec import is_code
-from autograder.policy.marks import Names
+from autograder.policy.marks import GradeFinder
 from autograder.reports import excerpts
 from autograder.reports.similarity import NOISE, Pair, Similarity
 from autograder.store.records import Result
@@ -29,7 +29,7 @@ def texts_of(result: Result) -> dict[str, str]:
     return result.sources | cells
 
 
-def works_of(pair: Pair, names: Names) -> tuple[str, ...]:
+def works_of(pair: Pair, names: GradeFinder) -> tuple[str, ...]:
     """What a verdict on a pair is about. New work makes it a new pair."""
     grades = [(name, names.find(name)) for name in (pair.first, pair.second)]
     return tuple(sorted(f"{g.work_name} {g.version('')}" if g else name for name, g in grades))

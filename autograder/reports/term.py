@@ -4,19 +4,25 @@ from pathlib import Path
 
 from autograder.course.rules import Rules, Term
 from autograder.policy.grades import Grade
-from autograder.policy.term import Books, Student, join, term_total, unidentified
+from autograder.policy.term import (
+    Gradebooks,
+    StudentGrades,
+    join_students,
+    term_total,
+    unidentified,
+)
 from autograder.reports.tables import Cell, write_csv
 
 
 def write_term(
-    books: Books, points: dict[str, float], policy: dict[str, Rules], term: Term, path: Path
+    books: Gradebooks, points: dict[str, float], policy: dict[str, Rules], term: Term, path: Path
 ) -> None:
     """Write the table. Where a score is unknown, the cell is empty and the notes say why."""
     unclear = unidentified(books)
     has_unclear_work = {id: any(g.work and g in unclear for g in books[id]) for id in books}
     slip_days = ["slip days used"] if term.slip_days else []
     rows: list[list[Cell]] = [["student", "id", *books, "total", *slip_days, "notes"]]
-    for own in sorted(join(books), key=lambda own: _name(own).casefold()):
+    for own in sorted(join_students(books), key=lambda own: _name(own).casefold()):
         cells: list[Cell] = []
         shares: dict[str, float | None] = {}
         notes = []
@@ -46,7 +52,7 @@ def write_term(
     write_csv(path, rows, for_spreadsheet=True)
 
 
-def _name(own: Student) -> str:
+def _name(own: StudentGrades) -> str:
     """Namesakes without an id keep the number that tells them apart."""
     grade: Grade = min(own.values(), key=lambda grade: grade.is_anonymous)
     person = grade.person

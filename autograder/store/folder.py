@@ -11,7 +11,7 @@ from autograder.files import digest, file_name, write_if_changed
 from autograder.harness.spec import UsageError
 from autograder.intake.contents import Contents
 from autograder.store import migration
-from autograder.store.json_files import Damaged, load, load_all, save
+from autograder.store.json_files import DamagedFile, load, load_all, save
 from autograder.store.mark_log import Log
 from autograder.store.records import (
     Decisions,
@@ -158,14 +158,14 @@ class Store:
     def result(self, student: str, attempt: str) -> Result | None:
         """The result of one attempt. A damaged one counts as absent, since it can be made again."""
         for path in (self._result_path(student), self._earlier_path(student, attempt)):
-            with suppress(Damaged):
+            with suppress(DamagedFile):
                 if (result := load(path, Result)) and result.attempt == attempt:
                     return result
         return None
 
     def latest_result(self, student: str) -> Result | None:
         """The result that was made last, for whichever attempt."""
-        with suppress(Damaged):
+        with suppress(DamagedFile):
             return load(self._result_path(student), Result)
         return None
 

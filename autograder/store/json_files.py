@@ -12,7 +12,7 @@ from autograder.store.records import VERSION, Stored
 Record = TypeVar("Record", bound=Stored)
 
 
-class Damaged(UsageError):
+class DamagedFile(UsageError):
     """A stored file is not what the kit wrote."""
 
 
@@ -27,7 +27,7 @@ def load(path: Path, shape: type[Record]) -> Record | None:
             raise UsageError(f"{path} was written by a newer version of the kit. Upgrade it.")
         return msgspec.json.decode(data, type=shape)
     except msgspec.DecodeError as error:
-        raise Damaged(f"{path} is damaged ({error}). Restore or delete it.") from None
+        raise DamagedFile(f"{path} is damaged ({error}). Restore or delete it.") from None
 
 
 def load_all(folder: Path, shape: type[Record]) -> list[Record]:

@@ -8,7 +8,7 @@ from typing import Any, Generic, TypeVar
 import msgspec
 from filelock import FileLock
 
-from autograder.store.json_files import Damaged
+from autograder.store.json_files import DamagedFile
 from autograder.store.records import Entry
 
 T = TypeVar("T", bound=Entry)
@@ -70,7 +70,7 @@ class Reader(Generic[T]):
                 added.append(self.log.decoder.decode(line))
             except msgspec.DecodeError as error:
                 place = f"{self.log.path}, line {number}"
-                raise Damaged(f"{place} is damaged ({error}). Restore or delete it.") from None
+                raise DamagedFile(f"{place} is damaged ({error}). Restore or delete it.") from None
         if lines:
             self.entries |= {entry.id: entry for entry in added}
             self.position += sum(len(line) + 1 for line in lines)

@@ -58,17 +58,17 @@ class _Reader:
         if item is None:
             if (points is None and not text["comment"]) or label(text["item"]) in self.dropped:
                 return None
-            raise row.fault(f"{text['item']!r} is none of {', '.join(self.maxima)}")
+            raise row.error(f"{text['item']!r} is none of {', '.join(self.maxima)}")
         if points is not None:
             if not item:
-                raise row.fault(f"{text['points']} cannot be given: points need an item.")
+                raise row.error(f"{text['points']} cannot be given: points need an item.")
             self._refuse_split_points(row, item)
             if points > self.maxima[item]:
                 limit = f"{item} is out of {self.maxima[item]:g}"
-                raise row.fault(f"{text['points']} cannot be given: {limit}.")
+                raise row.error(f"{text['points']} cannot be given: {limit}.")
         replaces = text["replaces"].casefold()
         if replaces not in YES | NO and not row.is_blank(self.columns["replaces"]):
-            raise row.fault(f"`replaces` should be yes or empty, not {text['replaces']!r}.")
+            raise row.error(f"`replaces` should be yes or empty, not {text['replaces']!r}.")
         return SheetRow(
             student=text["student"],
             item=item,
@@ -103,7 +103,7 @@ class _Reader:
             if "\n" in cell and column != self.columns["text"]:  # students may write anything
                 lines = (line.split(row.sheet.separator) for line in cell.split("\n")[1:])
                 if any(map(self._looks_like_row, lines)):
-                    raise row.fault(
+                    raise row.error(
                         "a quote opens here and is not closed, so later rows would become part "
                         "of this one. Close the quote."
                     )

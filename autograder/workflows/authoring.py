@@ -25,13 +25,13 @@ def prepare_data(
     own: Path | None = None,
 ) -> None:
     from autograder.course.data import prepare
-    from autograder.course.own_data import take_own
+    from autograder.course.own_data import use_own_folder
 
     if own and (source or len(names) != 1):
         raise UsageError("Name one data set and its folder: autograder data NAME --own DIR")
     try:
         if own:
-            report(take_own(course, names[0], own))
+            report(use_own_folder(course, names[0], own))
         else:
             prepare(course, names, source, report)
     finally:

@@ -9,7 +9,7 @@ from autograder.harness.spec import require_library
 from autograder.intake.download import open_download
 from autograder.judge.pool import Pool
 from autograder.policy.grades import Grade
-from autograder.policy.marks import Names
+from autograder.policy.marks import GradeFinder
 from autograder.sandbox import require_sandbox
 from autograder.store.folder import Store
 from autograder.store.records import Mark, Result
@@ -97,6 +97,6 @@ def _details(student: str, book: Gradebook, store: Store) -> Details | None:
     if own is None:
         return None
     result = store.result(own.work.student, own.work.attempt.id) if own.work else None
-    names = Names(book.grades)
+    names = GradeFinder(book.grades)
     marks = [mark for mark in store.marks.read() if names.find(mark.student) is own]
     return Details(own, result, marks)

@@ -13,7 +13,7 @@ from autograder.policy.clocks import clock_note
 from autograder.policy.deadlines import Deadlines
 from autograder.policy.gradebook import score_class
 from autograder.policy.grades import Grade, Work
-from autograder.policy.marks import Names, changes_in_sheets
+from autograder.policy.marks import GradeFinder, changes_in_sheets
 from autograder.policy.rulings import Rulings
 from autograder.policy.scoring import Scorer
 from autograder.policy.work import Task, summarise
@@ -98,7 +98,7 @@ class Gradebook:
 def gradebook(records: Records, works: list[Work]) -> Gradebook:
     """Work out the grades. What is new on the marking sheets is recorded first."""
     grades = records.class_list(works)
-    typed, notes = record_sheets(records, Names(grades))
+    typed, notes = record_sheets(records, GradeFinder(grades))
     score(records, grades)
     return Gradebook(grades, typed, notes + _notes(records, grades))
 
@@ -118,7 +118,7 @@ def score(records: Records, grades: list[Grade]) -> Scorer:
     return scorer
 
 
-def record_sheets(records: Records, names: Names) -> tuple[list[SheetRow], list[str]]:
+def record_sheets(records: Records, names: GradeFinder) -> tuple[list[SheetRow], list[str]]:
     """Record what has changed on the marking sheets. Returns their rows, and notes for staff."""
     store = records.store
     stored = {id_key(a.student) for download in records.downloads for a in download.attempts}

@@ -15,7 +15,7 @@ from autograder.integrations.api.lms import Change, Lms, Progress
 from autograder.policy.attempts import last_pull
 from autograder.policy.deadlines import Deadlines
 from autograder.policy.grades import Grade
-from autograder.policy.marks import Names
+from autograder.policy.marks import GradeFinder
 from autograder.reports.tables import cell
 from autograder.store.folder import Store
 from autograder.workflows.export import check_samples, current_results
@@ -136,7 +136,7 @@ def _rows_to_overwrite(names: list[str] | None, grades: list[Grade]) -> set[Grad
         return set()
     if not names:  # --overwrite with no name means everyone
         return set(grades)
-    finder, found = Names(grades), set()
+    finder, found = GradeFinder(grades), set()
     for name in names:
         if not (grade := finder.find(name)):
             raise UsageError(f"--overwrite: {name!r} is not exactly one student in grades.csv.")

@@ -9,7 +9,7 @@ from autograder.course.names import id_key, listed, name_key
 from autograder.harness.spec import UsageError
 from autograder.policy.attempts import History, class_in_moodle, latest
 from autograder.policy.clocks import time_of
-from autograder.policy.marks import Names
+from autograder.policy.marks import GradeFinder
 from autograder.store.folder import Store
 from autograder.store.records import Decisions, Download
 from autograder.workflows.gradebook import Gradebook, Records, gradebook, publish
@@ -30,7 +30,7 @@ def find_student(name: str, records: Records) -> str:
     found = [student for student in students if id_key(student) == id_key(name)]
     if not found:
         works = [records.summarise(*pair, None) for pair in records.counting()]
-        grade = Names(records.class_list(works)).find(name)
+        grade = GradeFinder(records.class_list(works)).find(name)
         if grade and (work := grade.own or grade.work):
             return work.student
         if grade:

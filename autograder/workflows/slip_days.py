@@ -8,7 +8,7 @@ from autograder.policy.gradebook import score_class
 from autograder.policy.grades import Grade
 from autograder.policy.scoring import Scorer
 from autograder.policy.slip_days import carry_slip_days
-from autograder.policy.term import Books
+from autograder.policy.term import Gradebooks
 from autograder.store.folder import Store
 
 if TYPE_CHECKING:
@@ -22,7 +22,7 @@ def add_slip_days(records: "Records", grades: list[Grade]) -> None:
         carry_slip_days(id, _earlier_books(records, due) | {id: grades}, records.policy, allowance)
 
 
-def _earlier_books(records: "Records", due: datetime) -> Books:
+def _earlier_books(records: "Records", due: datetime) -> Gradebooks:
     """The lateness in each assignment that is due earlier. Their folders are only read."""
     course, store = records.assignment.course, records.store
     top = store.root.parent if store.root.name == store.assignment_id else course.root / "out"

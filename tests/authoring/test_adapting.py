@@ -258,7 +258,7 @@ def test_a_folder_of_the_course_is_a_corpus(course, folder, named):
     assert "`texts`" in released(course)["DATA.md"]
     assert (course.root / "dist/words/texts/one/rose.txt").read_text() == "A rose"
     assignment = course.assignment("words")
-    assert f"{folder}/one/rose.txt" in assignment.everything()
+    assert f"{folder}/one/rose.txt" in assignment.files_for_grading()
     before = assignment_inputs(assignment)
     write(course.root / folder, {"one/rose.txt": "A sick rose"})
     assert assignment_inputs(assignment)["the data"] != before["the data"]

@@ -32,7 +32,9 @@ def test_a_warm_up_file_goes_wherever_the_assignment_goes(course, tmp_path, name
     add_setting(course, f'warm_up = "{name}"')
     write(course.root / "assignments/words", {name: WARM_UP})
     # Gradescope's zip and the Dask workers both get these files and no others.
-    files = {n: path.read_bytes() for n, path in course.assignment("words").everything().items()}
+    files = {
+        n: path.read_bytes() for n, path in course.assignment("words").files_for_grading().items()
+    }
     judge = Judge(Settings(write(tmp_path / "elsewhere", files), "words", "seed", can_sandbox()))
     try:
         assert shares(judge.grade(NEEDS_WARM_UP)[0]) == all_right()

@@ -7,7 +7,7 @@ from autograder.course import Assignment
 from autograder.files import digest
 from autograder.harness.spec import Spec, UsageError
 from autograder.policy.grades import Grade
-from autograder.policy.marks import Names, in_force
+from autograder.policy.marks import GradeFinder, in_force
 from autograder.policy.rulings import Rulings
 from autograder.reports.feedback import Feedback, result_of
 from autograder.store.folder import Store
@@ -35,7 +35,7 @@ class ClassState:
         self.grades = self.records.class_list(judging.check())
         self.outdated_count = len(judging.outdated)
         self.feedback = Feedback(assignment)
-        self.names = Names(self.grades)
+        self.names = GradeFinder(self.grades)
         self.by_key = {key_of(grade): grade for grade in self.grades}
         self.teams: dict[str, list[Grade]] = defaultdict(list)
         for grade in self.grades:
