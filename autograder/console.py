@@ -14,11 +14,12 @@ def say(*lines: str) -> None:
 
 
 def printable(text: str) -> str:
-    """Students' text must not reach the terminal as control codes."""
+    """Replace control codes, so that a student's text cannot control the terminal."""
     return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "?", text)
 
 
 def ask_to_send() -> bool:
+    """Ask whether to send the grades. With no answer, nothing is sent."""
     try:
         return input("Send this? [y/N] ").strip().lower() in ("y", "yes")
     except EOFError:
@@ -29,9 +30,18 @@ def grading_bar(students: list[T]) -> Iterable[T]:
     return progress_bar("Grading", students, len(students))
 
 
-def progress_bar(what: str, steps: Iterable[T], count: int) -> Iterable[T]:
+def progress_bar(label: str, steps: Iterable[T], count: int) -> Iterable[T]:
+    """Yield the steps, and show meanwhile how many of them are done."""
     from tqdm import tqdm
 
     tqdm.monitor_interval = 0  # its thread would be running when the pool forks
-    refresh = 0.1 if sys.stderr.isatty() else 10
-    return tqdm(steps, what, count, False, unit=" students", mininterval=refresh, disable=not count)
+    seconds_between_updates = 0.1 if sys.stderr.isatty() else 10
+    return tqdm(
+        steps,
+        desc=label,
+        total=count,
+        leave=False,
+        unit=" students",
+        mininterval=seconds_between_updates,
+        disable=count == 0,
+    )

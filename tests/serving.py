@@ -14,13 +14,12 @@ from semester import RUBRIC, Staff
 from support import TOY, submission, write, write_class
 from werkzeug.datastructures import MultiDict
 
-from autograder.arguments import parser
-from autograder.cli import sources_to_serve
 from autograder.course import Course
 from autograder.files import digest
 from autograder.web.access import Access
 from autograder.web.app import create_app
 from autograder.workflows.live.desk import Desk
+from autograder.workflows.live.sources import find_sources
 
 INJECTION = "<img src=x onerror=alert(1)>"
 WRITTEN_ITEM = """
@@ -76,7 +75,7 @@ class App:
     """The app in this process, with no server."""
 
     def __init__(self, course, id="words"):
-        (source,) = sources_to_serve(course, parser().parse_args(["serve", id]))
+        (source,) = find_sources(course, id, None)
         self.desk, self.access = Desk(source), Access(b"secret", ["ta1", "ta2"])
         self.flask = create_app({id: self.desk}, self.access)
         self.ta1, self.ta2 = (Marker(self, name, f"/class/{id}") for name in ("ta1", "ta2"))

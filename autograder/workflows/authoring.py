@@ -1,4 +1,4 @@
-"""The commands that make and test assignments."""
+"""The workflows that make and test assignments."""
 
 import shutil
 from collections.abc import Callable, Iterator
@@ -24,6 +24,7 @@ def prepare_data(
     report: Callable[[str], None],
     own: Path | None = None,
 ) -> None:
+    """Download or copy the named data sets, and link them into each assignment."""
     from autograder.course.data import prepare
     from autograder.course.own_data import use_own_folder
 
@@ -40,27 +41,32 @@ def prepare_data(
 
 
 def sync(assignment: Assignment, jobs: int | None) -> "Synced":
-    """Regenerate what is made from the reference."""
+    """Regenerate the files that are made from the reference."""
     from autograder.authoring.sync import sync
 
     with Pool(jobs) as pool:
-        return sync(assignment, _own_code(assignment), pool)
+        return sync(assignment, _settings_for_own_code(assignment), pool)
 
 
 def verify(assignment: Assignment, jobs: int | None, mutants: bool) -> "Iterator[Report]":
+    """Test the assignment's checks, and yield a report for each kind of test."""
     from autograder.authoring.verify import Verifier
 
+    settings = _settings_for_own_code(assignment)
     with Pool(jobs) as pool:
         if isinstance(assignment, ExistingAssignment):
             from autograder.authoring.verify_tests import TestsVerifier
 
-            yield from TestsVerifier(assignment, _own_code(assignment), pool).run(mutants)
-            return
-        yield from Verifier(assignment, _own_code(assignment), pool).run(mutants)
+            yield from TestsVerifier(assignment, settings, pool).run(mutants)
+        else:
+            yield from Verifier(assignment, settings, pool).run(mutants)
 
 
 def prepare_demo(assignment: Assignment) -> tuple[Path, str]:
-    """A fresh output folder with a class in `submissions`, and the student to look at first."""
+    """Write a sample class to `submissions` in a new output folder.
+
+    Returns that output folder, and the student whose feedback is best read first.
+    """
     from autograder.authoring.sample_class import write_sample_class
 
     out = assignment.course.root / "out" / "demo" / assignment.id
@@ -68,8 +74,8 @@ def prepare_demo(assignment: Assignment) -> tuple[Path, str]:
     return out, write_sample_class(assignment, out / "submissions")
 
 
-def _own_code(assignment: Assignment) -> Settings:
-    """The course's own code is trusted, so it runs even where there is no sandbox."""
+def _settings_for_own_code(assignment: Assignment) -> Settings:
+    """Return the settings for the course's own code. It is trusted, so it needs no sandbox."""
     course = assignment.course
     return Settings(
         course.root, assignment.id, assignment.seed(), can_sandbox(), home=assignment.home

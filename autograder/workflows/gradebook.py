@@ -1,4 +1,4 @@
-"""Joins the store and the course's files into grades, and writes the reports."""
+"""Works out a class's grades from the store and the course's files, and writes the reports."""
 
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -23,12 +23,12 @@ from autograder.reports.terminal import scores_of
 from autograder.store.folder import Scores, Store
 from autograder.store.marking_sheets import read_marking_sheets
 from autograder.store.pulled import Pulled
-from autograder.store.records import Attempt, Result, SheetRow
+from autograder.store.records import Attempt, Download, Result, SheetRow
 from autograder.workflows.slip_days import add_slip_days
 
 
 class Records:
-    """What is known about a class at one moment. The store must be locked while it is used."""
+    """All that is known about a class at one moment. Keep the store locked while using it."""
 
     def __init__(self, assignment: Assignment, store: Store) -> None:
         self.assignment = assignment
@@ -36,7 +36,7 @@ class Records:
         self.policy = read_policy(assignment.course)
         self.rules = self.policy.get(assignment.id, Rules())
         self.rulings = Rulings(store.rulings.read())
-        self.rules.waived = [*dict.fromkeys(self.rules.waived + self.rulings.waived)]
+        self.rules.waived = list(dict.fromkeys(self.rules.waived + self.rulings.waived))
         stubs = {name: assignment.stub(name) for name in assignment.spec.files}
         self.task = Task(assignment.id, assignment.spec, stubs, self.rules)
         self.roster = read_roster(assignment.course, assignment.id)
@@ -48,6 +48,16 @@ class Records:
     def pulled(self) -> Pulled | None:
         return last_pull(self.downloads)
 
+    @property
+    def active_downloads(self) -> list[Download]:
+        """The downloads that have not been undone, oldest first."""
+        return [download for download in self.downloads if not download.undone]
+
+    def new_download(self, source: str) -> Download:
+        """Return an empty download with the next number. It is not added to the records."""
+        last_number = max((download.number for download in self.downloads), default=0)
+        return Download(number=last_number + 1, source=source, taken=datetime.now(UTC))
+
     def deadlines(self) -> Deadlines:
         return Deadlines(self.assignment.id, self.policy, self.roster, self.pulled)
 
@@ -55,12 +65,12 @@ class Records:
         return histories(self.downloads, self.decisions)
 
     def counting(self) -> list[tuple[History, Attempt]]:
-        """The attempt that counts for each student who was not left out."""
+        """Return the attempt that counts for each student who was not left out."""
         pairs = ((history, history.counting(self.rules)) for history in self.histories().values())
         return [(history, attempt) for history, attempt in pairs if attempt]
 
     def latest_attempts(self) -> dict[str, Attempt]:
-        """Each student's latest attempt, even if staff chose another or left it out."""
+        """Return each student's latest attempt, even if staff chose another or left it out."""
         return {
             student: latest(history.arrivals, self.rules).attempt
             for student, history in self.histories().items()
@@ -70,13 +80,14 @@ class Records:
         return summarise(history, attempt, result, self.task)
 
     def works(self) -> list[Work]:
-        """The work that counts, with its stored results, whether or not they are up to date."""
+        """Return the work that counts with its stored results, even if they are out of date."""
         return [
             self.summarise(history, attempt, self.store.result(history.student, attempt.id))
             for history, attempt in self.counting()
         ]
 
     def class_list(self, works: list[Work]) -> list[Grade]:
+        """Return one row for each student in the class. The rows have no scores yet."""
         left_out = {
             student: history.arrivals[-1].attempt.sender
             for student, history in self.histories().items()
@@ -89,8 +100,10 @@ class Records:
 
 @dataclass
 class Gradebook:
+    """The grades of one assignment."""
+
     grades: list[Grade]
-    typed: list[SheetRow]  # the rows of the marking sheets
+    sheet_rows: list[SheetRow]  # of the marking sheets
     notes: list[str] = field(default_factory=list)  # about the class as a whole
     scores_before: Scores | None = None  # those of the last report
 
@@ -98,19 +111,20 @@ class Gradebook:
 def gradebook(records: Records, works: list[Work]) -> Gradebook:
     """Work out the grades. What is new on the marking sheets is recorded first."""
     grades = records.class_list(works)
-    typed, notes = record_sheets(records, GradeFinder(grades))
+    sheet_rows, notes = record_sheets(records, GradeFinder(grades))
     score(records, grades)
-    return Gradebook(grades, typed, notes + _notes(records, grades))
+    return Gradebook(grades, sheet_rows, notes + _notes(records, grades))
 
 
 def score(records: Records, grades: list[Grade]) -> Scorer:
-    """Fill in the rows of a class list, from the deadlines and the recorded marks."""
+    """Fill in the scores of a class list, from the deadlines and the recorded marks."""
     assignment, store = records.assignment, records.store
     with store.marks.lock:  # the app may have saved more while a long run went on
         marks, rulings = store.marks.read(), Rulings(store.rulings.read())
     scorer = Scorer(assignment.spec, rulings, records.rules.percent_per_day)
     add_slip_days(records, grades)
-    late = {} if records.rules.percent_per_day else store.lateness()  # the policy comes first
+    # A penalty in policy.toml takes the place of the one that an nbgrader course has worked out.
+    late = {} if records.rules.percent_per_day else store.lateness()
     for grade in grades:
         if lateness := late.get(grade.work_name):
             grade.days_late, grade.fixed_penalty = lateness.days, lateness.penalty
@@ -121,22 +135,25 @@ def score(records: Records, grades: list[Grade]) -> Scorer:
 def record_sheets(records: Records, names: GradeFinder) -> tuple[list[SheetRow], list[str]]:
     """Record what has changed on the marking sheets. Returns their rows, and notes for staff."""
     store = records.store
-    stored = {id_key(a.student) for download in records.downloads for a in download.attempts}
     with store.marks.lock:
-        typed, notes = read_marking_sheets(store.marking_folder, records.assignment.spec)
+        rows, notes = read_marking_sheets(store.marking_folder, records.assignment.spec)
         marks = store.marks.read()
-        absent = stored | {id_key(mark.student) for mark in marks if mark.sheet}
-        changes = changes_in_sheets(typed, marks, names, absent, datetime.now(UTC))
+        # A sheet may still name students who were in the class earlier.
+        earlier_names = {id_key(mark.student) for mark in marks if mark.sheet}
+        for download in records.downloads:
+            earlier_names.update(id_key(attempt.student) for attempt in download.attempts)
+        changes = changes_in_sheets(rows, marks, names, earlier_names, datetime.now(UTC))
         store.marks.add(changes)
-    if unlisted := {row.student for row in typed if not (row.is_blank or names.find(row.student))}:
+    unlisted = {row.student for row in rows if not row.is_blank and not names.find(row.student)}
+    if unlisted:
         notes.append(f"Marks do not count for those no longer listed: {listed(sorted(unlisted))}.")
-    lost = {mark.sheet for mark in changes if mark.withdrawn} - {row.sheet for row in typed}
-    if lost:
+    lost_sheets = {mark.sheet for mark in changes if mark.withdrawn} - {row.sheet for row in rows}
+    if lost_sheets:
         notes.append(
-            f"The marks from {listed(sorted(lost))} no longer count, as that sheet is gone or "
-            f"empty. If it was lost, {store.marks.path} still has them."
+            f"The marks from {listed(sorted(lost_sheets))} no longer count, as that sheet is gone "
+            f"or empty. If it was lost, {store.marks.path} still has them."
         )
-    return typed, notes
+    return rows, notes
 
 
 def publish(records: Records, book: Gradebook) -> None:
@@ -148,13 +165,16 @@ def publish(records: Records, book: Gradebook) -> None:
 
 
 def _notes(records: Records, grades: list[Grade]) -> list[str]:
+    """Return notes for staff about the roster and the deadline."""
     notes = []
     if records.roster:
         notes += records.roster.notes
-        if count := sum(grade.is_anonymous and bool(grade.own) for grade in grades):
+        anonymous = [grade for grade in grades if grade.is_anonymous and grade.own]
+        if anonymous:
             notes.append(
-                f"{count} submissions name nobody on the roster, and are taken to be anonymous or "
-                "from teams. The roster does not apply to them, and cannot show who is missing."
+                f"{len(anonymous)} submissions name nobody on the roster, and are taken to be "
+                "anonymous or from teams. The roster does not apply to them, and cannot show who "
+                "is missing."
             )
     rules, pulled = records.rules, records.pulled
     if rules.percent_per_day and pulled:

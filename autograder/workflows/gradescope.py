@@ -15,11 +15,14 @@ from autograder.workflows.downloads import take_in
 from autograder.workflows.gradebook import Records, gradebook
 from autograder.workflows.judging import Judging
 
-NOBODY = 65534
+NOBODY = 65534  # the id of the user who owns no files
 
 
 def run(id: str, top: Path) -> None:
-    """Grade `top/submission`. Without Landlock, student code runs as a user who is shut out."""
+    """Grade `top/submission`, and write the result where Gradescope looks for it.
+
+    The container may lack Landlock, so student code runs as a user who cannot read the solutions.
+    """
     target = top / "results" / "results.json"
     target.parent.mkdir(exist_ok=True)
     target.write_text(json.dumps(gradescope.failure_report()))  # in case this run is killed

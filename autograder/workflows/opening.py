@@ -29,8 +29,8 @@ if TYPE_CHECKING:
 
 
 @dataclass
-class Wanted:
-    """An assignment as the command line gives it."""
+class AssignmentArguments:
+    """What the command line says about an assignment."""
 
     name: str  # an id, or a path
     out: Path | None = None
@@ -40,98 +40,111 @@ class Wanted:
 
 
 def find_course(start: Path, name: str) -> Course:
-    """The course around `start`. Tests that are named by their path need none."""
+    """Return the course that `start` lies in. Tests that are named by their path need none."""
     if course := Course.around(start):
         return course
-    return Course(start.resolve()) if name and Path(name).exists() else Course.find(start)
+    if name and Path(name).exists():
+        return Course(start.resolve())
+    return Course.find(start)
 
 
-def open_assignment(course: Course, wanted: Wanted) -> tuple[Assignment, Store]:
-    """An assignment for another tool is read into its output folder, whenever it has changed."""
-    id, origin = _identify(course, wanted)
+def open_assignment(course: Course, arguments: AssignmentArguments) -> tuple[Assignment, Store]:
+    """Return an assignment and the store for its grades.
+
+    An assignment that was written for another tool is copied into its output folder, and copied
+    again whenever it has changed.
+    """
+    id, origin = _identify(course, arguments)
     course = replace(course, named=id)
-    store = Store(wanted.out or course.root / "out" / id, id)
+    store = Store(arguments.out or course.root / "out" / id, id)
     if origin is None:
         return course.assignment(id), store
     store.check_owner()
-    if wanted.is_for_grading and origin.course and not wanted.submissions:
-        wanted.submissions = _collected(origin, id)
-        if not wanted.submissions and not store.has_grades():
+    if arguments.is_for_grading and origin.course and not arguments.submissions:
+        arguments.submissions = _collected_folder(origin, id)
+        if not arguments.submissions and not store.has_grades():
             raise UsageError(f"Nobody has handed in {id} yet. Run `nbgrader collect {id}` first.")
     home = store.root / FOLDER
-    if Path(origin.path).exists():  # or else the copy serves, as on a marker's machine
-        reader = _reader(course, id, origin, wanted, store.root, is_for_verify=False)
+    # Without the original, as on a marker's machine, the copy is used as it is.
+    if Path(origin.path).exists():
+        reader = _reader(course, id, origin, arguments, store.root, is_for_verify=False)
         if not (home / READING).exists() or load_reading(home).key != reader.key:
             with tempfile.TemporaryDirectory() as scratch:
                 reader.read_into(Path(scratch, FOLDER))
                 with store.locked(create=True):
-                    _put_in_place(home, Path(scratch, FOLDER))
+                    _replace_copy(home, Path(scratch, FOLDER))
     return course.assignment(id, home), store
 
 
 @contextmanager
-def open_to_verify(course: Course, wanted: Wanted) -> Iterator[Assignment]:
-    """The same, but nothing is left behind."""
-    id, origin = _identify(course, wanted)
+def open_to_verify(course: Course, arguments: AssignmentArguments) -> Iterator[Assignment]:
+    """Open an assignment for `verify`. Any copy of it is temporary."""
+    id, origin = _identify(course, arguments)
     course = replace(course, named=id)
     if origin is None:
         yield course.assignment(id)
         return
     with tempfile.TemporaryDirectory() as scratch:
         home = Path(scratch, FOLDER)
-        _reader(course, id, origin, wanted, home, is_for_verify=True).read_into(home)
+        _reader(course, id, origin, arguments, home, is_for_verify=True).read_into(home)
         yield course.assignment(id, home)
 
 
 def nbgrader_writer(
     assignment: Assignment, store: Store, course: Path | None = None
 ) -> "Autograde | None":
-    """What writes the grades of an nbgrader assignment into its course, or into another."""
+    """Return the writer of grades into an nbgrader course: `course`, or else the assignment's own.
+
+    Returns None if the assignment is not from nbgrader, or there is no such course.
+    """
     if not (isinstance(assignment, ExistingAssignment) and assignment.is_nbgrader):
         return None
-    own = Path(assignment.reading.origin.course)
-    if not course and not (assignment.reading.origin.course and own.is_dir()):
-        return None
+    if course is None:
+        own_course = assignment.reading.origin.course
+        if not own_course or not Path(own_course).is_dir():
+            return None
+        course = Path(own_course)
     from autograder.integrations.nbgrader_autograde import Autograde
 
-    return Autograde(assignment, store, course or own)
+    return Autograde(assignment, store, course)
 
 
-def _collected(origin: Origin, id: str) -> Path | None:
-    """Where an nbgrader course has collected the work, if it has any."""
+def _collected_folder(origin: Origin, id: str) -> Path | None:
+    """Return the folder of the work that nbgrader has collected, or None if there is none."""
     from autograder.readers.nbgrader_course import NbgraderCourse
 
     folder = NbgraderCourse(Path(origin.course)).folder("submitted")
     return folder if any(folder.glob(f"*/{id}/")) else None
 
 
-def _identify(course: Course, wanted: Wanted) -> tuple[str, Origin | None]:
-    """The assignment's id, and where it comes from if it is not in the kit's own format."""
-    name, path = wanted.name, Path(wanted.name)
+def _identify(course: Course, arguments: AssignmentArguments) -> tuple[str, Origin | None]:
+    """Return the assignment's id and origin. The origin is None for the kit's own format."""
+    name, path = arguments.name, Path(arguments.name)
     if (path / "assignment.toml").is_file() and path.resolve().name in course.own_ids():
         name = path.resolve().name
     if name in course.own_ids():
-        if wanted.solution:
+        if arguments.solution:
             raise UsageError(f"{name} has its solution in solutions/. Leave out --solution.")
         return name, None
     id, origin = name, _in_nbgrader_course(course.root, name)
     if origin is None and path.exists():
         id, origin = _from_path(path.resolve(), course)
-    home = (wanted.out or course.root / "out" / id) / FOLDER
+    home = (arguments.out or course.root / "out" / id) / FOLDER
     stored = load_reading(home).origin if (home / READING).exists() else None
     if origin and stored and origin.path != stored.path and Path(stored.path).exists():
         raise UsageError(f"{home.parent} has the grades of {stored.path}. Choose another --out.")
     if origin and stored:
         origin.solution, origin.signs = stored.solution, stored.signs
         origin.not_tests = stored.not_tests
-    if not (origin := origin or stored):
+    origin = origin or stored
+    if origin is None:
         known = ", ".join(sorted({*course.ids(), *_nbgrader_ids(course.root)}))
         choice = f" Choose from: {known}" if known else ""
         raise UsageError(f"There is no assignment {name!r}, and no such folder of tests.{choice}")
-    if wanted.solution:
+    if arguments.solution:
         if origin.kind == "nbgrader":
             raise UsageError(f"The notebooks of {id} hold the solution. Leave out --solution.")
-        origin.solution = str(wanted.solution.resolve())
+        origin.solution = str(arguments.solution.resolve())
     return id, origin
 
 
@@ -152,51 +165,75 @@ def _in_nbgrader_course(root: Path, id: str) -> Origin | None:
 
 
 def _from_path(path: Path, course: Course) -> tuple[str, Origin]:
+    """Return the id and origin of the tests or nbgrader notebooks at a path."""
     notebooks = path.glob("*.ipynb") if path.is_dir() else ()
     if any(b'"grade_id"' in notebook.read_bytes() for notebook in notebooks):
         root = path.parent.parent
-        is_in_course = is_nbgrader_course(root) and path.name in _nbgrader_ids(root)
+        is_in_course = path.name in _nbgrader_ids(root)
         return path.name, Origin("nbgrader", str(path), course=str(root) if is_in_course else "")
     if path.suffix == ".ipynb":
         raise UsageError(f"Name the folder that holds the notebook: {path.parent}")
-    folder = path if path.is_dir() else path.parent
-    is_one_of_many = folder.name.lower() in COMMON_NAMES and folder.parent != course.root
-    id = folder.parent.name if is_one_of_many and folder != course.root else folder.name
-    return id if path.is_dir() else path.stem, Origin("tests", str(path))
+    return _id_of_tests(path, course), Origin("tests", str(path))
+
+
+def _id_of_tests(path: Path, course: Course) -> str:
+    """Name a file or folder of tests. For `hw1/tests`, the name is `hw1`."""
+    if not path.is_dir():
+        return path.stem
+    if path.name.lower() in COMMON_NAMES and course.root not in (path, path.parent):
+        return path.parent.name
+    return path.name
 
 
 def _reader(
-    course: Course, id: str, origin: Origin, wanted: Wanted, out: Path, is_for_verify: bool
+    course: Course,
+    id: str,
+    origin: Origin,
+    arguments: AssignmentArguments,
+    out: Path,
+    is_for_verify: bool,
 ) -> "Reader":
     from autograder.readers.reading import Options, Reader, note_submissions
 
-    if wanted.submissions:
-        note_submissions(origin, id, wanted.submissions, out)
+    if arguments.submissions:
+        note_submissions(origin, id, arguments.submissions, out)
     rules = read_policy(course).get(id, Rules())
-    options = Options(_shown(course, Store(out, id), rules), rules.seconds_per_test)
+    options = Options(_visibilities_to_show(course, Store(out, id), rules), rules.seconds_per_test)
     return Reader(origin, id, options, is_for_verify)
 
 
-def _shown(course: Course, store: Store, rules: Rules) -> set[str]:
-    """The visibilities whose tests students may see. None may while work can still come in."""
+def _visibilities_to_show(course: Course, store: Store, rules: Rules) -> set[str]:
+    """Return the Gradescope visibilities whose tests students may see now."""
     if rules.published:
         return {"visible", "after_due_date", "after_published"}
+    if _can_work_still_come(course, store, rules):
+        return {"visible"}
+    return {"visible", "after_due_date"}
+
+
+def _can_work_still_come(course: Course, store: Store, rules: Rules) -> bool:
+    """Return whether any student may still hand in work that earns points."""
     # An LMS may give any student more time, and its last list may be out of date.
     if not rules.due or any(each.participants or each.pulled for each in store.downloads()):
-        return {"visible"}
+        return True
+    deadlines = [rules.due]
     roster = read_roster(course, store.assignment_id)
-    extensions = [person.extension for person in roster.people] if roster else []
-    dates = [rules.local(each) for each in extensions if isinstance(each, datetime)]
-    dates += [rules.due + each for each in extensions if isinstance(each, timedelta)]
-    late_days = 100 / rules.percent_per_day if rules.percent_per_day else 0
-    late_days += rules.slip_day_limit(read_term(course).slip_days)
-    late = timedelta(days=late_days, minutes=rules.grace_minutes)
-    is_closed = datetime.now(UTC) - late > max([rules.due, *dates])
-    return {"visible", "after_due_date"} if is_closed else {"visible"}
+    for person in roster.people if roster else []:
+        if isinstance(person.extension, datetime):
+            deadlines.append(rules.local(person.extension))
+        elif isinstance(person.extension, timedelta):
+            deadlines.append(rules.due + person.extension)
+    days_until_zero = 100 / rules.percent_per_day if rules.percent_per_day else 0
+    slip_days = rules.slip_day_limit(read_term(course).slip_days)
+    longest_delay = timedelta(days=days_until_zero + slip_days, minutes=rules.grace_minutes)
+    return datetime.now(UTC) - longest_delay <= max(deadlines)
 
 
-def _put_in_place(home: Path, new: Path) -> None:
-    """The description comes last, so that a copy that was cut short is made again."""
+def _replace_copy(home: Path, new: Path) -> None:
+    """Replace the stored copy of an assignment.
+
+    Its description is written last, so that a copy which was interrupted is made again.
+    """
     (home / READING).unlink(missing_ok=True)
     shutil.rmtree(home, ignore_errors=True)
     shutil.copytree(new, home, ignore=lambda folder, _: [READING] if folder == str(new) else [])

@@ -1,4 +1,4 @@
-"""Feedback for before the deadline, from a run in which no hidden check takes part."""
+"""Makes feedback for before the deadline, from a run of the public checks alone."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -19,7 +19,10 @@ from autograder.workflows.judging import Judging, Progress
 
 
 class _PublicJudging(Judging):
-    """Filtering the usual results would not do: code can repeat a hidden input in a later check."""
+    """Runs only the public checks.
+
+    Filtering the usual results is not safe: student code can show a hidden input in a later check.
+    """
 
     def plan(self, history: History, attempt: Attempt, sandbox: bool) -> tuple[Settings, Inputs]:
         settings, inputs = super().plan(history, attempt, sandbox)
@@ -29,7 +32,10 @@ class _PublicJudging(Judging):
 def public_pages(
     assignment: Assignment, store: Store, sandbox: bool, jobs: int | None, progress: Progress
 ) -> dict[Grade, Path | None]:
-    """Each row of the class, with its page if its work could be checked. The store is locked."""
+    """Write the pages, and return each student's. The caller must have locked the store.
+
+    A student whose work could not be checked gets None.
+    """
     if sandbox:
         require_sandbox()
     store = store.for_public_checks()
@@ -39,9 +45,10 @@ def public_pages(
     feedback = Feedback(assignment)
     pages: dict[Grade, Path | None] = dict.fromkeys(records.class_list(works))
     for grade in pages:
-        if (result := result_of(grade, store)) and not result.error:
-            pages[grade] = path = store.feedback_page(grade.student)
-            write_if_changed(
-                path, feedback.public_page(grade.team or grade.student, result).encode()
-            )
+        result = result_of(grade, store)
+        if result and not result.error:
+            path = store.feedback_page(grade.student)
+            html = feedback.public_page(grade.team or grade.student, result)
+            write_if_changed(path, html.encode())
+            pages[grade] = path
     return pages

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from pathlib import Path
 
 from autograder.course import Assignment
@@ -25,6 +24,8 @@ from autograder.workflows.gradebook import Records
 
 @dataclass
 class Report:
+    """What `pull` or `push` tells staff."""
+
     lines: list[str]
     is_complete: bool = True
 
@@ -37,7 +38,10 @@ def pull(
     lms = connect(_address(url, store), timeout)
     standings = read_class(lms, store)
     if not standings:
-        raise UsageError(f"{lms.system} lists no students at {lms.url} for the token's owner.")
+        raise UsageError(
+            f"{lms.system} lists no students at {lms.url} for the token's owner. Check the "
+            "address, and that the token belongs to a teacher of that course."
+        )
     with store.locked(create=True):
         records = Records(assignment, store)
         before = records.pulled.students if records.pulled else []
@@ -47,18 +51,8 @@ def pull(
         give_names(students, before, records.histories())
         lms.add_deadlines([student for student in students if student.stamp], progress)
 
-        here = {(each.work, each.stamp) for each in before if not each.problem}
-        new = {
-            standing.student.work: standing
-            for standing in standings
-            if standing.files and (standing.student.work, standing.stamp) not in here
-        }
-        download = Download(
-            number=max((each.number for each in records.downloads), default=0) + 1,
-            source=lms.url,
-            taken=datetime.now(UTC),
-        )
-        problems = _take_in(records, lms, list(new.values()), download, progress)
+        download = records.new_download(lms.url)
+        problems = _download_work(records, lms, _new_work(standings, before), download, progress)
         for student in students:
             student.problem = problems.get(student.work) or student.problem
         everyone = sorted(students + _who_left(students, before), key=lambda each: each.user)
@@ -75,42 +69,61 @@ def read_class(lms: Lms, store: Store) -> list[Standing]:
     In Canvas, a teacher excuses lateness with the status None. `push` sets the same status to
     prevent a second penalty, and then it must not count as an excuse.
     """
-    standings, pushed = lms.standings(), store.pushed(lms.url)
+    standings = lms.standings()
+    pushed = store.pushed(lms.url)
     cleared = [each for each in standings if each.late_status == "none"]
-    by_kit = set()
+    not_excused = set()
     for standing in cleared:
-        student, record = standing.student, pushed.get(standing.student.user)
-        if not student.is_lateness_waived or (record and record.cleared_late == standing.time):
-            by_kit.add(student.owner)
+        student = standing.student
+        record = pushed.get(student.user)
+        was_cleared_by_push = record and record.cleared_late == standing.time
+        if was_cleared_by_push or not student.is_lateness_waived:
+            not_excused.add(student.owner)
     for standing in cleared:
-        if standing.student.owner in by_kit:
+        if standing.student.owner in not_excused:
             standing.student.is_lateness_waived = False
     return standings
 
 
 def _address(url: str, store: Store) -> Address:
+    """Return the address to pull from: the one that was given, or else the one used before."""
     downloads = store.downloads()
-    if not url:
-        if not (remembered := [each.pulled.url for each in downloads if each.pulled]):
+    in_use = last_pull(downloads)
+    if url:
+        address = read_address(url)
+        if in_use and in_use.url != address.url:
             raise UsageError(
-                "Give the address of the assignment's page in Moodle or Canvas: "
-                f"autograder pull {store.assignment_id} URL"
+                f"{store.root} holds the class from {in_use.url}. For another class, choose "
+                "another --out. If that address was wrong, run "
+                f"`autograder undo {store.assignment_id}` first."
             )
-        in_use = last_pull(downloads)
-        return read_address(in_use.url if in_use else remembered[-1])
-    address = read_address(url)
-    if (in_use := last_pull(downloads)) and in_use.url != address.url:
-        raise UsageError(
-            f"{store.root} holds the class from {in_use.url}. For another class, choose another "
-            f"--out. If that address was wrong, run `autograder undo {store.assignment_id}` first."
-        )
-    return address
+        return address
+    if in_use:
+        return read_address(in_use.url)
+    undone_urls = [each.pulled.url for each in downloads if each.pulled]
+    if undone_urls:
+        return read_address(undone_urls[-1])
+    raise UsageError(
+        "Give the address of the assignment's page in Moodle or Canvas: "
+        f"autograder pull {store.assignment_id} URL"
+    )
 
 
-def _take_in(
+def _new_work(standings: list[Standing], before: list[Enrolled]) -> list[Standing]:
+    """Return one student for each submission that has not been downloaded yet."""
+    downloaded = {(each.work, each.stamp) for each in before if not each.problem}
+    by_work = {
+        standing.student.work: standing
+        for standing in standings
+        if standing.files and (standing.student.work, standing.stamp) not in downloaded
+    }
+    return list(by_work.values())
+
+
+def _download_work(
     records: Records, lms: Lms, new: list[Standing], download: Download, progress: Progress
 ) -> dict[str, str]:
-    """Add the new work to `download`. Returns why any of it could not be had, by its name."""
+    """Add the new work to `download`. Returns the reason for each that failed, by its name."""
     spec, folder = records.assignment.spec, records.store.pulled_folder
     opened = OpenDownload(Path(lms.title or lms.system), spec, {})
     names, problems = {}, {}
@@ -121,9 +134,11 @@ def _take_in(
             problems[student.work] = str(entries)
             continue
         sender = Sender(student.team or student.name, number=student.owner, time=standing.time)
-        opened.entries[sender], names[sender] = entries, student.work
+        opened.entries[sender] = entries
+        names[sender] = student.work
     known = records.histories()
-    if not any(student.stamp for student in (records.pulled.students if records.pulled else [])):
+    had_work = records.pulled and any(student.stamp for student in records.pulled.students)
+    if not had_work:
         refuse_other_assignment(opened, records.assignment)
     for sender, name in progress("Reading", names.items(), len(names)):
         contents = opened.read(sender)
@@ -132,7 +147,10 @@ def _take_in(
 
 
 def _who_left(students: list[Enrolled], before: list[Enrolled]) -> list[Enrolled]:
-    """Those with work who are no longer listed. Partners' marks may be under their names."""
+    """Return the students who have work but are no longer listed.
+
+    They are kept because their partners' marks may be stored under their names.
+    """
     users = {student.user for student in students}
     return [each.as_left() for each in before if each.user not in users and each.stamp]
 
@@ -153,12 +171,12 @@ def _report(records: Records, lms: Lms, students: list[Enrolled], download: Down
     lines += [f"{label}: {listed(names)}." for label, names in groups.items()]
     lines += about_older_work(records, download)
     if any(student.problem for student in students):
-        return Report([*lines, f"Run `autograder pull {id}` again for what is not here."], False)
+        return Report([*lines, f"Run `autograder pull {id}` again to get the rest."], False)
     return Report([*lines, f"Next: autograder grade {id}"])
 
 
 def _labels(student: Enrolled, lms: Lms) -> list[str]:
-    """What is worth telling about a student."""
+    """Return the headings under which the report lists a student."""
     is_default_group = lms.system == "Moodle" and student.team_id == "0"
     labels = {
         "Excused": student.excused,

@@ -22,12 +22,14 @@ from autograder.workflows.export import check_samples, current_results
 from autograder.workflows.gradebook import Records, gradebook, publish
 from autograder.workflows.public_feedback import public_pages
 from autograder.workflows.pull import Report, read_class
-from autograder.workflows.push_plan import Plan, Planner, Wishes
-from autograder.workflows.push_sending import MAX_NAMES, Sending, about_earlier_attempts
+from autograder.workflows.push_plan import Plan, Planner, PlanOptions
+from autograder.workflows.push_sending import MAX_NAMES, PlanSender, about_earlier_attempts
 
 
 @dataclass
 class Options:
+    """The options of `autograder push`."""
+
     timeout: float
     public: bool = False
     early: bool = False
@@ -48,7 +50,8 @@ def push(
 ) -> Report:
     """Show what would change in the LMS. Then send it, unless `ask` returns False."""
     store.check_owner()
-    if not (pulled := last_pull(store.downloads())):
+    pulled = last_pull(store.downloads())
+    if pulled is None:
         raise UsageError(
             f"Nothing has been pulled into {store.root}. Run `autograder pull {assignment.id} URL` "
             "and grade first, or use `autograder export`."
@@ -59,44 +62,50 @@ def push(
     if options.public and options.early:
         raise UsageError("--public never shows hidden checks. Leave out --early or --public.")
     if options.release and not lms.has_workflow:
-        raise UsageError("--release is only for an assignment with Moodle's marking workflow.")
+        raise UsageError(
+            "--release is only for an assignment with Moodle's marking workflow. Leave it out."
+        )
     with ExitStack() as stack:
         saved_in_app = store.saved_in_app()
         deadlines, pages = _pages(stack, assignment, store, options, progress)
         if not options.public:
             _check_penalty_is_taken_once(lms, deadlines.rules, list(pages))
         overwrite = _rows_to_overwrite(options.overwrite, list(pages))
-        wishes = Wishes(options.public, options.early, options.release, overwrite)
-        planner = Planner(lms, assignment.spec, deadlines, pages, wishes, store.pushed(lms.url))
-        sending, plan = Sending(planner, store), _plan(planner, store, progress)
+        plan_options = PlanOptions(options.public, options.early, options.release, overwrite)
+        pushed = store.pushed(lms.url)
+        planner = Planner(lms, assignment.spec, deadlines, pages, plan_options, pushed)
+        sender = PlanSender(planner, store)
+        plan = _plan(planner, store, progress)
         for change in plan.up_to_date:
-            sending.confirm(change, has_arrived=True)
+            sender.confirm(change, has_arrived=True)
         show(*_preview(planner, plan, store))
         if not plan.changes:
             return Report(["There is nothing to send."])
-        if ask and not ask():
-            return Report(["Nothing was sent. With --yes, push does not ask."], False)
-        if ask:  # the answer may have taken long
+        if ask:
+            if not ask():
+                return _nothing_sent("With --yes, push does not ask.")
+            # The answer may have taken long, so look again for changes.
             if store.saved_in_app() != saved_in_app:
-                return Report(
-                    ["Marks have changed meanwhile. Nothing was sent: push again."], False
-                )
-            shown, plan = _summary(plan), _plan(planner, store, progress)
-            if _summary(plan) != shown:
-                return Report(
-                    [f"{lms.system} has changed meanwhile. Nothing was sent: push again."], False
-                )
+                return _nothing_sent("Marks have changed meanwhile. Push again.")
+            agreed = _summary(plan)
+            plan = _plan(planner, store, progress)
+            if _summary(plan) != agreed:
+                return _nothing_sent(f"{lms.system} has changed meanwhile. Push again.")
         try:
-            return sending.send(plan, progress)
+            return sender.send(plan, progress)
         except (Stop, Failed) as error:
             advice = "Some may have been sent: pushing again sends only what is missing."
             raise UsageError(f"{error} {advice}") from None
 
 
+def _nothing_sent(explanation: str) -> Report:
+    return Report([f"Nothing was sent. {explanation}"], is_complete=False)
+
+
 def _pages(
     stack: ExitStack, assignment: Assignment, store: Store, options: Options, progress: Progress
 ) -> tuple[Deadlines, dict[Grade, Path | None]]:
-    """Lock the store until `stack` closes, and bring the pages up to date."""
+    """Bring the pages up to date, and return them. The store is locked until `stack` closes."""
     if options.public:
         stack.enter_context(store.locked())
         pages = public_pages(
@@ -124,7 +133,7 @@ def _plan(planner: Planner, store: Store, progress: Progress) -> Plan:
 
 
 def _summary(plan: Plan) -> set[tuple[object, ...]]:
-    """The parts of a plan that staff agree to when they say yes."""
+    """Return the parts of a plan that staff agree to when they say yes."""
     return {
         (each.name, each.standing.score, each.score, each.key, each.standing.is_visible)
         for each in plan.changes
@@ -132,13 +141,16 @@ def _summary(plan: Plan) -> set[tuple[object, ...]]:
 
 
 def _rows_to_overwrite(names: list[str] | None, grades: list[Grade]) -> set[Grade]:
+    """Return the students whom --overwrite names. `names` is None without that option."""
     if names is None:
         return set()
     if not names:  # --overwrite with no name means everyone
         return set(grades)
-    finder, found = GradeFinder(grades), set()
+    finder = GradeFinder(grades)
+    found = set()
     for name in names:
-        if not (grade := finder.find(name)):
+        grade = finder.find(name)
+        if grade is None:
             raise UsageError(f"--overwrite: {name!r} is not exactly one student in grades.csv.")
         found.add(grade)
     return found
@@ -150,22 +162,25 @@ def _check_penalty_is_taken_once(lms: Lms, rules: Rules, grades: list[Grade]) ->
             'Both the kit and Moodle would take a late penalty. Turn off "Grade penalties" in '
             'the assignment\'s settings, or write penalty_taken_by = "moodle" in policy.toml.'
         )
-    taker = rules.lms_taking_penalty
-    is_taken = taker == lms.system and lms.takes_penalty is not False
-    if taker and not is_taken and any(grade.days_late for grade in grades):
+    left_to = rules.lms_taking_penalty
+    will_be_taken = left_to == lms.system and lms.takes_penalty is not False
+    if left_to and not will_be_taken and any(grade.days_late for grade in grades):
         raise UsageError(
-            f"policy.toml leaves the late penalty to {taker}, but this assignment in {lms.system} "
-            'would take none. Write penalty_taken_by = "kit".'
+            f"policy.toml leaves the late penalty to {left_to}, but this assignment in "
+            f'{lms.system} would take none. Write penalty_taken_by = "kit".'
         )
 
 
 def _preview(planner: Planner, plan: Plan, store: Store) -> list[str]:
-    lms, changes, is_public = planner.lms, plan.changes, planner.wishes.public
+    """Return the lines that tell staff what a push would do."""
+    lms, changes, is_public = planner.lms, plan.changes, planner.options.public
     lines = [f'{lms.system}: "{lms.title}", {lms.url}']
     if changes:
         what = "feedback from the public checks, with no grade" if is_public else "grades"
-        lines += [f"To send, {what}:", *(f"  {c.name}: {_described(c)}" for c in changes)]
-    lines += [f"{why}: {listed(names, MAX_NAMES)}." for why, names in plan.left.items() if names]
+        lines.append(f"To send, {what}:")
+        lines += [f"  {change.name}: {_described(change)}" for change in changes]
+    for reason, names in plan.not_sent.items():
+        lines.append(f"{reason}: {listed(names, MAX_NAMES)}.")
     if plan.capped:
         capped = listed(plan.capped, MAX_NAMES)
         lines.append(f"Capped at {cell(lms.maximum)}, as Moodle drops a higher grade: {capped}.")
@@ -189,9 +204,10 @@ def _preview(planner: Planner, plan: Plan, store: Store) -> list[str]:
 
 
 def _described(change: Change) -> str:
+    """Say in a few words what one student will be sent."""
     before = change.standing.score
     parts = []
-    if change.excuses or (change.score is not None and change.score != before):
+    if change.excuses or change.score not in (None, before):
         after = "excused" if change.excuses else cell(change.score)
         parts.append(f"{cell(before) or 'no grade'} -> {after}")
     if change.page:

@@ -1,4 +1,4 @@
-"""Sends what `push` has planned, reads it back, and records both so that a kill loses nothing."""
+"""Sends what `push` has planned and reads it back. It keeps records, in case it is killed."""
 
 from collections import defaultdict
 from dataclasses import dataclass, field
@@ -18,7 +18,7 @@ MAX_NAMES = 10_000  # nobody whose grade did not arrive may go unnamed
 
 
 def about_earlier_attempts(changes: list[Change]) -> list[str]:
-    """A line that names the new grades which Moodle will keep out of its gradebook, if any."""
+    """Return a line that names the new grades which Moodle's gradebook will not take, if any."""
     grades = [
         f"{change.name} ({cell(change.score)})"
         for change in changes
@@ -34,7 +34,7 @@ def about_earlier_attempts(changes: list[Change]) -> list[str]:
 
 
 @dataclass
-class Sending:
+class PlanSender:
     """Carries out one plan, and keeps the records of what each student was sent."""
 
     planner: Planner
@@ -42,37 +42,18 @@ class Sending:
     errors: dict[Change, str] = field(default_factory=dict)
 
     def send(self, plan: Plan, progress: Progress) -> Report:
-        lms = self.planner.lms
-        teams: dict[str, list[Change]] = defaultdict(list)  # those who share one grade in the LMS
-        for change in plan.changes:
-            teams[change.standing.grade_owner].append(change)
-        answers = in_parallel(self._send_to_team, list(teams.values()))
-        for team, answer in progress("Sending", answers, len(teams)):
-            if isinstance(answer, Failed):
-                for change in team:
-                    self.errors.setdefault(change, str(answer))
-
+        """Send the changes, and report which of them the LMS now has."""
+        changes = plan.changes
+        self._send_all(changes, progress)
         # Saving may open a new attempt, so this must be worked out before the class is read again.
-        reminders = about_earlier_attempts([c for c in plan.changes if c not in self.errors])
-        now = {standing.student.user: standing for standing in read_class(lms, self.store)}
-        for change in plan.changes:
-            student = change.standing.student
-            change.standing = now.get(student.user) or Standing(student)
-        missing = self.planner.still_missing(plan.changes)
-        for change in plan.changes:
-            self.confirm(change, has_arrived=change not in missing)
-        arrived = [change for change in plan.changes if change not in missing]
-        lines = [f"Sent, and read back from {lms.system}: {len(arrived)} of {len(plan.changes)}."]
-        lines += self._about_penalties(arrived) + reminders
-        causes: dict[str, list[str]] = defaultdict(list)
-        for change in plan.changes:
-            if change in missing:
-                has = f"{change.name} has {cell(change.standing.score) or 'no grade'}"
-                causes[self.errors.get(change) or self._why_dropped(change)].append(has)
-        for cause, names in causes.items():
-            lines.append(f"DID NOT ARRIVE: {listed(names, MAX_NAMES)}. {cause}")
-        if missing:
-            lines.append("The same command sends only what is missing.")
+        reminders = about_earlier_attempts([each for each in changes if each not in self.errors])
+        missing = self._read_back(changes)
+        arrived = [change for change in changes if change not in missing]
+        system = self.planner.lms.system
+        lines = [f"Sent, and read back from {system}: {len(arrived)} of {len(changes)}."]
+        lines += self._about_penalties(arrived)
+        lines += reminders
+        lines += self._about_missing([change for change in changes if change in missing])
         return Report(lines, is_complete=not missing)
 
     def confirm(self, change: Change, has_arrived: bool) -> None:
@@ -82,23 +63,47 @@ class Sending:
             record = replace(record, graded_at=standing.graded_at)
         if has_arrived:
             record = replace(record, page=change.key, sending="")
-            if not self.planner.wishes.public:
+            if not self.planner.options.public:
                 record = replace(record, scores=(standing.score,), attempt=standing.student.attempt)
         self._save(record)
+
+    def _send_all(self, changes: list[Change], progress: Progress) -> None:
+        teams: dict[str, list[Change]] = defaultdict(list)  # those who share one grade in the LMS
+        for change in changes:
+            teams[change.standing.grade_owner].append(change)
+        answers = in_parallel(self._send_to_team, list(teams.values()))
+        for team, answer in progress("Sending", answers, len(teams)):
+            if isinstance(answer, Failed):
+                for change in team:
+                    self.errors.setdefault(change, str(answer))
+
+    def _read_back(self, changes: list[Change]) -> set[Change]:
+        """Read the class from the LMS again, and return the changes that it does not have."""
+        standings = read_class(self.planner.lms, self.store)
+        by_user = {standing.student.user: standing for standing in standings}
+        for change in changes:
+            student = change.standing.student
+            change.standing = by_user.get(student.user) or Standing(student)
+        missing = self.planner.still_missing(changes)
+        for change in changes:
+            self.confirm(change, has_arrived=change not in missing)
+        return missing
 
     def _send_to_team(self, team: list[Change]) -> None:
         for change in team:
             self.planner.lms.refuse_if_changed(change)
         # The first request changes the grade and status of all members, so record them all first.
-        spread = [change.score for change in team if change.score is not None]
+        team_scores = [change.score for change in team if change.score is not None]
         is_cleared = any(change.clears_late for change in team)
         for change in team:
             standing, record = change.standing, self.planner.record_of(change)
-            if not self.planner.wishes.public:
-                may_hold = tuple(dict.fromkeys([standing.score, change.score, *spread]))
-                record = replace(record, scores=may_hold, attempt=standing.student.attempt)
-            self._save(replace(record, cleared_late=standing.time) if is_cleared else record)
-        fault = None
+            if not self.planner.options.public:
+                possible = tuple(dict.fromkeys([standing.score, change.score, *team_scores]))
+                record = replace(record, scores=possible, attempt=standing.student.attempt)
+            if is_cleared:
+                record = replace(record, cleared_late=standing.time)
+            self._save(record)
+        outage = None
         for change in team:
             record = self.planner.record_of(change)
             self._save(replace(record, sending=change.key if change.page else "", graded_at=None))
@@ -106,15 +111,30 @@ class Sending:
                 self.planner.lms.send(change)
             except Failed as error:
                 self.errors[change] = str(error)
-                fault = error if isinstance(error, Unavailable) else fault
+                if isinstance(error, Unavailable):
+                    outage = error
             else:
                 self._save(replace(record, page=change.key, sending="", graded_at=None))
-        if fault:
-            raise fault  # so that a server which is down ends the run
+        if outage:
+            raise outage  # so that a server which is down ends the run
 
     def _save(self, record: Pushed) -> None:
         self.store.save_pushed(self.planner.lms.url, record)
         self.planner.pushed[record.user] = record
+
+    def _about_missing(self, missing: list[Change]) -> list[str]:
+        if not missing:
+            return []
+        by_reason: dict[str, list[str]] = defaultdict(list)
+        for change in missing:
+            reason = self.errors.get(change) or self._why_dropped(change)
+            score = cell(change.standing.score) or "no grade"
+            by_reason[reason].append(f"{change.name} has {score}")
+        lines = [
+            f"DID NOT ARRIVE: {listed(names, MAX_NAMES)}. {reason}"
+            for reason, names in by_reason.items()
+        ]
+        return [*lines, "The same command sends only what is missing."]
 
     def _why_dropped(self, change: Change) -> str:
         if change.clears_late and change.standing.deducted:
@@ -125,15 +145,20 @@ class Sending:
         )
 
     def _about_penalties(self, arrived: list[Change]) -> list[str]:
-        rules, lines = self.planner.rules, []
-        graded = [change for change in arrived if change.score]
-        deducted = [f"{c.name} {cell(c.standing.deducted)}" for c in graded if c.standing.deducted]
+        deducted, not_deducted = [], []
+        for change in arrived:
+            if not change.score:
+                continue
+            if change.standing.deducted:
+                deducted.append(f"{change.name} {cell(change.standing.deducted)}")
+            elif change.standing.is_late:
+                not_deducted.append(change.name)
+        lines = []
         if deducted:
             lines.append(f"Canvas took its own late penalty: {listed(deducted)}.")
-        spared = [c.name for c in graded if c.standing.is_late and not c.standing.deducted]
-        if spared and rules.lms_taking_penalty:
+        if not_deducted and self.planner.rules.lms_taking_penalty:
             lines.append(
-                f"Canvas took no penalty from these late students: {listed(spared)}. Turn on its "
-                'late policy, or write penalty_taken_by = "kit" in policy.toml.'
+                f"Canvas took no penalty from these late students: {listed(not_deducted)}. Turn "
+                'on its late policy, or write penalty_taken_by = "kit" in policy.toml.'
             )
         return lines
