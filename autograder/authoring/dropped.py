@@ -1,4 +1,4 @@
-"""Decides what becomes of the work for an item that has `dropped = true`."""
+"""Decides what students get of an item that has `dropped = true`."""
 
 import ast
 from enum import Enum
@@ -6,7 +6,7 @@ from functools import cached_property
 
 from autograder.authoring.markers import with_standard_markers
 from autograder.authoring.notebooks import CHECK_CELL
-from autograder.authoring.sections import passages, sections, text_cells
+from autograder.authoring.sections import markdown_lines, passages, sections
 from autograder.authoring.stubs import regions
 from autograder.course import Assignment
 from autograder.harness.notebook import is_notebook
@@ -17,8 +17,8 @@ from autograder.judge.program import TOP_LEVEL, Key, Program
 Lines = set[tuple[str, int]]  # a file's name, and a line's number from 1
 
 
-class Fate(Enum):
-    """The values are what students read under the item's heading."""
+class Treatment(Enum):
+    """What is done with a dropped item. Students read the value under the item's heading."""
 
     REMOVED = "This task is not set. There is nothing to do for it."
     GIVEN = (
@@ -34,34 +34,37 @@ class Dropped:
     def __init__(self, assignment: Assignment) -> None:
         self.assignment = assignment
         self.spec = assignment.spec
-        self.fates: dict[str, Fate] = {}  # by item
-        self.reasons: dict[str, str] = {}
-        self.owners = {Key(i.file, name): i for i in self.spec.all_items for name in i.defines}
+        self.treatments: dict[str, Treatment] = {}  # by item
+        self.reasons: dict[str, str] = {}  # why an item cannot simply be removed
+        items = self.spec.all_items
+        self.owners = {Key(item.file, name): item for item in items for name in item.defines}
         for item in self.spec.dropped:
-            self.fates[item.id] = Fate.REMOVED
-            later = self.spec.all_items[self.spec.all_items.index(item) :]
-            same_file = [i.id for i in later if i.file == item.file and not i.dropped]
-            if same_file and not (item.defines or item.manual):
-                self.fates[item.id] = Fate.UNGRADED
-                self.reasons[item.id] = f"{same_file[0]} comes later in {item.file}"
+            self.treatments[item.id] = Treatment.REMOVED
+            later = [other for other in items[items.index(item) :] if not other.dropped]
+            later_in_file = [other.id for other in later if other.file == item.file]
+            is_script = not item.defines and not item.manual
+            if is_script and later_in_file:
+                self.treatments[item.id] = Treatment.UNGRADED
+                self.reasons[item.id] = f"{later_in_file[0]} comes later in {item.file}"
+        # An item that is kept may need another dropped item, so repeat until nothing changes.
         while self._keep_one_that_is_needed():
             pass
 
     def notes(self) -> list[str]:
-        """What the teacher should know about each dropped item."""
+        """Return a message for the teacher about each dropped item."""
         wording = {
-            Fate.REMOVED: "It is taken out of the handout",
-            Fate.GIVEN: "Students get its solution",
-            Fate.UNGRADED: "Students still write it, for no points",
+            Treatment.REMOVED: "It is taken out of the handout",
+            Treatment.GIVEN: "Students get its solution",
+            Treatment.UNGRADED: "Students still write it, for no points",
         }
-        return [
-            f"{id} is dropped. {wording[fate]}"
-            + (f", because {self.reasons[id]}." if id in self.reasons else ".")
-            for id, fate in self.fates.items()
-        ]
+        notes = []
+        for id, treatment in self.treatments.items():
+            because = f", because {self.reasons[id]}" if id in self.reasons else ""
+            notes.append(f"{id} is dropped. {wording[treatment]}{because}.")
+        return notes
 
-    def items(self, fate: Fate) -> list[Item]:
-        return [item for item in self.spec.dropped if self.fates[item.id] is fate]
+    def items(self, treatment: Treatment) -> list[Item]:
+        return [item for item in self.spec.dropped if self.treatments[item.id] is treatment]
 
     @cached_property
     def sources(self) -> dict[str, str]:
@@ -70,12 +73,13 @@ class Dropped:
         return {name: with_standard_markers(text, name) for name, text in reference.items()}
 
     def given_lines(self) -> Lines:
-        """The lines of solutions that students now get."""
-        keys = {key for item in self.items(Fate.GIVEN) for key in self._code_of(item)}
+        """Return the lines of the solutions that students now get."""
+        keys = {key for item in self.items(Treatment.GIVEN) for key in self._code_of(item)}
         return self._lines_of(keys)
 
     def removed_lines(self) -> Lines:
-        removed = self.items(Fate.REMOVED)
+        """Return the lines that leave the handout, because only removed items need them."""
+        removed = self.items(Treatment.REMOVED)
         lines = {line for item in removed for line in self._text_of(item)}
         others = [item for item in self.spec.all_items if item not in removed]
         still_used = {key for item in others for key in self._code_of(item)}
@@ -85,25 +89,30 @@ class Dropped:
         return (lines | self._check_cells()) - self._lines_of(still_used)
 
     def _keep_one_that_is_needed(self) -> bool:
-        """Find an item that cannot be removed after all. Return whether there was one."""
-        candidates = [item for item in self.items(Fate.REMOVED) if item.defines]
+        """Keep one dropped item whose code is still used. Return whether there was such an item."""
+        candidates = [item for item in self.items(Treatment.REMOVED) if item.defines]
         users = self._users_of_removed_code() if candidates else {}
         for item in candidates:
             lines = self._text_of(item) | self._lines_of(self._code_of(item))
             found = [user for key, user in users.items() if self._lines_of({key}) & lines]
             if found:
-                user = min(found, key=lambda key: (self._owner(key) is None, key))
-                name = user.name if user.name != TOP_LEVEL else "given code"
-                self.fates[item.id] = Fate.GIVEN
-                self.reasons[item.id] = f"{name} in {user.file} uses it"
-                if borrowed := self._borrowed_by(item):
-                    self.fates[item.id] = Fate.UNGRADED
-                    self.reasons[item.id] += f", and its solution would give away {borrowed}"
+                self._keep(item, found)
                 return True
         return False
 
+    def _keep(self, item: Item, users: list[Key]) -> None:
+        """Give students the item's solution, unless that would show a part of another solution."""
+        users_in_items = [key for key in users if self._owner(key)]
+        user = min(users_in_items or users)  # the teacher knows an item's name best
+        name = "given code" if user.name == TOP_LEVEL else user.name
+        self.treatments[item.id] = Treatment.GIVEN
+        self.reasons[item.id] = f"{name} in {user.file} uses it"
+        if helper := self._shared_secret_helper(item):
+            self.treatments[item.id] = Treatment.UNGRADED
+            self.reasons[item.id] += f", and its solution would give away {helper}"
+
     def _users_of_removed_code(self) -> dict[Key, Key]:
-        """For each definition that would be removed, one that stays and uses it."""
+        """Map each definition that would be removed to a remaining definition that uses it."""
         removed, program = self.removed_lines(), self._read_program()
         gone = set()
         for key, nodes in program.definitions.items():
@@ -114,12 +123,15 @@ class Dropped:
         users = (key for key in sorted(program.definitions) if key not in gone)
         return {used: user for user in users for used in program.uses(user) & gone}
 
-    def _borrowed_by(self, item: Item) -> str:
-        """A helper that the item uses, but that is part of an earlier item which students write."""
+    def _shared_secret_helper(self, item: Item) -> str:
+        """Name a helper that this item shares with an earlier item that students write, if any."""
         for other in self.spec.all_items[: self.spec.all_items.index(item)]:
             shared = self._code_of(item) & self._code_of(other)
             helpers = sorted(key.name for key in shared if not self.program.is_import(key))
-            if helpers and self.fates.get(other.id) not in (Fate.REMOVED, Fate.GIVEN):
+            if helpers and self.treatments.get(other.id) not in (
+                Treatment.REMOVED,
+                Treatment.GIVEN,
+            ):
                 return f"{helpers[0]}, which is part of {other.id}"
         return ""
 
@@ -135,7 +147,7 @@ class Dropped:
         return self.owners.get(key) or self.owners.get(key.owner)
 
     def _code_of(self, item: Item) -> set[Key]:
-        """What the item defines, and the helpers of the solution that only its code leads to."""
+        """Return what the item defines, and the secret helpers that this code uses."""
         own = {key for key in self.program.definitions if self._owner(key) is item}
         reached = self.program.reach(own, lambda key: key not in self._helpers)
         return own | (reached & self._helpers)
@@ -160,19 +172,20 @@ class Dropped:
 
     def _lines_of(self, keys: set[Key]) -> Lines:
         nodes = ((key.file, node) for key in keys for node in self.program.definitions[key])
-        return {(file, line) for file, node in nodes for line in _span(node)}
+        return {(file, line) for file, node in nodes for line in _line_numbers(node)}
 
     def _text_of(self, item: Item) -> Lines:
-        """The item's passages, and what stands below its heading in a notebook or a text file."""
+        """Return the lines of the item's passages, and those of its section below the heading."""
         found: Lines = set()
         for file, source in self.sources.items():
             for passage in passages(source, self.spec, file):
-                if passage[1] == item.id:
-                    first, last = (source.count("\n", 0, end) + 1 for end in passage.span())
-                    is_whole_lines = passage[2].startswith("\n")
-                    found |= {(file, n) for n in range(first, last + 1) if is_whole_lines}
+                is_whole_lines = passage[2].startswith("\n")
+                if passage[1] == item.id and is_whole_lines:
+                    first = source.count("\n", 0, passage.start()) + 1
+                    last = source.count("\n", 0, passage.end()) + 1
+                    found |= {(file, number) for number in range(first, last + 1)}
             lines = source.split("\n")
-            for section in sections(prose_of(lines, file), self.spec, file):
+            for section in sections(markdown_lines(lines, file), self.spec, file):
                 if section.item is item:
                     end = _start_of_cell(lines, section.end) if is_notebook(file) else section.end
                     found |= {(file, index + 1) for index in range(section.first + 1, end)}
@@ -184,7 +197,8 @@ class Dropped:
         for file in filter(is_notebook, self.sources):
             lines = self.sources[file].split("\n")
             for index, line in enumerate(lines):
-                if (match := CHECK_CELL.fullmatch(line)) and match[1] in names:
+                match = CHECK_CELL.fullmatch(line)
+                if match and match[1] in names:
                     found.add((file, index + 1))
         return found
 
@@ -196,20 +210,14 @@ def read_dropped(assignment: Assignment) -> Dropped:
         raise UsageError(f"In {assignment.solution}: {error}") from None
 
 
-def prose_of(lines: list[str], file: str) -> list[str]:
-    """A file of the reference line for line as Markdown, with its code left blank."""
-    if is_notebook(file):
-        return text_cells(lines)
-    return [""] * len(lines) if is_code(file) else lines
-
-
-def _span(node: ast.stmt) -> range:
+def _line_numbers(node: ast.stmt) -> range:
+    """Return the numbers of a statement's lines, including those of its decorators."""
     first = min(inner.lineno for inner in [node, *getattr(node, "decorator_list", [])])
     return range(first, (node.end_lineno or first) + 1)
 
 
 def _start_of_cell(lines: list[str], heading: int) -> int:
-    """The index of the line that opens the cell of a heading, or the end of the notebook."""
+    """Return the index of the line that opens a heading's cell, or the end of the notebook."""
     if heading == len(lines):
         return heading
     return max(index for index in range(heading) if lines[index].startswith("# %%"))

@@ -13,9 +13,9 @@ from autograder.files import write_atomically
 from autograder.harness.spec import UsageError
 
 FOLDERS = ("assignments", "solutions", "datasets", "course_docs")
-# Both hold solutions, so they lie where solutions are kept secret.
+# Both archives hold solutions, so they are kept in the folder that is secret already.
 RECORD = "solutions/.from-kit.tar.gz"
-FIRST_RELEASE = "solutions/.from-kit-0.1.0.tar.xz"  # for courses that it made, which have no record
+FIRST_RELEASE = "solutions/.from-kit-0.1.0.tar.xz"  # a course made by 0.1.0 has no RECORD
 IGNORED = """\
 __pycache__/
 /data/
@@ -33,17 +33,19 @@ Files = dict[str, bytes]  # by their paths within a course
 
 
 class Record(NamedTuple):
-    """The kit's files as a course last took them. What differs from these is the teacher's."""
+    """The kit's files as a course last took them. Any difference is a change by the teacher."""
 
     version: str
     files: Files
 
 
 def kit_folder() -> Path:
+    """Return the folder with the kit's assignments: in the installed package, or else the clone."""
     return BUNDLED if BUNDLED.is_dir() else BUNDLED.parents[1]
 
 
 def kit_files() -> Files:
+    """Return the files that a new course gets."""
     root = kit_folder()
     files = {".gitignore": IGNORED.encode()}
     for path in files_in(*(root / name for name in FOLDERS)):
@@ -58,8 +60,10 @@ def read_record(course: Path) -> Record:
     path = course / RECORD if (course / RECORD).exists() else kit_folder() / FIRST_RELEASE
     try:
         with tarfile.open(path) as archive:
-            members = ((entry.name, archive.extractfile(entry)) for entry in archive)
-            files = {name: member.read() for name, member in members if member}
+            files = {}
+            for entry in archive:
+                if member := archive.extractfile(entry):
+                    files[entry.name] = member.read()
         return Record(files.pop("VERSION").decode(), files)
     except (tarfile.TarError, lzma.LZMAError, zlib.error, EOFError, KeyError):
         raise UsageError(

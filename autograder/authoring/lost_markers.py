@@ -1,27 +1,29 @@
 """Finds solutions that have lost their markers, in code that no item names.
 
-A helper without markers looks just like one that students are meant to get. Two things still
-tell them apart: the stub from the last `sync`, and the known mistakes.
+A helper without markers looks just like one that students are meant to get. Two things can
+show the difference: the stub from the last `sync`, and the known mistakes.
 """
 
 import ast
 import re
 from collections.abc import Iterator
 
-from autograder.authoring.as_set import as_set
+from autograder.authoring.assigned import assigned_reference
 from autograder.authoring.cases import read_cases
-from autograder.authoring.stubs import BLANK_ANSWER, kept_after_end, regions
+from autograder.authoring.markers import reference_line
+from autograder.authoring.stubs import BLANK_ANSWER, UNWRITTEN, kept_after_end, regions
 from autograder.course import Assignment
 from autograder.harness.spec import is_code
 from autograder.intake.programs import Line, Program
 
-UNWRITTEN = "raise NotImplementedError"
-
 
 def lost_markers(assignment: Assignment, stubs: dict[str, str]) -> Iterator[str]:
-    """`stubs` holds the text of each file in the handout; of a notebook, the code."""
+    """Yield a message for each solution that seems to have lost its markers.
+
+    `stubs` holds the text of each file in the handout. For a notebook, it holds the code.
+    """
     advice = f"Mark it as a solution, or run `autograder sync {assignment.id}` if students get it."
-    for file, reference in as_set(assignment).items():
+    for file, reference in assigned_reference(assignment).items():
         try:
             synced = assignment.stub(file)
         except (OSError, ValueError):
@@ -37,6 +39,7 @@ def lost_markers(assignment: Assignment, stubs: dict[str, str]) -> Iterator[str]
 
 
 def _newly_given(reference: Program, now: Program, before: Program) -> Iterator[str]:
+    """Describe what the stub has `now`, did not have `before`, and may be part of a solution."""
     solutions = " ".join(line.text for line in reference.new_lines(now))
     used_by_solutions = set(re.findall(r"\w+", solutions))
     for module, names in now.imports:
@@ -54,21 +57,25 @@ def _newly_given(reference: Program, now: Program, before: Program) -> Iterator[
 
 
 def _is_task(body: list[Line]) -> bool:
-    """Whether this is a function that the student must write, and not a class around one."""
+    """Return whether this is a function that students must write, and not a class around one."""
     unwritten = (line for line in body if line.text.startswith(UNWRITTEN))
     return any(line.indent == body[0].indent for line in unwritten)
 
 
 def _mistakes_in_given_code(assignment: Assignment) -> Iterator[str]:
-    """Students make mistakes in what they write, so a function with a known mistake is a task."""
+    """Yield a message for each given function that has a known mistake in it.
+
+    Students make mistakes only in what they write, so such a function should be a task.
+    """
     given = list(_given_functions(assignment))
     reported = set()
     for mistake in read_cases(assignment).mistakes:
         # An edit that keeps the old text only uses it to find a place.
-        changed = [old for old, new in mistake.edits if old not in new]
+        if not mistake.edits or any(old in new for old, new in mistake.edits):
+            continue
         for place, body in given:
-            is_inside = len(changed) == len(mistake.edits) and all(old in body for old in changed)
-            if changed and is_inside and place not in reported:
+            is_inside = all(old in body for old, _ in mistake.edits)
+            if is_inside and place not in reported:
                 reported.add(place)
                 yield (
                     f"{place} would be handed out, but the mistake {mistake.id} is made in it. "
@@ -77,19 +84,17 @@ def _mistakes_in_given_code(assignment: Assignment) -> Iterator[str]:
 
 
 def _given_functions(assignment: Assignment) -> Iterator[tuple[str, str]]:
-    """The place and the text of each function that is kept whole, and of each kept ending."""
+    """Yield the place and text of each unmarked function, and of any code after END SOLUTION."""
     for file, source in assignment.reference().items():
         if not is_code(file):
             continue
         marked, lines = regions(source, file, assignment.spec), source.split("\n")
-        name = file.replace(".ipynb", ".py")
         for region, kept in kept_after_end(source, file, assignment.spec):
-            first, last = min(s.lineno for s in kept), max(s.end_lineno or 0 for s in kept)
-            place = f"{name}, line {region.end}: the code after END SOLUTION"
+            first = min(statement.lineno for statement in kept)
+            last = max(statement.end_lineno or 0 for statement in kept)
+            place = f"{reference_line(file, region.end)}: the code after END SOLUTION"
             yield place, "\n".join(lines[first - 1 : last]) + "\n"
         for node in ast.walk(ast.parse(source)):
-            if isinstance(node, ast.FunctionDef):
-                first, last = node.lineno, node.end_lineno or 0
-                if not any(region.begin < last and first < region.end for region in marked):
-                    place = f"{name}, line {first}: {node.name}"
-                    yield place, "\n".join(lines[node.body[0].lineno - 1 : last]) + "\n"
+            if isinstance(node, ast.FunctionDef) and not any(r.overlaps(node) for r in marked):
+                place = f"{reference_line(file, node.lineno)}: {node.name}"
+                yield place, "\n".join(lines[node.body[0].lineno - 1 : node.end_lineno]) + "\n"

@@ -1,4 +1,4 @@
-"""Joins a teacher's changes to a text with the kit's changes to the same text."""
+"""Merges a teacher's changes to a text with the kit's changes to the same text."""
 
 import re
 from difflib import SequenceMatcher
@@ -9,43 +9,55 @@ OPEN_CONFLICT = re.compile(r"(?m)^(?:<{7}|\|{7}|>{7})(?: |$)")
 
 
 class Change(NamedTuple):
-    """These lines take the place of `base[start:end]`."""
+    """A replacement of `base[start:end]` by `lines`."""
 
     start: int
     end: int
     lines: tuple[str, ...]
 
+    @property
+    def is_insertion(self) -> bool:
+        return self.start == self.end
+
+    @property
+    def is_deletion(self) -> bool:
+        return not self.lines
+
 
 def merge(base: str, yours: str, kits: str) -> str:
-    """Both sets of changes. Where they meet, all three versions stand between conflict marks.
+    """Return `base` with both sets of changes. A conflict shows all three versions, as in git.
 
-    Unlike in git, changes to neighbouring lines do not conflict: a rubric has one fact a line.
+    Unlike in git, changes to neighbouring lines do not conflict, because each line of a rubric
+    is a separate setting.
     """
     lines = _lines(base)
-    own, new = _changes(lines, _lines(yours)), _changes(lines, _lines(kits))
+    your_changes = _changes(lines, _lines(yours))
+    kit_changes = _changes(lines, _lines(kits))
     merged, position = [], 0
-    for group in _groups(sorted(own | new)):
+    for group in _groups(sorted(your_changes | kit_changes)):
         start, end = group[0].start, max(change.end for change in group)
         before = lines[start:end]
-        first, second = (_applied(before, start, side.intersection(group)) for side in (own, new))
+        your_lines = _applied(before, start, your_changes.intersection(group))
+        kit_lines = _applied(before, start, kit_changes.intersection(group))
         merged += lines[position:start]
-        if first == before:
-            merged += second
-        elif second in (before, first):
-            merged += first
+        if your_lines == before:
+            merged += kit_lines
+        elif kit_lines in (before, your_lines):
+            merged += your_lines
         else:
-            merged.append(conflict("".join(before), "".join(first), "".join(second)))
+            merged.append(conflict("".join(before), "".join(your_lines), "".join(kit_lines)))
         position = end
     return "".join(merged + lines[position:])
 
 
 def conflict(base: str, yours: str, kits: str) -> str:
+    """Return the three versions of a text between conflict markers."""
     base, yours, kits = ("".join(_lines(text)) for text in (base, yours, kits))
     return f"{YOURS}\n{yours}{BEFORE}\n{base}{KITS}\n{kits}{END}\n"
 
 
 def _lines(text: str) -> list[str]:
-    """Each with a line end, which an editor may have left off the last."""
+    """Split a text into lines that all end in a newline, even if the text does not."""
     return [f"{line}\n" for line in text.removesuffix("\n").split("\n")] if text else []
 
 
@@ -59,22 +71,25 @@ def _changes(base: list[str], changed: list[str]) -> set[Change]:
 
 
 def _groups(changes: list[Change]) -> list[list[Change]]:
+    """Split sorted changes into groups of changes that overlap."""
     groups: list[list[Change]] = []
     for change in changes:
-        if groups and any(_meet(earlier, change) for earlier in groups[-1]):
+        if groups and any(_overlap(earlier, change) for earlier in groups[-1]):
             groups[-1].append(change)
         else:
             groups.append([change])
     return groups
 
 
-def _meet(earlier: Change, later: Change) -> bool:
-    """Whether they change the same line, or one adds lines where the other adds or removes some."""
+def _overlap(earlier: Change, later: Change) -> bool:
+    """Return whether both change one line, or one inserts where the other inserts or deletes."""
     if later.start != earlier.end:
         return later.start < earlier.end
-    is_adding = earlier.start == earlier.end or later.start == later.end
-    both_add = earlier.start == later.end
-    return both_add or (is_adding and not (earlier.lines and later.lines))
+    if earlier.is_insertion and later.is_insertion:
+        return True
+    has_insertion = earlier.is_insertion or later.is_insertion
+    has_deletion = earlier.is_deletion or later.is_deletion
+    return has_insertion and has_deletion
 
 
 def _applied(lines: list[str], offset: int, changes: set[Change]) -> list[str]:

@@ -1,4 +1,4 @@
-"""Mechanical changes to a solution: faults that nobody thought to list."""
+"""Makes mutants: copies of a solution with one small automatic change each."""
 
 import ast
 import copy
@@ -33,18 +33,27 @@ SWAPS: dict[type, list[type]] = {
     ast.Is: [ast.IsNot],
     ast.IsNot: [ast.Is],
 }
-DROPPABLE = (ast.Assign, ast.AugAssign, ast.Expr, ast.Assert, ast.Raise, ast.Continue, ast.Break)
+REMOVABLE_STATEMENTS = (
+    ast.Assign,
+    ast.AugAssign,
+    ast.Expr,
+    ast.Assert,
+    ast.Raise,
+    ast.Continue,
+    ast.Break,
+)
 
 
 class Mutant(NamedTuple):
-    id: str
+    id: str  # "file: old code => new code"
+    file: str
     line: int
     sources: dict[str, str]
-    items: tuple[str, ...]  # those whose checks should notice
+    items: tuple[str, ...]  # the items whose checks should notice the change
 
 
 def mutants(assignment: Assignment) -> Iterator[Mutant]:
-    """The mutants of the reference's solution regions."""
+    """Yield the mutants of the reference's solution regions."""
     reference, spec = assignment.reference(), assignment.spec
     seen = Counter[str]()
     for file in filter(is_code, reference):
@@ -52,26 +61,29 @@ def mutants(assignment: Assignment) -> Iterator[Mutant]:
         for region in regions(reference[file], file, spec):
             if has_dropped and not (region.item and region.item.defines):
                 continue  # this code may serve only a dropped item, whose checks do not run
-            items = [region.item] if region.item else [i for i in spec.automatic if i.file == file]
-            lines = range(region.begin + 1, region.end)
-            for id, line, changed in _changed(reference[file], file, lines, _changes):
+            if region.item:
+                items = [region.item.id]
+            else:
+                items = [item.id for item in spec.automatic if item.file == file]
+            for id, line, changed in _changed(reference[file], file, region.inner_lines, _changes):
                 seen[id] += 1
-                id += f" ({seen[id]})" if seen[id] > 1 else ""
-                yield Mutant(id, line, reference | {file: changed}, tuple(i.id for i in items))
+                if seen[id] > 1:
+                    id += f" ({seen[id]})"
+                yield Mutant(id, file, line, reference | {file: changed}, tuple(items))
 
 
-def slips(sources: dict[str, str]) -> Iterator[Mutant]:
-    """The mutants of a whole solution, with its helpers and its given code. Names slip too."""
+def mutants_with_typos(sources: dict[str, str]) -> Iterator[Mutant]:
+    """Yield the mutants of a whole solution, including given code. Some have a mistyped name."""
     for file in filter(is_code, sources):
         lines = range(1, sources[file].count("\n") + 2)
         for id, line, changed in _changed(sources[file], file, lines, _changes_and_typos):
-            yield Mutant(id, line, sources | {file: changed}, ())
+            yield Mutant(id, file, line, sources | {file: changed}, ())
 
 
 def mutants_of(file: str, source: str, lines: Container[int]) -> Iterator[Mutant]:
-    """The mutants of some lines of one file."""
+    """Yield the mutants of some lines of one file."""
     for id, line, changed in _changed(source, file, lines, _changes):
-        yield Mutant(id, line, {file: changed}, ())
+        yield Mutant(id, file, line, {file: changed}, ())
 
 
 def _changed(
@@ -80,15 +92,17 @@ def _changed(
     numbers: Container[int],
     changes: Callable[[ast.expr | ast.stmt], Iterator[str]],
 ) -> Iterator[tuple[str, int, str]]:
-    """For each change on these lines: a description, the line, and the changed source."""
+    """Yield a description, the line and the changed source for each change on these lines."""
     lines = source.encode().split(b"\n")  # AST columns count bytes
     tree = ast.parse(source)
     skipped = _annotations(tree)
     for node in ast.walk(tree):
         if not isinstance(node, ast.expr | ast.stmt) or node in skipped:
             continue
+        if node.lineno not in numbers:
+            continue
         first, last = node.lineno - 1, node.end_lineno or node.lineno
-        for text in changes(node) if node.lineno in numbers else ():
+        for text in changes(node):
             new = lines[first][: node.col_offset] + text.encode()
             new += lines[last - 1][node.end_col_offset :]
             old = b" ".join(line.strip() for line in lines[first:last])
@@ -105,19 +119,29 @@ def _changes_and_typos(node: ast.expr | ast.stmt) -> Iterator[str]:
 
 
 def _annotations(tree: ast.AST) -> set[ast.AST]:
-    roots = (getattr(n, field, None) for n in ast.walk(tree) for field in ("annotation", "returns"))
-    return {node for root in roots if root for node in ast.walk(root)}
+    """Return all nodes that are part of a type annotation."""
+    found: set[ast.AST] = set()
+    for node in ast.walk(tree):
+        for field in ("annotation", "returns"):
+            if annotation := getattr(node, field, None):
+                found.update(ast.walk(annotation))
+    return found
 
 
 def _changes(node: ast.expr | ast.stmt) -> Iterator[str]:
-    def with_(**fields: Any) -> str:
-        vars(changed := copy.copy(node)).update(fields)
+    """Yield each piece of code that replaces this node in a mutant."""
+
+    def with_fields(**fields: Any) -> str:
+        changed = copy.copy(node)
+        vars(changed).update(fields)
         return f"({ast.unparse(changed)})" if isinstance(node, ast.expr) else ast.unparse(changed)
 
     if isinstance(node, ast.BinOp | ast.BoolOp | ast.AugAssign):
-        yield from (with_(op=swap()) for swap in SWAPS.get(type(node.op), []))
+        for operator in SWAPS.get(type(node.op), []):
+            yield with_fields(op=operator())
     elif isinstance(node, ast.Compare):
-        yield from (with_(ops=[swap(), *node.ops[1:]]) for swap in SWAPS[type(node.ops[0])])
+        for operator in SWAPS[type(node.ops[0])]:
+            yield with_fields(ops=[operator(), *node.ops[1:]])
     elif isinstance(node, ast.UnaryOp):
         yield f"({ast.unparse(node.operand)})"
     elif isinstance(node, ast.Constant) and isinstance(node.value, bool):
@@ -126,5 +150,6 @@ def _changes(node: ast.expr | ast.stmt) -> Iterator[str]:
         yield repr(node.value + 1)
         if node.value == 1:
             yield "0"
-    if isinstance(node, DROPPABLE) and not isinstance(getattr(node, "value", None), ast.Constant):
+    has_constant_value = isinstance(getattr(node, "value", None), ast.Constant)
+    if isinstance(node, REMOVABLE_STATEMENTS) and not has_constant_value:
         yield "pass"

@@ -1,4 +1,4 @@
-"""Builds the students' handout from a list of what belongs in it, so nothing else can slip in."""
+"""Builds the students' handout. Only listed files go into it, so none is included by accident."""
 
 import ast
 import json
@@ -9,10 +9,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from autograder import harness
-from autograder.authoring.as_set import as_set
+from autograder.authoring.assigned import assigned_reference
 from autograder.authoring.dropped import read_dropped
 from autograder.authoring.handout import for_students
 from autograder.authoring.leaks import as_bytes, leaks
+from autograder.authoring.markers import reference_line
 from autograder.authoring.stubs import kept_after_end
 from autograder.authoring.sync import generated, wrong_total
 from autograder.course import Assignment, files_in
@@ -29,7 +30,7 @@ OWN_DATA = "Your course's own data. Figures that the handout gives for other dat
 
 
 def contents(assignment: Assignment) -> dict[str, bytes | Path]:
-    """The files of the handout. Raises UsageError if they would give a solution away."""
+    """Return the files of the handout. Raises UsageError if they would give a solution away."""
     if fault := wrong_total(assignment.spec):
         raise UsageError(fault)
     files = _unchecked_contents(assignment)
@@ -44,18 +45,19 @@ def contents(assignment: Assignment) -> dict[str, bytes | Path]:
 
 
 def refusals(assignment: Assignment, settings: Settings, pool: Pool) -> list[str]:
-    """Why `release` would refuse this assignment; nothing if it would not."""
+    """Return the reasons why `release` would refuse this assignment, if there are any."""
     return leaks(assignment, _unchecked_contents(assignment), settings, pool)
 
 
 def _unchecked_contents(assignment: Assignment) -> dict[str, bytes | Path]:
-    kit = Path(harness.__file__).parent
+    harness_folder = Path(harness.__file__).parent
     files: dict[str, bytes | Path] = {"autograder/__init__.py": b""}
-    files |= {f"autograder/harness/{p.relative_to(kit).as_posix()}": p for p in kit.rglob("*.py")}
+    for path in harness_folder.rglob("*.py"):
+        files[f"autograder/harness/{path.relative_to(harness_folder).as_posix()}"] = path
     spec = assignment.spec
     for name in ("assignment.toml", "requirements.txt", "checks", *spec.given, *spec.data):
         files |= dict(_walk(name, assignment.path(name)))
-    # The stubs are made afresh: someone may have worked in the ones in the course.
+    # The stubs are made again, because someone may have worked in the ones in the course.
     texts = generated(assignment)
     texts["README.md"] = for_students(texts["README.md"])
     del texts[".gitignore"]
@@ -64,7 +66,10 @@ def _unchecked_contents(assignment: Assignment) -> dict[str, bytes | Path]:
 
 
 def release(assignment: Assignment, out: Path, allow_samples: bool) -> Iterator[str]:
-    """Write `out/<id>`, its zip and, from the second version on, an update for earlier ones."""
+    """Write `out/<id>` and its zip, and yield the messages for the teacher.
+
+    From the second version on, also write an update for students who have an earlier one.
+    """
     samples = assignment.samples()
     if samples and not allow_samples:
         raise UsageError(
@@ -83,35 +88,59 @@ def release(assignment: Assignment, out: Path, allow_samples: bool) -> Iterator[
     if not versions or versions[-1] != digests:
         versions.append(digests)
     files["VERSION"] = f"{len(versions)} ({digest(sorted(digests.values()))[:6]})\n".encode()
-    shutil.rmtree(folder, ignore_errors=True)
-    out.mkdir(parents=True, exist_ok=True)
-    for parent in sorted({parent for name in files for parent in Path(id, name).parents}):
-        (out / parent).mkdir(0o755, exist_ok=True)
-    for name, data in files.items():
-        (folder / name).write_bytes(data)
-        (folder / name).chmod(0o644)
+    _write_folder(folder, files)
     _zip(out / f"{id}.zip", {f"{id}/{name}": data for name, data in files.items()})
     write_atomically(log, json.dumps(versions).encode())
     yield from read_dropped(assignment).notes()
-    yield from _kept_endings(assignment)
+    yield from _notes_on_code_after_end(assignment)
     yield f"Hand out {out / id}.zip, version {len(versions)}."
     if len(versions) > 1:
-        changed = {n for old in versions for n in old | digests if old.get(n) != digests.get(n)}
-        # A zip cannot delete, so a file that is gone is emptied. Students' own files are renamed.
-        update = {
-            f"{name}.new" if name in assignment.spec.files else name: files.get(name, b"")
-            for name in changed | {"VERSION"}
-        }
-        _zip(out / f"{id}-update.zip", update)
-        yield f"Those who have begun unzip {id}-update.zip inside their folder. Their work stays."
+        _zip(out / f"{id}-update.zip", _update_files(assignment, files, versions))
+        yield (
+            f"Give {id}-update.zip to students who have already begun. They unzip it inside "
+            "their folder, and their own work is kept."
+        )
+
+
+def _write_folder(folder: Path, files: dict[str, bytes]) -> None:
+    """Replace the folder by one that holds these files."""
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    for parent in sorted({parent for name in files for parent in Path(name).parents}):
+        (folder / parent).mkdir(0o755, exist_ok=True)
+    for name, data in files.items():
+        (folder / name).write_bytes(data)
+        (folder / name).chmod(0o644)
+
+
+def _update_files(
+    assignment: Assignment, files: dict[str, bytes], versions: list[dict[str, str]]
+) -> dict[str, bytes]:
+    """Return the files in which the latest version differs from any earlier version."""
+    latest = versions[-1]
+    changed = {"VERSION"}
+    for earlier in versions:
+        changed |= {name for name in earlier | latest if earlier.get(name) != latest.get(name)}
+    update = {}
+    for name in changed:
+        is_students_work = name in assignment.spec.files
+        name_in_zip = f"{name}.new" if is_students_work else name
+        update[name_in_zip] = files.get(name, b"")  # a zip cannot delete a file, only empty it
+    return update
 
 
 def _refuse_unusable_data(assignment: Assignment) -> None:
     """Refuse a teacher's own data if students would miss part of it, or be graded on other data."""
-    for folder in assignment.own_data().values():
-        if link := next((path for path in folder.rglob("*") if path.is_symlink()), None):
-            raise UsageError(f"{link} is a link, and would be left out. Put a copy in its place.")
-    for path in files_in(assignment.solution / "checks") if assignment.own_data() else []:
+    own_data = assignment.own_data()
+    if not own_data:
+        return
+    for folder in own_data.values():
+        links = [path for path in folder.rglob("*") if path.is_symlink()]
+        if links:
+            raise UsageError(
+                f"{links[0]} is a link, and would be left out. Put a copy in its place."
+            )
+    for path in files_in(assignment.solution / "checks"):
         for name in re.findall(r"""\bdataset\(["']([\w-]+)""", source_text(path.read_bytes())):
             if assignment.course.has_dataset(name) and name not in assignment.datasets():
                 raise UsageError(
@@ -120,31 +149,35 @@ def _refuse_unusable_data(assignment: Assignment) -> None:
                 )
 
 
-def _kept_endings(assignment: Assignment) -> Iterator[str]:
-    """Code after END SOLUTION may be meant for students, so the author is only told of it."""
-    for file, source in as_set(assignment).items():
+def _notes_on_code_after_end(assignment: Assignment) -> Iterator[str]:
+    """Yield a note for code after END SOLUTION. It is no error: it may be meant for students."""
+    for file, source in assigned_reference(assignment).items():
         for region, kept in kept_after_end(source, file, assignment.spec):
-            if not all(isinstance(s, ast.Return) and isinstance(s.value, ast.Name) for s in kept):
+            if not all(_only_returns_a_name(statement) for statement in kept):
                 yield (
-                    f"{file.replace('.ipynb', '.py')}, line {region.end}: students get the code "
+                    f"{reference_line(file, region.end)}: students get the code "
                     "after END SOLUTION. If it is part of the solution, move that marker down."
                 )
+
+
+def _only_returns_a_name(statement: ast.stmt) -> bool:
+    return isinstance(statement, ast.Return) and isinstance(statement.value, ast.Name)
 
 
 def _zip(path: Path, files: dict[str, bytes]) -> None:
     with zipfile.ZipFile(path, "w") as zipped:
         folders = {parent.as_posix() for name in files for parent in Path(name).parents[:-1]}
         for folder in sorted(folders):
-            zipped.mkdir(folder, 0o755)  # whatever the student's umask: libraries may insist
+            zipped.mkdir(folder, 0o755)  # some libraries refuse a folder that others can write to
         for name, data in sorted(files.items()):
             entry = zipfile.ZipInfo(name)
-            entry.external_attr = 0o100644 << 16
+            entry.external_attr = 0o100644 << 16  # a regular file that everyone can read
             zipped.writestr(entry, data, zipfile.ZIP_DEFLATED)
 
 
 def _walk(name: str, path: Path) -> Iterator[tuple[str, Path]]:
     if not path.exists():
-        raise UsageError(f"{path} belongs in the handout, but does not exist.")
+        raise UsageError(f"{path} belongs in the handout, but does not exist. Add it.")
     if path.is_file():
         yield name, path
     for inner in files_in(path):
@@ -153,6 +186,7 @@ def _walk(name: str, path: Path) -> Iterator[tuple[str, Path]]:
 
 
 def _data_notice(assignment: Assignment) -> str:
+    """Return the text of DATA.md, which tells students where the data comes from."""
     parts = ["# The data in this handout"]
     for name, real in assignment.datasets().items():
         about = manifest(assignment.course, name)

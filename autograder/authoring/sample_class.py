@@ -15,7 +15,7 @@ from autograder.harness.spec import is_code
 
 
 def write_sample_class(assignment: Assignment, folder: Path) -> str:
-    """Returns the student to look at first: the one who makes all the `showcase` mistakes."""
+    """Write the submissions. Return the name of the student who makes the `showcase` mistakes."""
     cases = read_cases(assignment)
     showcase = [mistake for mistake in cases.mistakes if mistake.id in cases.showcase]
     first = "a-bit-of-everything"
@@ -38,7 +38,8 @@ def write_sample_class(assignment: Assignment, folder: Path) -> str:
 
 def _partly_answered(name: str, source: str, stub: str, rng: random.Random) -> str:
     """Leave out some sentences of the model answer, so that there is something to mark."""
-    given, prefix = set(stub.split("\n")), "# " if is_code(name) else ""
+    given = set(stub.split("\n"))
+    prefix = "# " if is_code(name) else ""
 
     def is_answer(line: str) -> bool:
         return line.startswith(prefix) and line not in given and not marker_word(line)
@@ -50,6 +51,7 @@ def _partly_answered(name: str, source: str, stub: str, rng: random.Random) -> s
             continue
         sentences = re.split(r"(?<=\.) ", " ".join(line.removeprefix(prefix) for line in run))
         kept = " ".join(sentence for sentence in sentences if rng.random() < 0.6)
-        if not sentences[0].startswith("Marking"):
+        is_marking_note = sentences[0].startswith("Marking")
+        if not is_marking_note:
             lines += [prefix + line for line in textwrap.wrap(kept, 96)]
     return "\n".join(lines)

@@ -25,8 +25,8 @@ them under "Course rules". Students do not see comments. You may want to say:
 
 
 def new_course(folder: Path) -> Course:
-    if folder.exists() and any(path.name[0] != "." for path in folder.iterdir()):
-        raise UsageError(f"{folder} is not empty.")
+    if folder.exists() and any(not path.name.startswith(".") for path in folder.iterdir()):
+        raise UsageError(f"{folder} is not empty. Name a new or an empty folder.")
     files = kit_files()
     for name, data in files.items():
         path = folder / name
@@ -35,7 +35,7 @@ def new_course(folder: Path) -> Course:
         path.write_bytes(own + data)
     write_record(folder, files)
     course = Course(folder.resolve())
-    offer_rules(course)
+    create_rules_file(course)
     course.seed()
     (folder / SEED_NOTICE).write_text("This course has a seed. Do not lose course.seed.\n")
     for id in course.own_ids():
@@ -43,8 +43,8 @@ def new_course(folder: Path) -> Course:
     return course
 
 
-def offer_rules(course: Course) -> None:
-    """Give the course a place for its rules, if it has none."""
+def create_rules_file(course: Course) -> None:
+    """Write rules.md with instructions for the teacher, unless the course has one."""
     path = course.root / RULES_FILE
     if not path.exists():
         path.write_text(RULES, "utf-8")
@@ -53,18 +53,19 @@ def offer_rules(course: Course) -> None:
 def new_assignment(course: Course, id: str) -> Assignment:
     if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]*", id):
         raise UsageError("An id is made of letters, digits, - and _, like hw6-edit-distance.")
-    halves = {half: course.root / half / id for half in ("assignments", "solutions")}
-    if taken := [folder for folder in halves.values() if folder.exists()]:
-        raise UsageError(f"{taken[0]} exists already.")
-    for half, folder in halves.items():
-        _copy(TEMPLATE / half, folder)
+    folders = {side: course.root / side / id for side in ("assignments", "solutions")}
+    for folder in folders.values():
+        if folder.exists():
+            raise UsageError(f"{folder} exists already. Choose another id.")
+    for side, folder in folders.items():
+        _copy(TEMPLATE / side, folder)
     pins = "".join(f"{name}=={version(name)}\n" for name in ("msgspec", "pytest"))
-    (halves["assignments"] / "requirements.txt").write_text(pins)
+    (folders["assignments"] / "requirements.txt").write_text(pins)
     return course.assignment(id)
 
 
 def _copy(source: Path, target: Path) -> None:
-    def generated(folder: str, names: list[str]) -> list[str]:
+    def ignored(folder: str, names: list[str]) -> list[str]:
         return [name for name in names if name == "__pycache__" or Path(folder, name).is_symlink()]
 
-    shutil.copytree(source, target, ignore=generated, copy_function=shutil.copyfile)
+    shutil.copytree(source, target, ignore=ignored, copy_function=shutil.copyfile)

@@ -1,15 +1,16 @@
-"""The files of a handout that follow from other files."""
+"""Writes the files of a handout that are generated from other files."""
 
 from typing import NamedTuple
 
 import msgspec
 
-from autograder.authoring.as_set import as_set
+from autograder.authoring.assigned import assigned_reference
 from autograder.authoring.cases import as_submission, patched, read_cases
 from autograder.authoring.dropped import read_dropped
 from autograder.authoring.handout import readme
+from autograder.authoring.jobs import ROUNDING_ERROR, run_jobs
 from autograder.authoring.notebooks import student_notebook
-from autograder.authoring.pairs import Results, grade_pairs, pairs_of, with_pairs
+from autograder.authoring.pairs import ResultsAlone, grade_pairs, pairs_of, with_pairs
 from autograder.authoring.stubs import stub, with_todos
 from autograder.course import Assignment
 from autograder.files import decode_text
@@ -17,7 +18,7 @@ from autograder.harness.checking.hints import Hint, read_hints
 from autograder.harness.notebook import is_notebook
 from autograder.harness.spec import Spec, UsageError
 from autograder.judge.judge import Judge, Settings
-from autograder.judge.pool import Fault, Job, Pool
+from autograder.judge.pool import Job, Pool
 
 HINTS = "checks/hints.json"
 TEST = '''"""Check your work: `python test.py`, or `python test.py --test NAME` for one item."""
@@ -56,7 +57,8 @@ class Synced(NamedTuple):
 
 
 def stubs(assignment: Assignment) -> dict[str, str]:
-    reference = as_set(assignment)
+    """Return the text of each file that students complete, by its name."""
+    reference = assigned_reference(assignment)
     try:
         return {name: stub(source, name, assignment.spec) for name, source in reference.items()}
     except UsageError as error:
@@ -64,10 +66,10 @@ def stubs(assignment: Assignment) -> dict[str, str]:
 
 
 def generated(assignment: Assignment) -> dict[str, str]:
-    """All but the hints, which take a run to find."""
+    """Return the text of each generated file, except the hints, for which checks must be run."""
     links = "".join(f"/{name}\n" for name in assignment.spec.data)
     files = stubs(assignment)
-    for name, source in as_set(assignment).items():
+    for name, source in assigned_reference(assignment).items():
         if is_notebook(name):
             files[name] = student_notebook(
                 with_todos(source, name, assignment.spec), assignment.spec
@@ -81,14 +83,15 @@ def generated(assignment: Assignment) -> dict[str, str]:
     }
 
 
-def hints_of(assignment: Assignment, results: Results) -> list[Hint]:
-    """A hint for each mistake that public checks catch, with the pairs that it had before."""
+def hints_of(assignment: Assignment, results: ResultsAlone) -> list[Hint]:
+    """Return a hint for each mistake that public checks catch. Its stored pairs are kept."""
     pairs = {hint.id: hint.pairs for hint in read_hints(assignment.folder)}
-    return [
-        Hint(mistake.id, mistake.item, mistake.hint, answers, pairs.get(mistake.id, []))
-        for mistake in read_cases(assignment).mistakes
-        if (answers := results[mistake.id].public_answers)
-    ]
+    hints = []
+    for mistake in read_cases(assignment).mistakes:
+        if answers := results[mistake.id].public_answers:
+            stored_pairs = pairs.get(mistake.id, [])
+            hints.append(Hint(mistake.id, mistake.item, mistake.hint, answers, stored_pairs))
+    return hints
 
 
 def hints_file(hints: list[Hint]) -> str:
@@ -96,17 +99,14 @@ def hints_file(hints: list[Hint]) -> str:
 
 
 def sync(assignment: Assignment, settings: Settings, pool: Pool) -> Synced:
-    """Write what has changed."""
+    """Generate all files, including the hints, and write those that have changed."""
     files, cases = generated(assignment), read_cases(assignment)
-    jobs = (
-        Job(m, settings, Judge.grade, (as_submission(patched(assignment, m)), (m.item,)))
-        for m in cases.mistakes
-    )
-    results = {}
-    for mistake, answer in pool.run(jobs):
-        if isinstance(answer, Fault):
-            raise UsageError(f"Grading {mistake.id} failed: {answer.reason}")
-        results[mistake.id] = answer[0][mistake.item]
+    jobs = []
+    for mistake in cases.mistakes:
+        work = as_submission(patched(assignment, mistake))
+        jobs.append(Job(mistake.id, settings, Judge.grade, (work, (mistake.item,))))
+    answers = run_jobs(pool, jobs)
+    results = {mistake.id: answers[mistake.id][0][mistake.item] for mistake in cases.mistakes}
     pairs = grade_pairs(pairs_of(assignment, results), settings, pool)
     files[HINTS] = hints_file(with_pairs(hints_of(assignment, results), pairs))
     notes = [*read_dropped(assignment).notes(), *cases.broken, wrong_total(assignment.spec)]
@@ -115,7 +115,7 @@ def sync(assignment: Assignment, settings: Settings, pool: Pool) -> Synced:
 
 def write(assignment: Assignment, files: dict[str, str]) -> list[str]:
     """Write generated files, and return the names of those that have changed."""
-    changed = drifted(assignment, files)
+    changed = outdated(assignment, files)
     for name in changed:
         (assignment.folder / name).write_text(files[name], "utf-8", newline="\n")
     for item in assignment.spec.dropped:
@@ -127,8 +127,8 @@ def write(assignment: Assignment, files: dict[str, str]) -> list[str]:
 
 
 def wrong_total(spec: Spec) -> str:
-    """What is wrong with a total that is stated in assignment.toml, if anything."""
-    if abs(spec.sum_of_items - spec.points) <= 1e-9:
+    """Return a message if the total in assignment.toml is not the sum of the items, or else ""."""
+    if abs(spec.sum_of_items - spec.points) <= ROUNDING_ERROR:
         return ""
     return (
         f"The items add up to {spec.sum_of_items:g} points, not {spec.points:g}. Delete the first "
@@ -136,10 +136,11 @@ def wrong_total(spec: Spec) -> str:
     )
 
 
-def drifted(assignment: Assignment, files: dict[str, str]) -> list[str]:
-    paths = {name: assignment.folder / name for name in files}
-    return [
-        n
-        for n, path in paths.items()
-        if not path.exists() or decode_text(path.read_bytes()) != files[n]
-    ]
+def outdated(assignment: Assignment, files: dict[str, str]) -> list[str]:
+    """Return the names of the generated files that are missing or different in the course."""
+    names = []
+    for name, text in files.items():
+        path = assignment.folder / name
+        if not path.exists() or decode_text(path.read_bytes()) != text:
+            names.append(name)
+    return names

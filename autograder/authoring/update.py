@@ -1,7 +1,7 @@
 """Brings the installed kit's assignments into a course, and keeps the teacher's changes.
 
-The files of one assignment fit only each other. So it is updated whole, or not at all while it has
-a conflict.
+The files of one assignment depend on each other. So an assignment is updated as a whole, and it is
+left unchanged while any of its files has a conflict.
 """
 
 import re
@@ -13,9 +13,17 @@ from pathlib import PurePosixPath
 from autograder import __version__
 from autograder.authoring import sync
 from autograder.authoring.handout import course_rules
-from autograder.authoring.kit_files import Files, kit_files, kit_folder, read_record, write_record
+from autograder.authoring.kit_files import (
+    Files,
+    Record,
+    kit_files,
+    kit_folder,
+    read_record,
+    write_record,
+)
+from autograder.authoring.markers import reference_name
 from autograder.authoring.merge import END, OPEN_CONFLICT
-from autograder.authoring.scaffold import offer_rules
+from autograder.authoring.scaffold import create_rules_file
 from autograder.authoring.versions import Versions, syntax_error
 from autograder.course import Course
 from autograder.files import decode_text, digest, write_if_changed
@@ -46,14 +54,14 @@ class Plan:
 
 
 class Update:
-    """`run` leaves what to tell the teacher in `lines`."""
+    """One update of a course. After `run`, `lines` holds the messages for the teacher."""
 
     def __init__(self, course: Course, is_dry_run: bool) -> None:
         if course.root == kit_folder():
             raise UsageError("This is the kit itself. Update it with git, or go to your course.")
         self.course, self.is_dry_run = course, is_dry_run
         self.record, self.kit = read_record(course.root), kit_files()
-        if _numbers(self.record.version) > _numbers(__version__):
+        if _version_numbers(self.record.version) > _version_numbers(__version__):
             raise UsageError(
                 f"This course has taken files from version {self.record.version} of the kit, but "
                 f"{__version__} is installed. Install the newer one."
@@ -66,8 +74,9 @@ class Update:
         """Update these assignments, or all. The data sets and the manual are always updated."""
         plans = self._plans()
         known = [plan.name for plan in plans if plan.is_assignment]
-        if unknown := [id for id in ids if id not in known]:
-            raise UsageError(f"The kit has no {unknown[0]}. Choose from: {', '.join(known)}")
+        for id in ids:
+            if id not in known:
+                raise UsageError(f"The kit has no {id}. Choose from: {', '.join(known)}")
         taken = self.record.files.copy()
         for plan in plans:
             is_chosen = not ids or not plan.is_assignment or plan.name in ids
@@ -76,10 +85,10 @@ class Update:
                 taken = {path: data for path, data in taken.items() if path not in paths}
                 taken |= {path: self.kit[path] for path in paths if path in self.kit}
         if not self.is_dry_run:
-            offer_rules(self.course)
-            if (__version__, taken) != self.record:
+            create_rules_file(self.course)
+            if Record(__version__, taken) != self.record:
                 write_record(self.course.root, taken)
-        self._conclude()
+        self._add_summary()
 
     def _plans(self) -> list[Plan]:
         parts: dict[str, list[Versions]] = defaultdict(list)
@@ -91,17 +100,18 @@ class Update:
         return [Plan(name, files) for name, files in parts.items()]
 
     def _update(self, plan: Plan) -> bool:
-        """Return whether the course now has all that the kit has changed in this part."""
+        """Update one part. Return whether the course now has all of the kit's changes to it."""
         outdated = [file for file in plan.files if file.is_outdated]
         if not outdated:
             return True
-        main_files = [f for f in plan.files if f.path.endswith("/assignment.toml")] or plan.files
+        rubrics = [file for file in plan.files if file.path.endswith("/assignment.toml")]
+        main_files = rubrics or plan.files
         is_new = all(file.base is None for file in main_files)
         if not is_new and all(file.yours is None for file in main_files):
-            self.lines.append(f"{plan.name}: you have removed it, so it stays away.")
+            self.lines.append(f"{plan.name}: you have removed it, so it is not added again.")
             return False
         for file in outdated:
-            self._decide(file, plan)
+            self._plan_file(file, plan)
         if plan.conflicts:
             self.has_conflicts = True
             self.lines += [f"{plan.name}: left as it is, because of conflicts.", *plan.conflicts]
@@ -112,27 +122,31 @@ class Update:
             self._apply(plan)
         if plan.notes or not plan.name.startswith("course_docs/"):
             verb = "added" if is_new else "updated"
-            self.lines.append(f"{plan.name}: {'would be ' if self.is_dry_run else ''}{verb}.")
+            if self.is_dry_run:
+                verb = f"would be {verb}"
+            self.lines.append(f"{plan.name}: {verb}.")
             self.lines += [f"    {note}" for note in plan.notes]
         return True
 
-    def _decide(self, file: Versions, plan: Plan) -> None:
+    def _plan_file(self, file: Versions, plan: Plan) -> None:
         if not file.is_edited or _is_generated(file.path, self.kit):
             plan.new[file.path] = file.kits
         elif not file.is_text:
             plan.notes.append(f"The kit has changed {file.path} too. Yours is kept.")
-        elif not OPEN_CONFLICT.search(text := file.merged()):
-            plan.new[file.path] = text.encode()
         else:
-            self._settle(file, text, plan)
+            text = file.merged()
+            if OPEN_CONFLICT.search(text):
+                self._handle_conflict(file, text, plan)
+            else:
+                plan.new[file.path] = text.encode()
 
-    def _settle(self, file: Versions, text: str, plan: Plan) -> None:
-        """Take the teacher's answer to a conflict, or write the conflict down for them."""
+    def _handle_conflict(self, file: Versions, text: str, plan: Plan) -> None:
+        """Use the teacher's resolution of a conflict, or write a copy for them to resolve."""
         name = f"{CONFLICTS}/{file.path}"
-        copy, note = self.course.root / name, self.course.root / f"{name}.for"
-        # An answer holds only for the versions that it was given for.
+        copy, key_file = self.course.root / name, self.course.root / f"{name}.for"
+        # A resolution is valid only for the two versions that it was made for.
         key = digest([file.yours or b"", file.kits or b""]).encode()
-        if copy.exists() and note.exists() and note.read_bytes().strip() == key:
+        if copy.exists() and key_file.exists() and key_file.read_bytes().strip() == key:
             text = decode_text(copy.read_bytes())
         elif not self.is_dry_run:
             if copy.exists():
@@ -144,7 +158,10 @@ class Update:
             if len(lines) > SHOWN_LINES:
                 lines[SHOWN_LINES:] = ["..."]
             number = text.count("\n", 0, mark.start()) + 1
-            plan.conflicts += [f"    {name}, line {number}:", *(f"        {n}" for n in lines)]
+            plan.conflicts += [
+                f"    {name}, line {number}:",
+                *(f"        {line}" for line in lines),
+            ]
         elif error := syntax_error(file.path, text):
             plan.conflicts.append(f"    {name} cannot be read: {error}")
         else:
@@ -163,7 +180,7 @@ class Update:
             self._regenerate(plan)
 
     def _regenerate(self, plan: Plan) -> None:
-        """Write what follows from the merged files. Hints take minutes, so `sync` does those."""
+        """Write the generated files again. The hints take minutes, so they are left to `sync`."""
         id = plan.name
         try:
             assignment = self.course.assignment(id)
@@ -180,13 +197,14 @@ class Update:
             plan.notes.append("It has been graded. Grade the whole class again: scores may change.")
 
     def _write(self, name: str, data: bytes | None) -> None:
+        """Write a file of the course, or delete it if `data` is None."""
         path = self.course.root / name
         if data is None:
             path.unlink(missing_ok=True)
         else:
             write_if_changed(path, data)
 
-    def _conclude(self) -> None:
+    def _add_summary(self) -> None:
         if not self.lines:
             self.lines.append(f"The assignments are up to date with version {__version__}.")
         if (self.course.root / self.backup).exists():
@@ -195,13 +213,13 @@ class Update:
             self.lines.append("Nothing was written.")
         elif self.has_conflicts:
             self.lines.append(
-                f"In each file named above under {CONFLICTS}, leave the text that you want and "
-                "delete the marks. Then run `autograder update` again."
+                f"In each file named above under {CONFLICTS}, keep the text that you want and "
+                "delete the conflict markers. Then run `autograder update` again."
             )
 
 
 def _part_of(path: str) -> str:
-    """The assignment or data set that a file belongs to, or else the file itself."""
+    """Return the assignment or data set that a file belongs to, or else the file's own path."""
     parts = PurePosixPath(path).parts
     if len(parts) < 3 or parts[0] == "course_docs":
         return path
@@ -209,16 +227,16 @@ def _part_of(path: str) -> str:
 
 
 def _is_generated(path: str, kit: Files) -> bool:
-    """Whether `sync` writes it, and so makes it again from the teacher's other changes."""
+    """Return whether `sync` writes this file. If so, it is made again and need not be merged."""
     parts = path.split("/", 2)
     if len(parts) < 3 or parts[0] not in ("assignments", "solutions"):
         return False
-    half, id, name = parts
-    if half == "solutions":
+    side, id, name = parts
+    if side == "solutions":
         return name == ".gitignore"
-    reference = f"solutions/{id}/{name.replace('.ipynb', '.py')}"
-    return name in GENERATED or (reference in kit and not name.startswith("checks/"))
+    is_stub = f"solutions/{id}/{reference_name(name)}" in kit and not name.startswith("checks/")
+    return is_stub or name in GENERATED
 
 
-def _numbers(version: str) -> list[int]:
+def _version_numbers(version: str) -> list[int]:
     return [int(number) for number in re.findall(r"\d+", version)]

@@ -1,30 +1,33 @@
-"""Tests the rubric: it must tell right from wrong, and charge each mistake once."""
+"""Tests the rubric: it must tell right work from wrong, and deduct for each mistake once."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import combinations
 from typing import Any, NamedTuple
 
-from autograder.authoring import charging, sync
-from autograder.authoring.as_set import as_set
+from autograder.authoring import fault_samples, sync
+from autograder.authoring.assigned import assigned_reference
 from autograder.authoring.cases import as_submission, patched, read_cases
 from autograder.authoring.cheats import Answers, cheats, run_examples
-from autograder.authoring.handout import as_written
+from autograder.authoring.handout import without_generated_text
+from autograder.authoring.jobs import ROUNDING_ERROR, Results, Sources, run_job, run_jobs
 from autograder.authoring.mutants import mutants
-from autograder.authoring.pairs import PairsTest, grade_pairs, pairs_of, with_pairs
+from autograder.authoring.pairs import PairsTest, ResultsAlone, grade_pairs, pairs_of, with_pairs
 from autograder.authoring.release import refusals
-from autograder.authoring.sections import loose_headings
+from autograder.authoring.sections import headings_without_item
 from autograder.course import Assignment
 from autograder.harness.checking.results import ItemResult
-from autograder.harness.spec import UsageError
 from autograder.judge.judge import Judge, Settings
-from autograder.judge.pool import Fault, Job, Pool
+from autograder.judge.pool import Job, Pool
 
-Results = dict[str, ItemResult]
-Sources = dict[str, str]
-HEADROOM = 100
+SEEDS = 3
+TIME_MARGIN = 100  # a check's limit must be this many times what the reference needs
+MAX_CHEAT_SHARE = 0.1  # of an item's points
 SHARE_TOLERANCE = 0.15  # of an item's points
-PUBLIC_CATCH_RATE = 0.9
+PUBLIC_CATCH_RATE = 0.9  # of the known mistakes
+MAX_REVIEWED_PAIRS = 0.1  # of the pairs of mistakes in different items
+
+STRICTER_CHECKS = "Make its checks stricter."
 
 
 class Report(NamedTuple):
@@ -37,7 +40,10 @@ class Report(NamedTuple):
 
 
 class Verifier:
-    """Each test yields the faults that it finds, and may leave a `summary` of what it covered."""
+    """Runs the tests of `verify` on an assignment in the kit's own format.
+
+    Each test is a method that yields the faults that it finds. It may set `summary` and `notes`.
+    """
 
     def __init__(self, assignment: Assignment, settings: Settings, pool: Pool) -> None:
         self.assignment = assignment
@@ -45,7 +51,7 @@ class Verifier:
         self.pool = pool
         self.cases = read_cases(assignment)
         self.answers: Answers = {}
-        self.alone: Results = {}  # for each mistake, the result of its own item
+        self.alone: ResultsAlone = {}
         self.summary = ""
         self.notes: list[str] = []  # what an author should know, although it is no fault
 
@@ -59,107 +65,124 @@ class Verifier:
             yield Report(test.__name__, faults, self.summary, self.notes)
 
     def files(self) -> Iterator[str]:
+        """Test that the generated files are up to date, and that the docstring examples hold."""
         spec = self.assignment.spec
         files = sync.generated(self.assignment)
-        yield from self._drift(files)
-        yield from filter(None, [sync.wrong_total(spec), *self.cases.broken])
-        lines = as_written(files["README.md"]).split("\n")
+        yield from self._outdated(files)
+        if fault := sync.wrong_total(spec):
+            yield fault
+        yield from self.cases.broken
+        lines = without_generated_text(files["README.md"]).split("\n")
         self.notes = [
             f"Note: the points in `{line}` do not follow the rubric. Add <!-- item ID --> to it."
-            for line in loose_headings(lines, spec, "README.md")
+            for line in headings_without_item(lines, spec, "README.md")
         ]
-        ((_, (failures, self.answers)),) = self._run([Job(None, self.settings, run_examples, ())])
+        failures, self.answers = self._run(run_examples)
         if failures:
             yield f"Docstring examples do not hold:\n{failures}"
 
     def reference(self) -> Iterator[str]:
-        reference = {"reference": self.assignment.reference()}
+        """Test that the reference passes every check under several seeds, and quickly."""
+        files = as_submission(self.assignment.reference())
         timings: list[dict[str, float]] = []
-        for number in range(3):
+        for number in range(SEEDS):
             seed = self.settings.seed + "+" * number
-            results = self._grade(reference, seed)["reference"]
+            results = self._run(Judge.grade, files, seed=seed)[0]
             yield from _losses(f"Under seed {number + 1}, the reference", results)
-            everything = (as_submission(reference["reference"]), tuple(results))
-            job = Job(None, replace(self.settings, seed=seed), Judge.loses, everything)
-            if dict(self._run([job]))[None] and all(result.passed for result in results.values()):
-                yield "The reference passes only when retried: one check spoils another."
-            timings += self._ask(Judge.timings, reference, seed).values()
+            fails_without_retries = self._run(Judge.loses, files, tuple(results), seed=seed)
+            if fails_without_retries and all(result.passed for result in results.values()):
+                yield (
+                    "The reference passes only when it is retried, so one check changes something "
+                    "that a later check needs. Make the checks independent of each other."
+                )
+            timings.append(self._run(Judge.timings, files, seed=seed))
         for item in self.assignment.spec.automatic:
             if {outcome.hidden for outcome in results[item.id].outcomes} != {True, False}:
                 yield f"{item.id} needs both public and hidden checks."
             seconds = min(timing.get(item.id, 0) for timing in timings)
-            if seconds * HEADROOM > (item.cpu_seconds or 0):
-                yield f"A check of {item.id} takes {seconds:.3f} s; allow {HEADROOM} times that."
-        self.summary = f"{sum(len(r.outcomes) for r in results.values())} checks, 3 seeds"
-        ((_, answers),) = self._run([Job(None, self.settings, Judge.student_answers, ())])
+            if seconds * TIME_MARGIN > (item.cpu_seconds or 0):
+                yield (
+                    f"A check of {item.id} takes {seconds:.3f} s. "
+                    f"Make it faster, or allow {TIME_MARGIN} times that in `cpu_seconds`."
+                )
+        checks = sum(len(result.outcomes) for result in results.values())
+        self.summary = f"{checks} checks, {SEEDS} seeds"
         self.notes = [
             f"Note: student code can answer this assertion itself, through {answer.what} "
             f"({answer.place}). Compare plain data as well."
-            for answer in answers
+            for answer in self._run(Judge.student_answers)
         ]
 
     def stubs(self) -> Iterator[str]:
+        """Test that the stubs earn nothing, and need no review."""
         for id, result in self._grade({"stubs": sync.stubs(self.assignment)})["stubs"].items():
             if result.share or result.review:
-                yield f"The stubs do not get a plain 0 for {id}. {result.review}"
+                yield f"The stubs do not get 0 for {id}. {result.review or STRICTER_CHECKS}"
 
     def release(self) -> Iterator[str]:
         yield from refusals(self.assignment, self.settings, self.pool)
 
     def cheats(self) -> Iterator[str]:
+        """Test that constants and memorised answers earn almost nothing."""
         for name, results in self._grade(cheats(self.assignment, self.answers)).items():
             for id, result in results.items():
                 if result.review:
                     yield f"{name}: {id} goes to review. {result.review}"
-                elif result.share > 0.1:
-                    yield f"{name}: earns {result.share:.0%} of {id}."
+                elif result.share > MAX_CHEAT_SHARE:
+                    yield f"{name}: earns {result.share:.0%} of {id}. {STRICTER_CHECKS}"
 
     def mistakes(self) -> Iterator[str]:
+        """Test that each known mistake loses its fair share of one item, and gets its own hint."""
         mistakes = self.cases.mistakes
         graded = self._grade({m.id: patched(self.assignment, m) for m in mistakes})
-        self.alone = own = {m.id: graded[m.id].pop(m.item) for m in mistakes}
         for mistake in mistakes:
-            result = own[mistake.id]
+            other_results = graded[mistake.id]
+            result = other_results.pop(mistake.item)
+            self.alone[mistake.id] = result
             if result.passed:
-                yield f"{mistake.id} loses nothing on {mistake.item}."
+                yield f"{mistake.id} loses nothing on {mistake.item}. Add a check that catches it."
             elif _is_unfair(result, mistake.share):
                 yield (
                     f"{mistake.id} keeps {result.share:.0%} of {mistake.item}, but its share "
                     f"is {mistake.share:.0%}. Weight or split the checks to match."
                 )
-            yield from _losses(mistake.id, graded[mistake.id])
-        hints = sync.hints_of(self.assignment, own)
+            yield from _losses(mistake.id, other_results)
+        hints = sync.hints_of(self.assignment, self.alone)
         for first, second in combinations(hints, 2):
             if first.answers == second.answers and first.text != second.text:
-                yield f"No public check distinguishes {first.id} from {second.id}."
-        yield from self._drift({sync.HINTS: sync.hints_file(hints)})
-        missed = [id for id, result in own.items() if not result.public_answers]
-        self.summary = f"{len(own)}, of which public checks catch {len(own) - len(missed)}"
-        if len(missed) > len(own) * (1 - PUBLIC_CATCH_RATE) + 1e-9:
-            yield f"Public checks miss too many: {', '.join(missed)}."
+                yield f"No public check distinguishes {first.id} from {second.id}. Add one."
+        yield from self._outdated({sync.HINTS: sync.hints_file(hints)})
+        missed = [id for id, result in self.alone.items() if not result.public_answers]
+        caught = len(mistakes) - len(missed)
+        self.summary = f"{len(mistakes)}, of which public checks catch {caught}"
+        if caught < len(mistakes) * PUBLIC_CATCH_RATE - ROUNDING_ERROR:
+            yield f"Public checks miss too many: {', '.join(missed)}. Add public checks for these."
 
     def variants(self) -> Iterator[str]:
+        """Test that each right variant gets full marks, and so does work without dropped items."""
         variants = {v.id: patched(self.assignment, v) for v in self.cases.variants}
         for id, results in self._grade(variants).items():
             yield from _losses(id, results)
         self.summary = str(len(variants))
         spec = self.assignment.spec
         if any(item.defines for item in spec.dropped):
-            completed = as_submission(as_set(self.assignment))
+            completed = as_submission(assigned_reference(self.assignment))
             ids = tuple(item.id for item in spec.automatic)
-            if dict(self._run([Job(None, self.settings, Judge.loses, (completed, ids))]))[None]:
+            if self._run(Judge.loses, completed, ids):
                 yield (
                     "Right work fails without the code of the dropped items, so a check needs it. "
                     "Change that check, or give the item `points = 0` and do not drop it."
                 )
 
     def pairs(self) -> Iterator[str]:
+        """Test the hints and the scores of two mistakes within one item."""
         graded = grade_pairs(pairs_of(self.assignment, self.alone), self.settings, self.pool)
         hints = with_pairs(sync.hints_of(self.assignment, self.alone), graded)
-        yield from self._drift({sync.HINTS: sync.hints_file(hints)})
+        yield from self._outdated({sync.HINTS: sync.hints_file(hints)})
         excused = {frozenset(entry.mistakes) for entry in self.cases.cancelling}
-        for ids in sorted(map(sorted, excused - {pair.ids for pair in graded})):
-            yield f"Listed as cancelling, but there is no such pair: {' with '.join(ids)}"
+        unknown = excused - {pair.ids for pair in graded}
+        for ids in sorted(map(sorted, unknown)):
+            yield f"Delete this [[cancelling]] entry. There is no such pair: {' with '.join(ids)}"
         counted = {pair: result for pair, result in graded.items() if pair.ids not in excused}
         test = PairsTest(counted, self.alone, hints)
         yield from test.hint_faults()
@@ -169,90 +192,110 @@ class Verifier:
             self.summary += f"; {len(excused)} more cancel"
 
     def mutants(self) -> Iterator[str]:
+        """Test that each mutant loses points, unless it is listed as equivalent."""
         excused = {equivalent.mutant for equivalent in self.cases.equivalents}
+        by_id = {mutant.id: mutant for mutant in mutants(self.assignment)}
         jobs = [
-            Job(mutant, self.settings, Judge.loses, (as_submission(mutant.sources), mutant.items))
-            for mutant in mutants(self.assignment)
+            Job(id, self.settings, Judge.loses, (as_submission(mutant.sources), mutant.items))
+            for id, mutant in by_id.items()
         ]
-        survivors = {m.id: m.line for m, loses in self._run(jobs) if not loses}
-        for id in sorted(survivors.keys() - excused, key=survivors.__getitem__):
-            yield f"Line {survivors[id]} survives: {id}"
-        for id in sorted(excused - {job.tag.id for job in jobs}):
-            if not self.assignment.spec.dropped:  # otherwise it may be a dropped item's
-                yield f"Listed as equivalent, but there is no such mutant: {id}"
-        equivalent = len(survivors.keys() & excused)
-        self.summary = (
-            f"{len(jobs) - len(survivors)} of {len(jobs)} killed, {equivalent} equivalent"
-        )
+        survivors = [id for id, loses in run_jobs(self.pool, jobs).items() if not loses]
+        unexcused = [by_id[id] for id in survivors if id not in excused]
+        for mutant in sorted(unexcused, key=lambda mutant: mutant.line):
+            yield f"No check notices this change to line {mutant.line}: {mutant.id}"
+        if unexcused:
+            self.notes = ["Add a check for each change, or list it as [[equivalent]]."]
+        if not self.assignment.spec.dropped:  # otherwise an entry may be for a dropped item
+            for id in sorted(excused - by_id.keys()):
+                yield f"Delete this [[equivalent]] entry. There is no such mutant: {id}"
+        killed = len(jobs) - len(survivors)
+        equivalent = len(survivors) - len(unexcused)
+        self.summary = f"{killed} of {len(jobs)} killed, {equivalent} equivalent"
 
     def once(self) -> Iterator[str]:
-        """One slip docks at most one item, also in a helper, a constructor or given code."""
-        slips = charging.sampled_slips(self.assignment, self.cases)
-        graded = self._grade({label: slip.sources for label, slip in slips.items()})
+        """Test that one change costs points in at most one item, even in shared code."""
+        sample = fault_samples.sampled_mutants(self.assignment, self.cases)
+        graded = self._grade({label: mutant.sources for label, mutant in sample.items()})
         for label, results in graded.items():
-            if len(docked := charging.docked(results)) > 1:
-                yield f"{label}: this one slip docks {' and '.join(docked)}."
-        reviewed = sum(any(r.review for r in results.values()) for results in graded.values())
-        self.summary = f"{len(graded)} slips, of which {reviewed} go to a person"
+            losing = _items_that_lose(results)
+            if len(losing) > 1:
+                yield f"{label}: this one change costs points in {' and '.join(losing)}."
+        reviewed = [label for label, results in graded.items() if _needs_review(results)]
+        self.summary = f"{len(graded)} changes, of which {len(reviewed)} go to review"
 
     def twice(self) -> Iterator[str]:
-        """Two separate mistakes dock two items, excuse no part of each other."""
-        alone = self._grade({m.id: patched(self.assignment, m) for m in self.cases.mistakes})
-        docking = [m for m in self.cases.mistakes if m.item in charging.docked(alone[m.id])]
-        pairs = list(charging.pairs_across_items(self.assignment, docking))
-        graded = self._grade({f"{a.id} with {b.id}": sources for a, b, sources in pairs})
+        """Test that mistakes in two items cost points in both, and no less than they do alone."""
+        mistakes = self.cases.mistakes
+        alone = self._grade({m.id: patched(self.assignment, m) for m in mistakes})
+        costly = [m for m in mistakes if m.item in _items_that_lose(alone[m.id])]
+        pairs = fault_samples.pairs_across_items(self.assignment, costly)
+        graded = self._grade({str(pair): pair.sources for pair in pairs})
         reviewed = []
-        for (first, second, _), (label, results) in zip(pairs, graded.items(), strict=True):
-            if any(result.review for result in results.values()):
-                reviewed.append(label)
-            elif set(docked := charging.docked(results)) != {first.item, second.item}:
-                yield f"{label} docks {' and '.join(docked) or 'nothing'}."
-            for mistake in first, second:
+        for pair in pairs:
+            results = graded[str(pair)]
+            losing = _items_that_lose(results)
+            if _needs_review(results):
+                reviewed.append(str(pair))
+            elif set(losing) != {pair.first.item, pair.second.item}:
+                yield (
+                    f"{pair} should cost points in {pair.first.item} and {pair.second.item}, "
+                    f"but does so in {' and '.join(losing) or 'no item'}."
+                )
+            for mistake in pair.first, pair.second:
                 together, single = results[mistake.item], alone[mistake.id][mistake.item]
-                if together.share > single.share + 1e-9 and not together.review:
+                if together.share > single.share + ROUNDING_ERROR and not together.review:
                     yield (
-                        f"{label} keeps {together.share:.0%} of {mistake.item}, but {mistake.id} "
+                        f"{pair} keeps {together.share:.0%} of {mistake.item}, but {mistake.id} "
                         f"alone keeps {single.share:.0%}. A further mistake must not raise a score."
                     )
-        self.summary = f"{len(pairs)} pairs, of which {len(reviewed)} go to a person"
-        if len(reviewed) > len(pairs) * charging.MAX_REVIEWED_PAIRS:
-            yield f"Too many pairs go to a person: {', '.join(reviewed)}."
+        self.summary = f"{len(pairs)} pairs, of which {len(reviewed)} go to review"
+        if len(reviewed) > len(pairs) * MAX_REVIEWED_PAIRS:
+            yield f"Too many pairs go to review: {', '.join(reviewed)}."
 
-    def _drift(self, files: dict[str, str]) -> Iterator[str]:
-        for name in sync.drifted(self.assignment, files):
-            yield f"{name} has drifted: run `autograder sync {self.assignment.id}`."
+    def _outdated(self, files: dict[str, str]) -> Iterator[str]:
+        for name in sync.outdated(self.assignment, files):
+            yield f"{name} is out of date. Run `autograder sync {self.assignment.id}`."
 
-    def _grade(self, submissions: dict[str, Sources], seed: str = "") -> dict[str, Results]:
-        return {
-            name: graded[0] for name, graded in self._ask(Judge.grade, submissions, seed).items()
-        }
+    def _grade(self, submissions: dict[str, Sources]) -> dict[str, Results]:
+        """Grade each submission, and return the results under the same labels."""
+        jobs = [
+            Job(label, self.settings, Judge.grade, (as_submission(sources),))
+            for label, sources in submissions.items()
+        ]
+        return {label: answer[0] for label, answer in run_jobs(self.pool, jobs).items()}
 
-    def _ask(self, method: Any, submissions: dict[str, Sources], seed: str) -> dict[str, Any]:
+    def _run(self, function: Callable[..., Any], *args: Any, seed: str = "") -> Any:
+        """Call `function(judge, *args)` in a worker process, and return its answer."""
         settings = replace(self.settings, seed=seed or self.settings.seed)
-        jobs = [Job(n, settings, method, (as_submission(s),)) for n, s in submissions.items()]
-        answers = dict(self._run(jobs))
-        return {name: answers[name] for name in submissions}
+        return run_job(self.pool, Job(self.assignment.id, settings, function, args))
 
-    def _run(self, jobs: list[Job]) -> Iterator[tuple[Any, Any]]:
-        for tag, answer in self.pool.run(jobs):
-            if isinstance(answer, Fault):
-                raise UsageError(f"{self.assignment.id} could not be graded: {answer.reason}")
-            yield tag, answer
+
+def _items_that_lose(results: Results) -> list[str]:
+    """Return the items that lose points without going to review."""
+    return [id for id, result in results.items() if not result.passed and not result.review]
+
+
+def _needs_review(results: Results) -> bool:
+    return any(result.review for result in results.values())
 
 
 def _is_unfair(result: ItemResult, share: float | None) -> bool:
     if share is None or result.review:
         return False
-    return abs(result.share - share) > SHARE_TOLERANCE + 1e-9
+    return abs(result.share - share) > SHARE_TOLERANCE + ROUNDING_ERROR
 
 
 def _losses(name: str, results: Results) -> Iterator[str]:
+    """Yield a message for each item that does not get full marks."""
     for id, result in results.items():
         if not result.passed:
-            outcome = next((o for o in result.outcomes if o.problem), None)
-            detail = ""
-            if outcome and (problem := outcome.problem):
-                found = problem.difference or problem.compared or problem.actual
-                parts = (problem.message, found, problem.error)
-                detail = f"{outcome.id}: {' '.join(str(part) for part in parts if part)}"
-            yield f"{name} loses on {id}. {detail or result.review}"
+            yield f"{name} loses on {id}. {_first_failure(result) or result.review}"
+
+
+def _first_failure(result: ItemResult) -> str:
+    for outcome in result.outcomes:
+        if problem := outcome.problem:
+            found = problem.difference or problem.compared or problem.actual
+            parts = (problem.message, found, problem.error)
+            return f"{outcome.id}: {' '.join(str(part) for part in parts if part)}"
+    return ""

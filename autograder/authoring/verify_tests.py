@@ -1,23 +1,22 @@
 """Tells a teacher how good the tests of an existing assignment are."""
 
 import re
-from collections.abc import Callable, Iterator
-from typing import Any
+from collections.abc import Iterator
 
+from autograder.authoring.jobs import Results, run_job
 from autograder.authoring.mutants import Mutant, mutants_of
 from autograder.authoring.verify import Report
 from autograder.course.existing import ExistingAssignment
 from autograder.course.notebook_marks import lines_of_answers
-from autograder.harness.checking.results import ItemResult, Problem
+from autograder.harness.checking.results import Problem
 from autograder.harness.notebook import is_notebook, place
 from autograder.harness.spec import UsageError
 from autograder.judge.existing.judge import TestJudge
 from autograder.judge.existing.runner import SKIPPED
 from autograder.judge.judge import Settings
-from autograder.judge.pool import Fault, Job, Pool
+from autograder.judge.pool import Job, Pool
 
-Results = dict[str, ItemResult]
-# What to do about a test that cannot cross, by the words of its cause.
+# What to do about a test that cannot run with the sandbox. Each key is a pattern for the reason.
 ADVICE = {
     "subclass": "Use an object of the student's class, or move the subclass into a function that "
     "is marked with @in_sandbox.",
@@ -39,6 +38,8 @@ USUAL_ADVICE = 'See "What cannot cross" in the manual, or mark this test by hand
 
 
 class TestsVerifier:
+    """Runs existing tests on the teacher's solution, on blank work and on mutants."""
+
     def __init__(self, assignment: ExistingAssignment, settings: Settings, pool: Pool) -> None:
         self.assignment, self.settings, self.pool = assignment, settings, pool
         self.tests = assignment.reading.tests
@@ -55,7 +56,7 @@ class TestsVerifier:
             solved = {id: result for id, result in solved.items() if id not in skipped}
             blank = {id: blank[id] for id in solved}
         yield self._solution(solved)
-        yield self._sandbox(solved or blank, is_whole=solved is not None)
+        yield self._sandbox(solved or blank, has_solution=solved is not None)
         yield self._blank(blank)
         if with_mutants and solved:
             yield self._mutants(solved)
@@ -64,52 +65,59 @@ class TestsVerifier:
         if solved is None:
             return Report("solution", [], "not tried: name one with --solution", [])
         faults = [
-            f"{self._name(id)} fails your solution: {_cause(result.problems[0])}"
+            f"{self._name(id)} fails your solution: {_describe(result.problems[0])}"
             for id, result in solved.items()
             if not result.passed and not result.review
         ]
         passed = sum(result.passed for result in solved.values())
         return Report("solution", faults, f"it passes {passed} of {len(solved)} tests", [])
 
-    def _sandbox(self, results: Results, is_whole: bool) -> Report:
+    def _sandbox(self, results: Results, has_solution: bool) -> Report:
         faults = [
             f"{self._name(id)}: {result.review.rstrip('.')}. {_advice(result.review)}".strip()
             for id, result in results.items()
             if result.review
         ]
-        summary = f"{len(faults)} tests cannot run across it" if faults else "every test crosses it"
-        if not is_whole:
+        summary = f"{len(faults)} tests cannot run with it" if faults else "every test runs with it"
+        if not has_solution:
             summary += ", as far as blank work shows"
         notes = ["`grade` sends these tests to review. They never give a zero."] if faults else []
         return Report("sandbox", faults, summary, notes)
 
     def _blank(self, blank: Results) -> Report:
-        earned = {id: self.points[id] * r.share for id, r in blank.items() if not r.review}
-        faults = [f"{self._name(id)} gives {p:g} to blank work." for id, p in earned.items() if p]
-        total = f"{sum(earned.values()):g} of {sum(self.points[id] for id in blank):g}"
-        return Report("blank", faults, f"work with nothing written earns {total} points", [])
+        faults = []
+        earned = 0.0
+        for id, result in blank.items():
+            points = self.points[id] * result.share
+            if points and not result.review:
+                earned += points
+                faults.append(f"{self._name(id)} gives {points:g} to blank work.")
+        possible = sum(self.points[id] for id in blank)
+        summary = f"work with nothing written earns {earned:g} of {possible:g} points"
+        return Report("blank", faults, summary, [])
 
     def _mutants(self, solved: Results) -> Report:
-        """Only tests that are worth points, and that the solution passes, can catch one."""
+        """Report the mutants that get full marks."""
+        # Only a test that is worth points, and that the solution passes, can catch a mutant.
         counting = tuple(id for id, result in solved.items() if result.passed and self.points[id])
         files = self.assignment.reference_files()
-        changes = list(self._changes())
+        changes = list(self._mutants_of_student_code())
         jobs = (
             Job(mutant, self.settings, TestJudge.catches, (files | _encoded(mutant), counting))
             for mutant in changes
         )
         missed = [mutant for mutant, is_caught in self.pool.run(jobs) if is_caught is False]
         faults = []
-        for mutant in sorted(missed, key=lambda mutant: (*mutant.sources, mutant.line)):
-            ((file, source),) = mutant.sources.items()
-            change = mutant.id.removeprefix(f"{file}: ")
-            faults.append(f"{place(file, mutant.line, source)} gets full marks with: {change}")
+        for mutant in sorted(missed, key=lambda mutant: (mutant.file, mutant.line)):
+            where = place(mutant.file, mutant.line, mutant.sources[mutant.file])
+            change = mutant.id.removeprefix(f"{mutant.file}: ")
+            faults.append(f"{where} gets full marks with: {change}")
         summary = f"the tests catch {len(changes) - len(missed)} of {len(changes)} changes"
         notes = ["Add a test for each change that makes the solution wrong."] if missed else []
         return Report("mutants", faults, summary, notes)
 
-    def _changes(self) -> Iterator[Mutant]:
-        """Of what students write: the lines of the solution that their starting files lack."""
+    def _mutants_of_student_code(self) -> Iterator[Mutant]:
+        """Yield mutants of the lines that are in the solution, but not in the starting files."""
         tested = {cell for test in self.tests.values() for cell in test.answers}
         for file, source in self.assignment.reference().items():
             lines = source.split("\n")
@@ -118,12 +126,11 @@ class TestsVerifier:
                 places = [lines for id, lines in lines_of_answers(source).items() if id in tested]
                 numbers = {number for first, last in places for number in range(first, last)}
             given = {line.strip() for line in self.assignment.stub(file).split("\n")}
-            yield from mutants_of(
-                file, source, {n for n in numbers if lines[n - 1].strip() not in given}
-            )
+            written = {number for number in numbers if lines[number - 1].strip() not in given}
+            yield from mutants_of(file, source, written)
 
     def _blank_work(self) -> dict[str, bytes]:
-        """The teacher's stubs. Where there is none, each function does nothing."""
+        """Return the teacher's stubs. For a file with no stub, make each function do nothing."""
         files = {}
         for name in self.assignment.spec.files:
             text = self.assignment.stub(name)
@@ -133,14 +140,9 @@ class TestsVerifier:
         return files
 
     def _results(self, files: dict[str, bytes]) -> Results:
-        results: Results = self._run(TestJudge.as_it_is, files)[0]
+        job = Job(f"the tests of {self.assignment.id}", self.settings, TestJudge.as_it_is, (files,))
+        results: Results = run_job(self.pool, job)[0]
         return results
-
-    def _run(self, function: Callable[..., Any], *args: Any) -> Any:
-        ((_, answer),) = self.pool.run([Job(None, self.settings, function, args)])
-        if isinstance(answer, Fault):
-            raise UsageError(f"The tests of {self.assignment.id} could not run: {answer.reason}")
-        return answer
 
     def _name(self, id: str) -> str:
         test = self.tests[id]
@@ -151,11 +153,14 @@ def _encoded(mutant: Mutant) -> dict[str, bytes]:
     return {name: text.encode() for name, text in mutant.sources.items()}
 
 
-def _cause(problem: Problem) -> str:
+def _describe(problem: Problem) -> str:
     if problem.error:
         return f"{problem.message} {problem.error}"
     return " ".join(filter(None, [problem.message, problem.difference]))
 
 
-def _advice(cause: str) -> str:
-    return next((text for words, text in ADVICE.items() if re.search(words, cause)), USUAL_ADVICE)
+def _advice(reason: str) -> str:
+    for pattern, advice in ADVICE.items():
+        if re.search(pattern, reason):
+            return advice
+    return USUAL_ADVICE

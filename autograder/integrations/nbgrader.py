@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from autograder.authoring.as_set import as_set
+from autograder.authoring.assigned import assigned_reference
 from autograder.authoring.leaks import as_bytes
 from autograder.authoring.notebooks import notebook
 from autograder.authoring.release import contents
@@ -26,7 +26,7 @@ from autograder.store.records import TOTAL, Result
 def export_source(assignment: Assignment, course: Path) -> Path:
     """Write the folder that `nbgrader generate_assignment` starts from, and return it."""
     name, spec = _notebook_name(assignment), assignment.spec
-    marked = notebook(with_todos(as_set(assignment)[name], name, spec), spec)
+    marked = notebook(with_todos(assigned_reference(assignment)[name], name, spec), spec)
     folder = course / "source" / assignment.id
     files = contents(assignment) | {name: json.dumps(marked, indent=1).encode()}
     for file, content in files.items():

@@ -4,7 +4,7 @@ import copy
 import re
 from contextlib import suppress
 
-from autograder.authoring.as_set import as_set
+from autograder.authoring.assigned import assigned_reference
 from autograder.authoring.notebooks import CHECK_CELL, notebook
 from autograder.course import Assignment
 from autograder.harness.frontends.terminal import describe_item
@@ -22,7 +22,7 @@ def answer_cells(assignment: Assignment, name: str) -> dict[str, set[str]]:
     graded = {n.partition(".")[0] for item in assignment.spec.items for n in item.defines}
     return {
         role(cell)["grade_id"]: Outline(parse(cell["source"])).about.keys() & graded
-        for cell in notebook(as_set(assignment)[name], assignment.spec)["cells"]
+        for cell in notebook(assigned_reference(assignment)[name], assignment.spec)["cells"]
         if role(cell).get("solution")
     }
 

@@ -33,8 +33,8 @@ def test_a_sound_rubric_passes(roomy, capsys):
     "file, old, new, complaint",
     [
         (RUBRIC, "points = 40", "points = 50", "add up to 40"),
-        (RUBRIC, "points = 10", "points = 11", "README.md has drifted"),
-        (REFERENCE, '"""Counts words.', '"""Tallies.', "words.py has drifted"),
+        (RUBRIC, "points = 10", "points = 11", "README.md is out of date"),
+        (REFERENCE, '"""Counts words.', '"""Tallies.', "words.py is out of date"),
         (REFERENCE, "['hi', 'you']", "['hi']", "Docstring examples do not hold"),
         (REFERENCE, "max(words", "min(words", "the reference loses on longest"),
         (REFERENCE, "return max(", "sum(range(10**7))\n        return max(", "allow 100 times"),
@@ -45,8 +45,8 @@ def test_a_sound_rubric_passes(roomy, capsys):
         (MISTAKES, '"text"]]', '"text.casefold()"]]', "keeps-case loses nothing"),
         (MISTAKES, "return tuple(", "return set(", "tuples loses on split"),
         (PUBLIC, '"The end."', '"the end."', "Public checks miss too many: keeps-case"),
-        (REFERENCE, "return max(", "words = words[:99]\n        return max(", "survives: words.py: words = words[:99] => pass"),
-        (REFERENCE, "    ### END SOLUTION\n", "", "words.py, line 12: this BEGIN SOLUTION has no partner"),
+        (REFERENCE, "return max(", "words = words[:99]\n        return max(", "No check notices this change to line 33: words.py: words = words[:99] => pass"),
+        (REFERENCE, "    ### END SOLUTION\n", "", "words.py, line 12: this BEGIN SOLUTION has no END SOLUTION"),
         (MISTAKES, '"text.lower()"', '"text.upper()"', "keeps-case: 'text.upper()' occurs 0 times"),
         (RUBRIC, "points = 10", "pionts = 10", "assignment.toml: Object contains unknown field `pionts`"),
         (RUBRIC, '["split"]', '["splat"]', "does not define splat"),
@@ -54,7 +54,8 @@ def test_a_sound_rubric_passes(roomy, capsys):
 )  # fmt: skip
 def test_an_unsound_rubric_is_named(roomy, capsys, file, old, new, complaint):
     edit(roomy, file, old, new)
-    assert run(roomy, "verify", "words", *["--mutants"] * ("survives" in complaint)) != 0
+    options = ["--mutants"] if "notices" in complaint else []
+    assert run(roomy, "verify", "words", *options) != 0
     assert complaint in "".join(capsys.readouterr())
 
 

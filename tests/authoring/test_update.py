@@ -174,7 +174,7 @@ def test_a_course_of_the_first_release_is_updated(tmp_path):
     edit(course, handout, "## Shapes\n", "Due on Friday.\n\n## Shapes\n")
     assert updated(course) == 0
     hw3 = course.assignment("hw3-tweets")
-    assert hw3.spec.points == 105 and not sync.drifted(hw3, sync.generated(hw3))
+    assert hw3.spec.points == 105 and not sync.outdated(hw3, sync.generated(hw3))
     assert "Due on Friday." in read(course, handout) and "leak: 10 points" in read(course, handout)
     kits = kit_files.kit_files()
     different = {name for name, data in kits.items() if (tmp_path / name).read_bytes() != data}

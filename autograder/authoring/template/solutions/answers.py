@@ -2,7 +2,7 @@
 
 
 def count_vowels(word: str) -> int:
-    """How many of the letters are a, e, i, o or u, in either case.
+    """Return how many of the letters are a, e, i, o or u, in upper or lower case.
 
     >>> count_vowels("Idea")
     3
@@ -13,7 +13,7 @@ def count_vowels(word: str) -> int:
 
 
 def most_vowels(words: list[str]) -> str:
-    """The first of the words that have the most vowels."""
+    """Return the word with the most vowels. If several tie, return the first of them."""
     ### BEGIN SOLUTION
     return max(words, key=count_vowels)
     ### END SOLUTION

@@ -4,19 +4,21 @@ import pytest
 
 @pytest.fixture(scope="module")
 def words(seeded):
+    """Random words. They depend on the course's secret seed, so students cannot know them."""
     rng = seeded("words")
     return ["".join(rng.choices("aeiouAEbcdfY", k=rng.randint(4, 12))) + "ea" for _ in range(8)]
 
 
 @pytest.mark.item("count_vowels")
-def test_drawn_words(reference, words):
+def test_random_words(reference, words):
     """Vowels are counted in other words."""
     for word in words:
         assert answers.count_vowels(word) == reference("answers").count_vowels(word)
 
 
 @pytest.mark.item("most_vowels")
-def test_drawn_list(reference, words):
+def test_random_list(reference, words):
     """The right word is found in another list."""
-    expected = reference("answers").most_vowels(words)  # first: the student may change the list
+    # The reference runs first, because the student's code may change the list.
+    expected = reference("answers").most_vowels(words)
     assert answers.most_vowels(words) == expected
