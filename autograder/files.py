@@ -9,8 +9,13 @@ from pathlib import Path
 
 from bs4.dammit import UnicodeDammit
 
+# Characters that Windows forbids, and those that cause trouble at the start or the end of a name.
+UNSAFE_IN_FILE_NAME = re.compile(r'[<>:"/\\|?*\x00-\x1f]|^[.~ ]|[. ]$')
+MAX_NAME_BYTES = 150
+
 
 def digest(parts: Iterable[bytes | str]) -> str:
+    """Return the SHA-256 of a list of parts. It changes if they are split in another way."""
     total = hashlib.sha256()
     for part in parts:
         data = part.encode("utf-8", "replace") if isinstance(part, str) else part
@@ -20,14 +25,20 @@ def digest(parts: Iterable[bytes | str]) -> str:
 
 
 def file_name(student: str) -> str:
-    """The name itself where that is safe on every system, and unique in any case."""
-    safe = re.sub(r'[<>:"/\\|?*\x00-\x1f]|^[.~ ]|[. ]$', "_", student)
-    safe = safe.encode()[:150].decode(errors="ignore")
+    """Return a file name for a student that is safe on every system.
+
+    A name that has to be changed gets a digest at its end, so that it stays unique.
+    """
+    safe = UNSAFE_IN_FILE_NAME.sub("_", student)
+    safe = safe.encode()[:MAX_NAME_BYTES].decode(errors="ignore")
     return safe if safe == student else f"{safe}-{digest([student])[:8]}"
 
 
 def decode_text(data: bytes) -> str:
-    """UTF-8 or UTF-16 as marked, else UTF-8, else what Windows calls ANSI; with plain line ends."""
+    """Return the text of a file, with a plain newline at the end of each line.
+
+    A byte order mark decides the encoding. Without one, UTF-8 is tried, then Windows-1252.
+    """
     if data in (b"", codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
         return ""  # the library would print a warning
     text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252", "latin-1"]).unicode_markup
@@ -35,6 +46,7 @@ def decode_text(data: bytes) -> str:
 
 
 def write_atomically(path: Path, data: bytes) -> None:
+    """Write a file completely or not at all, even if the process is killed."""
     partial = path.with_name(f".{path.name}.partial")
     try:
         partial.write_bytes(data)

@@ -1,1 +1,1 @@
-"""From what is stored to grades. It reads no file, writes none, and runs no student code."""
+"""Computes grades from what is stored. It reads and writes no files, and runs no student code."""

@@ -31,14 +31,18 @@ class History:
 
     @property
     def attempt_ids(self) -> list[str]:
-        """Each different attempt once. Staff call them by their numbers in this list, from 1."""
+        """The ids of the different attempts. Staff refer to them by their place here, from 1."""
         return list(dict.fromkeys(arrival.attempt.id for arrival in self.arrivals))
 
     def copies(self, attempt_id: str) -> list[Arrival]:
+        """Return each time that the files of this attempt arrived."""
         return [arrival for arrival in self.arrivals if arrival.attempt.id == attempt_id]
 
     def counting(self, rules: Rules) -> Attempt | None:
-        """The attempt that staff chose, or else the latest. None if staff left all of it out."""
+        """Return the attempt that counts: the one that staff chose, or else the latest.
+
+        It is None if staff said to ignore all of the work.
+        """
         arrivals = self.copies(self.decisions.chosen_attempt) or self.arrivals
         if self.decisions.ignored_attempts:
             arrivals = [each for each in arrivals if not self._is_left_out(each, rules)]
@@ -47,50 +51,53 @@ class History:
         return latest(arrivals, rules).attempt
 
     def unordered_with(self, attempt: Attempt, rules: Rules) -> list[Arrival]:
-        """The student's other work that may be later than this, for all that the LMS says."""
+        """Return the student's other work that is not known to be earlier than this attempt."""
         if self.copies(self.decisions.chosen_attempt):
             return []
-        return [
-            each
-            for each in self.arrivals
-            if each.attempt.id != attempt.id and not each.attempt.is_empty
-            if not self._is_left_out(each, rules)
-            if not _is_earlier(self.copies(each.attempt.id), self.copies(attempt.id), rules)
-        ]
+        unordered = []
+        for other in self.arrivals:
+            if other.attempt.id == attempt.id or other.attempt.is_empty:
+                continue
+            if self._is_left_out(other, rules):
+                continue
+            if not _is_earlier(self.copies(other.attempt.id), self.copies(attempt.id), rules):
+                unordered.append(other)
+        return unordered
 
     def _is_left_out(self, arrival: Arrival, rules: Rules) -> bool:
-        """`--ignore` is about all that had been handed in by then, and nothing after it."""
-        ids, until = self.decisions.ignored_attempts, self.decisions.ignored_until
-        ignored = [
-            each
-            for each in self.arrivals
-            if each.attempt.id in ids and (until is None or each.download.number <= until)
-        ]
+        """Return whether `settle --ignore` covers this: all work until then, and none after it."""
+        ignored_ids = self.decisions.ignored_attempts
+        ignored = [each for each in self.arrivals if each.attempt.id in ignored_ids]
+        last_download = self.decisions.ignored_until
+        if last_download is not None:
+            ignored = [each for each in ignored if each.download.number <= last_download]
+        has_ignored_files = arrival.attempt.id in ignored_ids
         if not ignored:
-            return arrival.attempt.id in ids
-        if arrival.attempt.id in ids:  # the same files count if they were handed in anew
+            return has_ignored_files
+        if has_ignored_files:  # the same files count if they were handed in again later
             return not _was_handed_in_earlier(ignored, [arrival], rules)
         return _is_earlier([arrival], ignored, rules)
 
     def first_copy(self, attempt: Attempt, rules: Rules) -> Attempt:
-        """Handing in the same files again does not make them late, so the earliest copy is used."""
+        """Return the earliest copy of an attempt. Handing it in again does not make it late."""
         copies = [arrival.attempt for arrival in self.copies(attempt.id)]
-        timed = [(time, copy) for copy in copies if (time := time_of(copy, rules))]
-        earliest = min(timed, key=lambda pair: pair[0].timestamp())[1] if timed else attempt
-        if earliest.sender.late:
-            return next((copy for copy in copies if not copy.sender.late), earliest)
+        timed = [copy for copy in copies if time_of(copy, rules)]
+        earliest = min(timed, key=lambda copy: _timestamp(copy, rules), default=attempt)
+        on_time = [copy for copy in copies if not copy.sender.late]
+        if earliest.sender.late and on_time:
+            return on_time[0]
         return earliest
 
     @property
     def has_new_attempt_since_choice(self) -> bool:
         if not self.copies(self.decisions.chosen_attempt):
             return False
-        ids = (each.attempt.id for each in self.arrivals if not each.attempt.is_empty)
-        return not set(ids) <= set(self.decisions.chosen_from)
+        ids = [each.attempt.id for each in self.arrivals if not each.attempt.is_empty]
+        return any(id not in self.decisions.chosen_from for id in ids)
 
 
 def histories(downloads: list[Download], decisions: dict[str, Decisions]) -> dict[str, History]:
-    """The history of each student, without the downloads that were undone."""
+    """Return the history of each student, without the downloads that were undone."""
     arrivals: dict[str, list[Arrival]] = defaultdict(list)
     for download in downloads:
         if not download.undone:
@@ -103,36 +110,49 @@ def histories(downloads: list[Download], decisions: dict[str, Decisions]) -> dic
 
 
 def latest(arrivals: list[Arrival], rules: Rules) -> Arrival:
-    """The latest by what the LMS says. Where it says nothing, the work that came last as new."""
+    """Return the latest arrival by the LMS's data, or else the last one to bring new files."""
     if len(arrivals) == 1:
         return arrivals[0]
-    candidates = [each for each in arrivals if not each.attempt.is_empty] or arrivals
-    copies: dict[str, list[Arrival]] = {}
-    for arrival in candidates:
-        id = arrival.attempt.id
-        if arrival.attempt.is_restored:
-            copies[id] = copies.pop(id, [])  # it moves to the end
-        copies.setdefault(id, []).append(arrival)
-    groups = list(copies.values())
-    unbeaten = [g for g in groups if not any(_is_earlier(g, other, rules) for other in groups)]
-    # Different kinds of evidence can contradict each other, and then every attempt is beaten.
-    last, *others = (unbeaten or groups)[-1]
-    for copy in others:
+    with_files = [each for each in arrivals if not each.attempt.is_empty]
+    attempts = _group_by_attempt(with_files or arrivals)
+
+    def has_later_attempt(copies: list[Arrival]) -> bool:
+        return any(_is_earlier(copies, other, rules) for other in attempts)
+
+    newest = [copies for copies in attempts if not has_later_attempt(copies)]
+    # Different kinds of evidence can contradict each other, and then none is the newest.
+    copies = newest[-1] if newest else attempts[-1]
+    last = copies[0]
+    for copy in copies[1:]:
         if not _is_earlier([copy], [last], rules):
             last = copy
     return last
 
 
+def _group_by_attempt(arrivals: list[Arrival]) -> list[list[Arrival]]:
+    """Return the copies of each attempt, in the order in which the attempts first came."""
+    copies: dict[str, list[Arrival]] = {}
+    for arrival in arrivals:
+        id = arrival.attempt.id
+        if arrival.attempt.is_restored:
+            copies[id] = copies.pop(id, [])  # restored work counts as new, so it moves to the end
+        copies.setdefault(id, []).append(arrival)
+    return list(copies.values())
+
+
 def _is_earlier(one: list[Arrival], other: list[Arrival], rules: Rules) -> bool:
-    """Whether the LMS says that `one` came before `other`, by the best evidence that both have."""
-    if (is_earlier := _was_handed_in_earlier(one, other, rules)) is not None:
+    """Return whether `one` is known to be before `other`, by the best evidence that both have."""
+    is_earlier = _was_handed_in_earlier(one, other, rules)
+    if is_earlier is not None:
         return is_earlier
     date, other_date = _zip_date(one), _zip_date(other)
-    return bool(date and other_date and date + ZIP_DATE_MARGIN <= other_date)
+    if date is None or other_date is None:
+        return False
+    return date + ZIP_DATE_MARGIN <= other_date
 
 
 def _was_handed_in_earlier(one: list[Arrival], other: list[Arrival], rules: Rules) -> bool | None:
-    """By the times of submission or Canvas's attachment ids. None if these do not say."""
+    """Compare the times of submission, or else Canvas's attachment ids. None if neither helps."""
     first, second = _latest_time(one, rules), _latest_time(other, rules)
     if first and second and first != second:
         return first < second
@@ -142,9 +162,14 @@ def _was_handed_in_earlier(one: list[Arrival], other: list[Arrival], rules: Rule
     return None
 
 
+def _timestamp(attempt: Attempt, rules: Rules) -> float:
+    """Return when an attempt was handed in, or 0 if that is not known."""
+    time = time_of(attempt, rules)
+    return time.timestamp() if time else 0
+
+
 def _latest_time(arrivals: list[Arrival], rules: Rules) -> float:
-    times = (time_of(arrival.attempt, rules) for arrival in arrivals)
-    return max((time.timestamp() for time in times if time), default=0)
+    return max(_timestamp(arrival.attempt, rules) for arrival in arrivals)
 
 
 def _latest_attachment(arrivals: list[Arrival]) -> int:
@@ -152,15 +177,21 @@ def _latest_attachment(arrivals: list[Arrival]) -> int:
 
 
 def _zip_date(arrivals: list[Arrival]) -> datetime | None:
-    return max(filter(None, (each.download.newest_file for each in arrivals)), default=None)
+    dates = [each.download.newest_file for each in arrivals if each.download.newest_file]
+    return max(dates, default=None)
 
 
 def class_in_moodle(downloads: list[Download]) -> list[Participant]:
-    """The rows of the worksheets, as they stood after the last download that was not undone."""
-    lists = (each.participants for each in reversed(downloads) if not each.undone)
-    return next(filter(None, lists), [])
+    """Return the rows of Moodle's worksheet from the last download that has them."""
+    for download in reversed(downloads):
+        if download.participants and not download.undone:
+            return download.participants
+    return []
 
 
 def last_pull(downloads: list[Download]) -> Pulled | None:
-    """The class as the last `pull` that was not undone found it."""
-    return next((d.pulled for d in reversed(downloads) if d.pulled and not d.undone), None)
+    """Return the class list from the last `pull` that was not undone."""
+    for download in reversed(downloads):
+        if download.pulled and not download.undone:
+            return download.pulled
+    return None

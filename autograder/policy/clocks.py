@@ -14,9 +14,9 @@ from autograder.store.records import Attempt, Clock
 
 NO_SHIFT = timedelta(0)
 HOUR = timedelta(hours=1)
-# The time zones that exist. Any other gap between two deadlines is there on purpose.
-ODD_HOURS = (-9.5, -3.5, -2.5, 3.5, 4.5, 5.5, 5.75, 6.5, 8.75, 9.5, 10.5, 12.75, 13.75)
-UTC_OFFSETS = sorted(timedelta(hours=hours) for hours in (*range(-11, 15), *ODD_HOURS))
+# The time zones that exist. Any other gap between two deadlines is not caused by a time zone.
+FRACTIONAL_OFFSETS = (-9.5, -3.5, -2.5, 3.5, 4.5, 5.5, 5.75, 6.5, 8.75, 9.5, 10.5, 12.75, 13.75)
+UTC_OFFSETS = sorted(timedelta(hours=hours) for hours in (*range(-11, 15), *FRACTIONAL_OFFSETS))
 
 
 class Shift(NamedTuple):
@@ -25,10 +25,11 @@ class Shift(NamedTuple):
     amount: timedelta = NO_SHIFT
     is_certain: bool = True  # if not, the clocks may be the same and the deadlines different
     deadline: datetime | None = None  # the general one, as the worksheet shows it
-    other_deadline: bool = False  # no time zone makes Moodle's deadline the policy's
+    has_other_deadline: bool = False  # no time zone makes Moodle's deadline the policy's
 
 
 def shift_of(clock: Clock | None, rules: Rules) -> Shift:
+    """Return how far a worksheet's clock is ahead of the course's."""
     if clock is None:
         return Shift()
     if rules.due is None or rules.worksheet_timezone:
@@ -38,7 +39,10 @@ def shift_of(clock: Clock | None, rules: Rules) -> Shift:
 
 
 def on_course_clock(time: datetime, clock: Clock | None, rules: Rules) -> datetime:
-    """A time from a sheet. `clock` is None unless the sheet is Moodle's."""
+    """Convert a time from a sheet to the course's time zone.
+
+    `clock` is None unless the sheet is Moodle's worksheet.
+    """
     if time.tzinfo or clock is None:
         return rules.local(time)
     if rules.worksheet_timezone:
@@ -48,18 +52,19 @@ def on_course_clock(time: datetime, clock: Clock | None, rules: Rules) -> dateti
 
 
 def time_of(attempt: Attempt, rules: Rules) -> datetime | None:
-    """When an attempt was handed in. What `--times` said goes before the download's own word."""
+    """Return when an attempt was handed in: by `--times`, or else by the download."""
     time = attempt.time or attempt.sender.time
     return on_course_clock(time, attempt.clock, rules) if time else None
 
 
 def clock_note(clock: Clock, rules: Rules) -> str:
-    """What was concluded about a worksheet's time zone, if it is worth saying."""
+    """Return a note for staff about a worksheet's time zone, or "" if none is needed."""
     shift = shift_of(clock, rules)
-    if shift.other_deadline:
+    if shift.has_other_deadline:
         return (
-            "Moodle's deadline is not the one in policy.toml. The policy's counts, and the "
-            "worksheet is read in its time zone; `worksheet_timezone` names another."
+            "Moodle's deadline is not the one in policy.toml. The policy's deadline counts, "
+            "and the worksheet is read in the policy's time zone. If the worksheet is in another, "
+            "set `worksheet_timezone` in policy.toml."
         )
     if shift.amount and shift.is_certain:
         direction = "ahead of" if shift.amount > NO_SHIFT else "behind"
@@ -72,19 +77,25 @@ def clock_note(clock: Clock, rules: Rules) -> str:
 
 @cache
 def _shift(clock: Clock, due: datetime, course_offset: timedelta) -> Shift:
+    """Find the time zone in which the worksheet's deadline is the policy's `due`."""
     shifts = [offset - course_offset for offset in UTC_OFFSETS]
     if clock.deadlines:
         if due in clock.deadlines:
             return Shift(deadline=due)
         general = clock.deadlines[0]
-        if general - due in shifts:
-            return Shift(general - due, deadline=general)
-        return Shift(deadline=general, other_deadline=True)
-    earliest, latest = clock.earliest or datetime.min, clock.latest or datetime.max
+        gap = general - due
+        if gap in shifts:
+            return Shift(gap, deadline=general)
+        return Shift(deadline=general, has_other_deadline=True)
+
+    earliest = clock.earliest or datetime.min
+    latest = clock.latest or datetime.max
     possible = [shift for shift in shifts if earliest <= due + shift <= latest]
     if not possible:
-        return Shift(other_deadline=True)
+        return Shift(has_other_deadline=True)
     # Most zones are whole hours apart, and most teachers are near their course.
-    best = min(possible, key=lambda shift: (bool(shift % HOUR), abs(shift)))
-    is_narrow = possible[-1] - possible[0] <= HOUR and bool(clock.earliest and clock.latest)
-    return Shift(best, is_certain=is_narrow or not best)
+    whole_hours = [shift for shift in possible if shift % HOUR == NO_SHIFT]
+    best = min(whole_hours or possible, key=abs)
+    has_both_limits = clock.earliest is not None and clock.latest is not None
+    is_narrow = has_both_limits and max(possible) - min(possible) <= HOUR
+    return Shift(best, is_certain=is_narrow or best == NO_SHIFT)

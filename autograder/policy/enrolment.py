@@ -1,39 +1,64 @@
-"""What a pulled class list means for the gradebook: who is who, and what is unusual."""
+"""Matches the class list from `pull` with the roster, and reports what is unusual in it."""
 
 from collections import Counter
 
 from autograder.course.names import name_key
 from autograder.course.roster import Person
 from autograder.policy.grades import Grade, Topic, Work
-from autograder.policy.people import People
+from autograder.policy.people import People, describe
 from autograder.store.pulled import Enrolled
 
 
 def on_roster(
     students: list[Enrolled], works: dict[str, Work], roster: People
 ) -> dict[str, Person]:
-    """The roster's entry for each of the LMS's ids, where both sides leave no doubt."""
+    """Return the roster's entry for each of the LMS's user ids, where the match is certain."""
     found = {}
     for student in students:
         work = works.get(student.work)
         if work and work.decisions.person and not student.team_id:
             people = roster.find(work.decisions.person)
+        elif student.is_anonymous:
+            people = []
         else:
-            people = [] if student.is_anonymous else roster.find(student.name, student.ids)
+            people = roster.find(student.name, student.ids)
         if len(people) == 1:
             found[student.user] = people[0]
     times_found = Counter(found.values())
     return {user: person for user, person in found.items() if times_found[person] == 1}
 
 
+def doubt_about_roster(student: Enrolled, unmatched: People) -> str:
+    """Return a question for staff if an unmatched entry of the roster may be this student's.
+
+    It matters only if that entry has an extension, an excuse or a group.
+    """
+    guesses = unmatched.find(student.name) or unmatched.suggestions(student.name)
+    if not any(each.extension or each.excused or each.group for each in guesses):
+        return ""
+    return (
+        f"Is {student.name} the roster's {' or '.join(map(describe, guesses))}? "
+        f"Give the roster their name and address as {student.system} has them, "
+        "or remove whoever has left the course."
+    )
+
+
 def name_of_row(student: Enrolled, work: Work | None) -> str:
-    """A name that anonymous marking has revealed is used where the marks can follow it."""
+    """Return a student's name in the gradebook.
+
+    After anonymous marking their real name is used, if their marks can still be found through
+    the name of their work.
+    """
     is_revealed = not student.is_anonymous and name_key(student.name) not in name_key(student.row)
-    return student.name if is_revealed and work and work.student == student.row else student.row
+    work_has_old_name = work is not None and work.student == student.row
+    return student.name if is_revealed and work_has_old_name else student.row
 
 
 def report_state(grade: Grade, is_left_out: bool, assignment_id: str) -> None:
-    """Say what is unusual in the LMS. `is_left_out`: staff said to ignore the student's work."""
+    """Add a note or a doubt to a grade if the student's state in the LMS is unusual.
+
+    `is_left_out` means that staff said to ignore the student's work.
+    """
     student = grade.enrolled
     if student is None or is_left_out or grade.excused:
         return

@@ -9,13 +9,24 @@ from autograder.course.names import listed
 from autograder.course.roster import Person
 from autograder.intake.layouts import Sender
 from autograder.store.pulled import Enrolled
-from autograder.store.records import STYLE, Attempt, Decisions, Deduction, Mark, Participant
+from autograder.store.records import (
+    STYLE,
+    WHOLE_WORK,
+    Attempt,
+    Decisions,
+    Deduction,
+    Mark,
+    Participant,
+)
 
 Status = Literal["graded", "pending", "review", "missing", "error"]
 
 
 class Topic(Enum):
-    """What a doubt can be about, other than one item or the total."""
+    """What a doubt can be about, other than one item or the total.
+
+    A doubt is a reason for review: the grade is held back until a person settles it.
+    """
 
     FILES = auto()
     ATTEMPT = auto()
@@ -33,7 +44,7 @@ class Work:
     first_copy: Attempt  # the same files when they first came, which decides about lateness
     time: datetime | None
     decisions: Decisions
-    shares: dict[str, float] = field(default_factory=dict)  # of the items the judge could decide
+    shares: dict[str, float] = field(default_factory=dict)  # by item, from 0 to 1, where known
     lowest_shares: dict[str, float] = field(default_factory=dict)
     doubts: dict[str | Topic, str] = field(default_factory=dict)
     versions: dict[str, str] = field(default_factory=dict)  # of the text for each manual item
@@ -48,7 +59,10 @@ class Work:
         return not (self.shares or self.doubts or self.error)
 
     def version(self, item: str) -> str:
-        """What a mark on an item is about. The letter stops a spreadsheet from reading a number."""
+        """Return the version of the work that a mark on this item is about.
+
+        It starts with a letter, so that a spreadsheet does not read it as a number.
+        """
         return "v" + self.versions.get(item, self.attempt.version)
 
 
@@ -59,7 +73,7 @@ class SlipDays:
     most: int
     least: int  # it is less than `most` if earlier lateness is not known
     limit: int  # how many may be spent on this assignment
-    doubt: str = ""  # why the two differ
+    doubt: str = ""  # why `least` and `most` differ
 
 
 class BeforeMarks(NamedTuple):
@@ -86,7 +100,7 @@ class Grade:
     points: dict[str, float | None] = field(default_factory=dict)
     auto: float | None = None  # of the automatic items whose score is known
     total: float | None = None
-    days_late: int = 0  # with those that slip days cover
+    days_late: int = 0  # including those that slip days cover
     slip_days_before: SlipDays | None = None
     slip_days_used: int = 0
     slip_days_left: int | None = None  # after this assignment; None if there are none or unknown
@@ -94,8 +108,8 @@ class Grade:
     penalty_rate: float = 0  # the part of the score that lateness costs
     penalty: float = 0
     fixed_penalty: float | None = None  # the points that an nbgrader course's own rule takes
-    marked: set[str] = field(default_factory=set)
-    comments: list[tuple[str, str]] = field(default_factory=list)
+    marked: set[str] = field(default_factory=set)  # the items whose points a person gave
+    comments: list[tuple[str, str]] = field(default_factory=list)  # each with its item first
     deductions: list[Deduction] = field(default_factory=list)  # they are in `points` and `style`
     style: float = 0  # what the deductions from the work as a whole add up to
     line_comments: list[Mark] = field(default_factory=list)
@@ -105,11 +119,12 @@ class Grade:
 
     @property
     def work_name(self) -> str:
-        """The same for partners who share a grade."""
+        """The name of the work that counts. It is the same for partners who share a grade."""
         return self.work.student if self.work else self.student
 
     @property
     def so_far(self) -> float | None:
+        """The known points plus the style, before any late penalty. None if none are known."""
         known = [points for points in self.points.values() if points is not None]
         if not known:
             return None
@@ -118,15 +133,16 @@ class Grade:
 
     @property
     def remarks(self) -> list[tuple[str, str]]:
-        """All that staff said to the student, by item, for systems that take only text."""
-        deductions = [
-            (each.item, f"Style: {each.text}" if each.item == STYLE else each.text)
-            for each in self.deductions
-        ]
-        on_lines = [
-            ("", f"{m.on_line.place}: {m.comment}") for m in self.line_comments if m.on_line
-        ]
-        return deductions + self.comments + on_lines
+        """All that staff said to the student, as (item, text), for systems that take only text."""
+        remarks = []
+        for deduction in self.deductions:
+            prefix = "Style: " if deduction.item == STYLE else ""
+            remarks.append((deduction.item, prefix + deduction.text))
+        remarks += self.comments
+        for mark in self.line_comments:
+            if mark.on_line:
+                remarks.append((WHOLE_WORK, f"{mark.on_line.place}: {mark.comment}"))
+        return remarks
 
     @property
     def excused(self) -> bool:
@@ -144,27 +160,35 @@ class Grade:
 
     @property
     def reason(self) -> str:
+        """The error, or else all doubts and notes, as one text for staff."""
         if self.status == "error" and self.work:
             return self.work.error
-        topics: dict[str, list[str]] = {}  # many items may be open for one reason
-        for topic, text in self.doubts.items():
-            topics.setdefault(text, []).extend([topic] if isinstance(topic, str) else [])
-        reasons = [f"{listed(ids)}: {text}" if ids else text for text, ids in topics.items()]
+        texts = self._doubts_as_texts()
         if self.excused:
-            reasons.append("Excused.")
+            texts.append("Excused.")
         if self.style:
-            reasons.append(f"Style: {self.style:+g}.")
-        texts = reasons + self.notes
+            texts.append(f"Style: {self.style:+g}.")
+        texts += self.notes
         # A text may end in a command, which must not run into the next sentence.
         closed = [text if text.endswith((".", "?")) else f"{text}." for text in texts[:-1]]
         return " ".join(closed + texts[-1:])
 
+    def _doubts_as_texts(self) -> list[str]:
+        """Return each different doubt once, after the ids of the items that it is about."""
+        items_by_text: dict[str, list[str]] = {}
+        for topic, text in self.doubts.items():
+            items = items_by_text.setdefault(text, [])
+            if not isinstance(topic, Topic):
+                items.append(topic)
+        return [f"{listed(ids)}: {text}" if ids else text for text, ids in items_by_text.items()]
+
     def needs_mark(self, item: str) -> bool:
-        """Whether an item, the style or the total waits for a person."""
+        """Return whether an item, the style or the total waits for a person."""
         if self.total is not None or (self.work and self.work.error):
             return False
-        is_written = self.work is not None and item in self.work.versions
-        return item in self.doubts or (is_written and self.points[item] is None)
+        is_manual = self.work is not None and item in self.work.versions
+        return item in self.doubts or (is_manual and self.points[item] is None)
 
     def version(self, item: str) -> str:
+        """Return the version of the work that a mark on this item is about."""
         return self.work.version(item) if self.work else "none"

@@ -17,72 +17,98 @@ class GradeFinder:
     """Finds the row of the gradebook that a marker means."""
 
     def __init__(self, grades: list[Grade]) -> None:
-        self.rows = {id_key(grade.student): grade for grade in grades}
-        self.stored = {id_key(grade.own.student): grade for grade in reversed(grades) if grade.own}
-        self.others: dict[str, set[Grade]] = defaultdict(set)
+        self.by_row_name = {id_key(grade.student): grade for grade in grades}
+        self.by_work_name: dict[str, Grade] = {}
+        self.by_any_name: dict[str, set[Grade]] = defaultdict(set)
         for grade in grades:
-            person = grade.person
-            for name in (grade.student, *((person.name, *person.ids) if person else ())):
-                self.others[name_key(name)].add(grade)
+            if grade.own:
+                self.by_work_name.setdefault(id_key(grade.own.student), grade)
+            names = [grade.student]
+            if grade.person:
+                names += [grade.person.name, *grade.person.ids]
+            for name in names:
+                self.by_any_name[name_key(name)].add(grade)
 
     def find(self, name: str) -> Grade | None:
-        """By the name in grades.csv, the name of the submission, or the person's name or id."""
-        if exact := self.rows.get(id_key(name)) or self.stored.get(id_key(name)):
+        """Find a row by its name in grades.csv, its submission's, or its person's name or id."""
+        exact = self.by_row_name.get(id_key(name)) or self.by_work_name.get(id_key(name))
+        if exact:
             return exact
-        found = self.others.get(name_key(name), set())
-        return next(iter(found)) if len(found) == 1 else None
+        found = list(self.by_any_name.get(name_key(name), []))
+        return found[0] if len(found) == 1 else None
 
 
 def automatic_share(work: Work | None, item: str, lowest: bool = False) -> float | None:
-    """What the judge gave for an item, or for all of them. With `lowest`, the least it has."""
+    """Return the share of an item's points that the judge gave. For TOTAL, return their sum.
+
+    With `lowest`, use the least that any grading of this work gave.
+    """
     if work is None:
         return None
-    shares = work.shares | work.lowest_shares if lowest else work.shares
-    return round(sum(shares.values()), 6) if item == TOTAL else shares.get(item)
+    shares = work.shares
+    if lowest:
+        shares = shares | work.lowest_shares
+    if item == TOTAL:
+        return round(sum(shares.values()), 6)
+    return shares.get(item)
 
 
 def changes_in_sheets(
     rows: list[SheetRow],
     recorded: list[Mark],
-    names: GradeFinder,
+    finder: GradeFinder,
     absent: Collection[str],
     now: datetime,
 ) -> list[Mark]:
-    """The marks to record so that the record agrees with the sheets: new, moved and withdrawn.
+    """Return the new, moved and withdrawn marks that make the log agree with the sheets.
 
-    `absent` are those whose work was left out or undone. Their rows do not count.
+    `absent` are the students whose work was left out or undone. Their rows do not count.
     """
     from_sheets = {mark.id: mark for mark in recorded if mark.sheet and not mark.withdrawn}
-    waiting: dict[tuple[object, ...], list[Mark]] = defaultdict(list)
+    # The recorded marks for which no row has been found yet, by what they say.
+    unmatched: dict[tuple[object, ...], list[Mark]] = defaultdict(list)
     for mark in from_sheets.values():
-        waiting[_content(mark, names.find(mark.student))].append(mark)
-    earlier = {(names.find(m.student), m.item, m.points): m for m in recorded if not m.action}
+        unmatched[_content(mark, finder.find(mark.student))].append(mark)
+    earlier = {
+        (finder.find(mark.student), mark.item, mark.points): mark
+        for mark in recorded
+        if not mark.action
+    }
     changes = []
     for row in rows:
         if row.is_blank:
             continue
-        if not (grade := names.find(row.student)):
+        grade = finder.find(row.student)
+        if grade is None:
             if id_key(row.student) in absent:
                 continue
             raise UsageError(
                 f"{row.sheet}, line {row.line}: {row.student!r} is not exactly one of the "
                 "students in grades.csv. Use the name from there, an id or an email address."
             )
-        same = (m for m in waiting[_content(row, grade)] if row.version in ("", m.version))
-        if known := next(same, None):
-            waiting[_content(row, grade)].remove(known)
-            if known.line != row.line:
-                changes.append(replace(known, line=row.line))
-        else:
+        known = _take_match(unmatched[_content(row, grade)], row)
+        if known is None:
             changes.append(_new_mark(row, grade, earlier.get((grade, row.item, row.points)), now))
-    gone = (mark for marks in waiting.values() for mark in marks)
-    return changes + [replace(mark, withdrawn=now) for mark in gone]
+        elif known.line != row.line:
+            changes.append(replace(known, line=row.line))
+    for marks in unmatched.values():
+        changes += [replace(mark, withdrawn=now) for mark in marks]
+    return changes
+
+
+def _take_match(marks: list[Mark], row: SheetRow) -> Mark | None:
+    """Remove and return the first mark with the row's version. A row with none fits any."""
+    for mark in marks:
+        if not row.version or row.version == mark.version:
+            marks.remove(mark)
+            return mark
+    return None
 
 
 def in_force(marks: list[Mark], version: str) -> list[Mark]:
-    """Of the marks on one item, those that count. Marks on the present work replace older ones."""
-    # A mark from the app says all about its item, even if it is empty. A sheet's row may only
-    # add a comment, which replaces no points.
+    """Return those of an item's marks that count. Marks on this version replace older ones."""
+    # A mark from the app decides its item, even if it is empty. A sheet's row without points
+    # only adds a comment.
     deciding = [mark for mark in marks if mark.points is not None or mark.action]
     current = [mark for mark in deciding if mark.version == version]
     kept = _not_replaced(current or deciding)
@@ -91,6 +117,7 @@ def in_force(marks: list[Mark], version: str) -> list[Mark]:
 
 
 def _not_replaced(marks: list[Mark]) -> list[Mark]:
+    """Return the last marks that have `replaces`, and any after them."""
     replacing = [mark.time for mark in marks if mark.replaces]
     if not replacing:
         return marks
@@ -99,11 +126,15 @@ def _not_replaced(marks: list[Mark]) -> list[Mark]:
 
 
 def _content(mark: Mark | SheetRow, grade: Grade | None) -> tuple[object, ...]:
+    """Return what a mark or a row says, so that the two can be compared."""
     return grade, mark.sheet, mark.item, mark.points, mark.comment, mark.replaces, mark.author
 
 
 def _new_mark(row: SheetRow, grade: Grade, earlier: Mark | None, now: datetime) -> Mark:
-    """`earlier` is a mark with the same points, which may be this row before it was moved."""
+    """Make a mark from a sheet's row.
+
+    `earlier` is a mark with the same points, which may be this row before it was moved.
+    """
     version = grade.version(row.item)
     if earlier and not row.replaces:
         version = earlier.version  # a row typed by hand is about the work when it first appeared

@@ -1,4 +1,4 @@
-"""Finds people by an id, an email address or their exact name. Anything looser only suggests."""
+"""Finds people by an id, an email address or their exact name, and suggests similar names."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
@@ -32,24 +32,25 @@ class People:
         return person
 
     def group(self, name: str) -> list[Person]:
-        """Canvas writes `Team A` as `teama`."""
+        """Return the members of a group. Spaces are ignored: Canvas writes `Team A` as `teama`."""
         return self.groups.get(joined(name), [])
 
     def find(self, name: str, ids: Iterable[str] = ()) -> list[Person]:
-        """Who has one of these ids, or else this name. `name` may be an id too.
+        """Return those who have one of these ids, or else this name. `name` may be an id too.
 
         More than one person means that it is ambiguous.
         """
         ids = [id for id in ids if id]
-        with_id = {person: None for id in ids for person in self.by_id.get(id_key(id), [])}
+        with_id = _unique(person for id in ids for person in self.by_id.get(id_key(id), []))
         named = self.by_name.get(name_key(name), [])
         if with_id:
-            return [person for person in with_id if person in named] or list(with_id)
-        found = dict.fromkeys([*named, *self.by_id.get(id_key(name), [])])
+            with_both = [person for person in with_id if person in named]
+            return with_both or with_id
+        found = _unique(named + self.by_id.get(id_key(name), []))
         return [person for person in found if not _has_other_address(person, ids)]
 
     def find_sender(self, sender: Sender, ids: Iterable[str] = ()) -> list[Person]:
-        """The same, for a name in the form that an LMS gives it."""
+        """Like `find`, but for a name as an LMS writes it in a download."""
         if sender.system == "canvas":
             return self._find_in_canvas(sender)
         found = self.find(sender.name, ids)
@@ -58,7 +59,7 @@ class People:
         return found
 
     def suggestions(self, name: str) -> list[Person]:
-        """The people whose names or ids have the most in common with this one."""
+        """Return the people whose names or ids share the most words with this name."""
         shared: dict[Person, int] = defaultdict(int)
         for word in sorted(loose_words(name)):
             for person in self._by_loose_word.get(word, []):
@@ -101,11 +102,19 @@ class People:
 
 
 def describe(person: Person) -> str:
+    """Return a person's name and first id, for a message."""
     return f"{person.name} ({person.ids[0]})" if person.ids else person.name
 
 
+def _unique(people: Iterable[Person]) -> list[Person]:
+    return list(dict.fromkeys(people))
+
+
 def _has_other_address(person: Person, ids: list[str]) -> bool:
-    """Two different addresses at one institution belong to two people, whatever their names."""
+    """Return whether the person has an email address in the same domain as one of `ids`.
+
+    Two different addresses at one institution belong to two people, whatever their names.
+    """
 
     def domains(values: Iterable[str]) -> set[str]:
         return {id_key(value).partition("@")[2] for value in values if "@" in value}
@@ -114,7 +123,7 @@ def _has_other_address(person: Person, ids: list[str]) -> bool:
 
 
 def _canvas_names(person: Person) -> Iterator[str]:
-    """Canvas writes `One, Student` as `onestudent`."""
+    """Yield the names that Canvas may give a person. It writes `One, Student` as `onestudent`."""
     if person.last_name:
         yield joined(person.last_name) + joined(person.name.removesuffix(person.last_name))
         return
@@ -124,9 +133,10 @@ def _canvas_names(person: Person) -> Iterator[str]:
 
 
 def _moodle_names(person: Person) -> Iterator[str]:
-    """Moodle 3 puts the team before the name, and some sites put the login there."""
-    for prefix in filter(None, (person.group, *person.ids)):
-        yield name_key(f"{prefix} {name_key(person.name)}")
+    """Yield the person's name after their team, as in Moodle 3, and after each of their ids."""
+    for prefix in (person.group, *person.ids):
+        if prefix:
+            yield name_key(f"{prefix} {name_key(person.name)}")
 
 
 def _loose_keys(person: Person) -> Iterator[str]:

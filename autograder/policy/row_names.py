@@ -7,14 +7,15 @@ from autograder.policy.grades import Grade
 
 
 def make_names_unique(grades: list[Grade]) -> None:
-    """Tell namesakes apart. Names become file names, so letter case alone is not enough."""
+    """Rename rows that have the same name. Letter case does not count: these become file names."""
     counts = Counter(id_key(grade.student) for grade in grades)
-    keeps_name = [g for g in grades if g.own and g.own.student == g.student]
+    # A row that has the name of its own submission keeps that name, so those go first.
+    first = [grade for grade in grades if _has_name_of_own_work(grade)]
+    others = [grade for grade in grades if not _has_name_of_own_work(grade)]
     taken: set[str] = set()
-    for grade in dict.fromkeys([*keeps_name, *grades]):
+    for grade in first + others:
         name = grade.student
-        is_own_name = grade.own is not None and grade.own.student == name
-        if counts[id_key(name)] > 1 and not is_own_name:
+        if counts[id_key(name)] > 1 and not _has_name_of_own_work(grade):
             name += f" ({_distinction(grade)})"
         unique, number = name, 1
         while id_key(unique) in taken:
@@ -24,7 +25,12 @@ def make_names_unique(grades: list[Grade]) -> None:
         taken.add(id_key(unique))
 
 
+def _has_name_of_own_work(grade: Grade) -> bool:
+    return grade.own is not None and grade.own.student == grade.student
+
+
 def _distinction(grade: Grade) -> str:
+    """Return something that tells this row from others with the same name."""
     if grade.work and name_key(grade.work.student) != name_key(grade.student):
         return grade.work.student
     if grade.person and grade.person.ids:

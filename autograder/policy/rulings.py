@@ -6,12 +6,15 @@ from autograder.store.records import Deduction, PairVerdict, Ruling, Waiver
 
 
 class Rulings:
-    """Those that are in force. Of several about one thing, the last that was not undone counts."""
+    """The deductions, waivers and verdicts on pairs that count now.
+
+    Of several entries about one thing, the last that was not undone counts.
+    """
 
     def __init__(self, entries: Iterable[Ruling]) -> None:
         self.waivers: list[Waiver] = []
         self.verdicts: dict[tuple[str, ...], PairVerdict] = {}
-        self.known_deductions: set[str] = set()  # with those that were removed or undone
+        self.known_deductions: set[str] = set()  # the keys, even of removed or undone ones
         latest: dict[str, Deduction] = {}
         for entry in entries:
             if isinstance(entry, Deduction):
@@ -31,5 +34,5 @@ class Rulings:
         return [check for waiver in self.waivers for check in waiver.checks]
 
     def rubric(self, item: str) -> list[Deduction]:
-        """The deductions that can be given on an item, oldest first."""
+        """Return the deductions that can be given on an item, oldest first."""
         return [each for each in self.deductions.values() if each.item == item]

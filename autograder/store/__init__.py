@@ -1,1 +1,1 @@
-"""Everything that is kept in an output folder. `store.folder.Store` is the way in."""
+"""Everything that is kept in an output folder. Start with `store.folder.Store`."""

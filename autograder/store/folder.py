@@ -1,4 +1,4 @@
-"""One object for an output folder. No other code knows what lies where in it."""
+"""Reads and writes an output folder. No other code knows which file is where in it."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -25,7 +25,7 @@ from autograder.store.records import (
     Stored,
 )
 
-Scores = dict[str, dict[str, float | None]]
+Scores = dict[str, dict[str, float | None]]  # each student's scores, by item
 
 
 class StoredContents(Stored, kw_only=True):
@@ -69,18 +69,19 @@ class Store:
         return any(self.root.glob("results/*.json"))
 
     def owner(self) -> str:
-        """The assignment whose grades the folder holds, if it says so."""
+        """Return the id of the assignment whose grades are here, or "" if none is recorded."""
         path = self.root / ".assignment"
         return path.read_text() if path.exists() else ""
 
     def check_owner(self) -> None:
         """Refuse a folder that holds the grades of another assignment."""
-        if (owner := self.owner()) not in (self.assignment_id, ""):
+        owner = self.owner()
+        if owner and owner != self.assignment_id:
             raise UsageError(f"{self.root} holds the grades of {owner}. Choose another --out.")
 
     @contextmanager
     def locked(self, create: bool = False) -> Iterator["Store"]:
-        """Keep other runs out, and bring a folder of an earlier format up to date."""
+        """Lock the folder against other runs, and convert it if it has an earlier format."""
         self.check_owner()
         if not create and not self.has_grades():
             raise UsageError(
@@ -101,7 +102,10 @@ class Store:
             yield self
 
     def prepare_for_reading(self) -> None:
-        """For the app, which reads without the lock so that commands can run beside it."""
+        """Prepare the folder for the marking app.
+
+        The app reads without the lock, so that commands can run at the same time.
+        """
         self.check_owner()
         if not load(self.root / "store.json", Stored):
             with self.locked():
@@ -110,15 +114,16 @@ class Store:
         self.rulings.path.touch()  # made later, it would look like a new decision
 
     def sources_of_grades(self) -> list[Path]:
-        """What changes with any new download, decision or result, or a report of new scores."""
+        """Return the paths that change with a new download, decision, result or report."""
         return [self.root / name for name in ("downloads", "decisions", "results", ".scores.json")]
 
     def saved_in_app(self) -> list[Entry]:
-        """All that markers have done in the app. It can grow while the folder is locked."""
-        return [entry for entry in (*self.marks.read(), *self.rulings.read()) if entry.action]
+        """Return all that markers saved in the app. More can be added even during a run."""
+        entries = [*self.marks.read(), *self.rulings.read()]
+        return [entry for entry in entries if entry.action]
 
     def _migrate(self) -> None:
-        """It starts from the untouched originals each time, so it can be killed and run again."""
+        """Convert a folder of format version 1. If this is killed, it can be run again."""
         if converted := migration.from_version_1(self.root, self.save_contents):
             for download in converted.downloads:
                 self.save_download(download)
@@ -130,7 +135,7 @@ class Store:
     # Attempts
 
     def downloads(self) -> list[Download]:
-        """In the order in which they were given, with those that were undone."""
+        """Return all downloads in the order of grading, including those that were undone."""
         found = load_all(self.root / "downloads", Download)
         return sorted(found, key=lambda download: download.number)
 
@@ -147,30 +152,31 @@ class Store:
         return name
 
     def contents(self, name: str, with_notebooks: bool = False) -> Contents:
+        """Return the files that `save_contents` stored under this name."""
         path = self.root / "contents" / f"{name}.json"
-        whole = load(path.with_suffix(".whole.json"), StoredContents) if with_notebooks else None
-        if stored := whole or load(path, StoredContents):
-            return stored.contents
-        raise UsageError(f"{path} is missing. Restore it, or grade its download again.")
+        if with_notebooks and (whole := load(path.with_suffix(".whole.json"), StoredContents)):
+            return whole.contents
+        stored = load(path, StoredContents)
+        if stored is None:
+            raise UsageError(f"{path} is missing. Restore it, or grade its download again.")
+        return stored.contents
 
     # Results
 
     def result(self, student: str, attempt: str) -> Result | None:
-        """The result of one attempt. A damaged one counts as absent, since it can be made again."""
+        """Return the result of one attempt, or None if it has not been graded."""
         for path in (self._result_path(student), self._earlier_path(student, attempt)):
-            with suppress(DamagedFile):
-                if (result := load(path, Result)) and result.attempt == attempt:
-                    return result
+            result = _load_result(path)
+            if result and result.attempt == attempt:
+                return result
         return None
 
     def latest_result(self, student: str) -> Result | None:
-        """The result that was made last, for whichever attempt."""
-        with suppress(DamagedFile):
-            return load(self._result_path(student), Result)
-        return None
+        """Return the result that was saved last for a student, whichever attempt it is for."""
+        return _load_result(self._result_path(student))
 
     def save_result(self, result: Result) -> None:
-        """The result of another attempt is put aside, so that going back to it runs no code."""
+        """Save a result. That of an earlier attempt is kept, in case staff go back to it."""
         before = self.latest_result(result.student)
         if before and before.attempt != result.attempt:
             save(self._earlier_path(before.student, before.attempt), before)
@@ -183,7 +189,7 @@ class Store:
         return self.results_folder / "earlier" / f"{file_name(student)}-{attempt}.json"
 
     def for_public_checks(self) -> "Store":
-        """The same folder, with the results and pages of the public checks alone kept apart."""
+        """Return a store that keeps the public checks' results and pages under `public/`."""
         store = Store(self.root, self.assignment_id)
         store.results_folder = self.root / "public" / "results"
         store.feedback_folder = self.root / "public" / "feedback"
@@ -211,14 +217,15 @@ class Store:
 
     def swap_scores(self, scores: Scores) -> Scores | None:
         """Remember the scores of this report, and return those of the one before."""
-        path, before = self.root / ".scores.json", None
+        path = self.root / ".scores.json"
+        before = None
         with suppress(FileNotFoundError, msgspec.DecodeError):
             before = msgspec.json.decode(path.read_bytes(), type=Scores)
         write_if_changed(path, msgspec.json.encode(scores))
         return before
 
     def sent(self, system: str) -> dict[str, list[float]] | None:
-        """The scores that were exported to a system, or None if there is no record."""
+        """Return the scores that were exported to a system, or None if there is no record."""
         record = load(self.root / "sent" / f"{system}.json", Sent)
         return record.scores if record else None
 
@@ -226,7 +233,7 @@ class Store:
         save(self.root / "sent" / f"{system}.json", Sent(scores=scores))
 
     def pushed(self, url: str) -> dict[str, Pushed]:
-        """What was sent to the assignment at this address, by the LMS's id for the student."""
+        """Return what was sent to the assignment at this address, by the LMS's user id."""
         return {each.user: each for each in load_all(self._pushed_folder(url), Pushed)}
 
     def save_pushed(self, url: str, pushed: Pushed) -> None:
@@ -236,9 +243,17 @@ class Store:
         return self.root / "sent" / digest([url])[:12]
 
 
+def _load_result(path: Path) -> Result | None:
+    """Read a result. A damaged one counts as missing, since grading makes it again."""
+    try:
+        return load(path, Result)
+    except DamagedFile:
+        return None
+
+
 @contextmanager
 def lock_folder(folder: Path) -> Iterator[None]:
-    """Refuse at once if another run is working in this folder."""
+    """Lock a folder. Raise an error at once if another run has the lock."""
     try:
         lock = FileLock(folder / ".lock", blocking=False).acquire()
     except Timeout:

@@ -17,20 +17,21 @@ class DamagedFile(UsageError):
 
 
 def load(path: Path, shape: type[Record]) -> Record | None:
-    """The record in a file, or None if there is no such file."""
+    """Return the record in a file, or None if there is no such file."""
     try:
         data = path.read_bytes()
     except FileNotFoundError:
         return None
     try:
         if msgspec.json.decode(data, type=Stored).version > VERSION:
-            raise UsageError(f"{path} was written by a newer version of the kit. Upgrade it.")
+            raise UsageError(f"{path} was written by a newer version of the kit. Upgrade the kit.")
         return msgspec.json.decode(data, type=shape)
     except msgspec.DecodeError as error:
         raise DamagedFile(f"{path} is damaged ({error}). Restore or delete it.") from None
 
 
 def load_all(folder: Path, shape: type[Record]) -> list[Record]:
+    """Return the records in all the JSON files of a folder, in the order of their names."""
     records = (load(path, shape) for path in sorted(folder.glob("*.json")))
     return [record for record in records if record]
 

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import IO, Any, Generic, TypeVar
 
 import msgspec
 from filelock import FileLock
@@ -15,7 +15,10 @@ T = TypeVar("T", bound=Entry)
 
 
 class Log(Generic[T]):
-    """Its lock is not the folder's, so marks can be saved by several people and during a run."""
+    """A file of entries, such as marks.
+
+    It has a lock of its own, so several people can save marks, even during a grading run.
+    """
 
     def __init__(self, path: Path, shape: Any, lock: FileLock) -> None:
         self.path = path
@@ -23,22 +26,22 @@ class Log(Generic[T]):
         self.decoder = msgspec.json.Decoder(shape)
 
     def read(self) -> list[T]:
-        """All entries, withdrawn ones too. A later line with the same id updates an entry."""
+        """Return all entries, including those that were withdrawn.
+
+        A later line with the same id replaces the earlier one.
+        """
         reader = Reader(self)
         reader.catch_up()
         return list(reader.entries.values())
 
     def add(self, entries: Iterable[T]) -> None:
-        """When this returns, the entries are on the disk."""
-        if not (lines := msgspec.json.Encoder().encode_lines(entries)):
+        """Append entries, and wait until they are on the disk."""
+        lines = msgspec.json.Encoder().encode_lines(entries)
+        if not lines:
             return
         self.path.parent.mkdir(exist_ok=True)
         with self.lock, self.path.open("a+b") as file:
-            if size := file.seek(0, os.SEEK_END):
-                file.seek(size - 1)
-                if file.read(1) != b"\n":
-                    file.seek(0)
-                    file.truncate(file.read().rfind(b"\n") + 1)
+            _remove_unfinished_line(file)
             file.write(lines)
             file.flush()
             os.fsync(file.fileno())
@@ -55,10 +58,9 @@ class Reader(Generic[T]):
         self.last_line = b""
 
     def was_rewritten(self) -> bool:
-        """Whether the file has been changed in another way than by adding, as git may do."""
-        return self._bytes_from(self.position - len(self.last_line), len(self.last_line)) != (
-            self.last_line
-        )
+        """Return whether lines that were already read have changed, as after a git merge."""
+        size = len(self.last_line)
+        return self._bytes_from(self.position - size, size) != self.last_line
 
     def catch_up(self) -> list[T]:
         """Read what was added since the last call, and return it."""
@@ -84,3 +86,15 @@ class Reader(Generic[T]):
         with self.log.path.open("rb") as file:
             file.seek(position)
             return file.read(size)
+
+
+def _remove_unfinished_line(file: IO[bytes]) -> None:
+    """Remove a last line that a crash cut off, so that the next entry starts on its own line."""
+    size = file.seek(0, os.SEEK_END)
+    if size == 0:
+        return
+    file.seek(size - 1)
+    if file.read(1) != b"\n":
+        file.seek(0)
+        end_of_whole_lines = file.read().rfind(b"\n") + 1
+        file.truncate(end_of_whole_lines)

@@ -30,7 +30,9 @@ class OldAttempt(msgspec.Struct):
 
     @property
     def version(self) -> str:
-        return digest(sorted(self.files.values()) or self.problems + self.others)[:10]
+        """The id that format version 1 gave to this attempt."""
+        parts = sorted(self.files.values()) if self.files else self.problems + self.others
+        return digest(parts)[:10]
 
 
 class OldHistory(Stored, kw_only=True):
@@ -56,47 +58,53 @@ class Converted:
 
 
 def from_version_1(root: Path, save_contents: Callable[[Contents], str]) -> Converted | None:
-    """The records of version 2 for this folder, or None if it holds nothing of version 1."""
+    """Return the folder's records in version 2, or None if it holds none of version 1."""
     originals = root / UNFINISHED
     _move_originals(root, originals)
     if not originals.exists():
         return None
     decided = {old.student: old for old in load_all(originals / "decisions", OldDecisions)}
-    converted, ids = Converted(), {}
+    converted = Converted()
+    attempt_ids: dict[str, list[str]] = {}  # by student
     # Version 1 did not record the order of downloads, but it can be seen in the files' dates.
     dates = {path: path.stat().st_mtime for path in sorted(originals.glob("attempts/*.json"))}
-    for path in sorted(dates, key=dates.__getitem__):
+    for path in sorted(dates, key=lambda path: dates[path]):
         if history := load(path, OldHistory):
             old = decided.get(history.student) or OldDecisions(student=history.student)
-            ids[history.student] = [attempt.version for attempt in history.attempts]
+            attempt_ids[history.student] = [attempt.version for attempt in history.attempts]
             attempts = _attempts(history, old, save_contents)
             _add_in_order(attempts, converted.downloads, datetime.fromtimestamp(dates[path], UTC))
     for number, download in enumerate(converted.downloads, 1):
         download.number = number
     for old in decided.values():
-        converted.decisions.append(_decisions(old, ids.get(old.student, [])))
+        converted.decisions.append(_decisions(old, attempt_ids.get(old.student, [])))
         converted.marks += _marks(old)
     return converted
 
 
 def finish(root: Path) -> None:
-    """To be called once the converted records are saved."""
+    """Mark the conversion as complete. Call it once the converted records are saved."""
     (root / UNFINISHED).replace(root / ORIGINALS)
 
 
 def _move_originals(root: Path, originals: Path) -> None:
-    """Every file is read first, so that a folder with a damaged or newer one is left alone."""
+    """Move the files of version 1 into the folder `originals`.
+
+    Every file is read first, so that nothing is moved if one is damaged or too new.
+    """
     shapes: dict[str, type[Stored]] = {"attempts": OldHistory, "decisions": OldDecisions}
     old = []
     for folder, shape in shapes.items():
         for path in root.glob(f"{folder}/*.json"):
-            if load(path, Stored) == Stored(version=1) and load(path, shape):
+            is_version_1 = load(path, Stored) == Stored(version=1)
+            if is_version_1:
+                load(path, shape)  # raises an error if it is damaged
                 old.append(path)
     for path in old:
         target = originals / path.relative_to(root)
         target.parent.mkdir(parents=True, exist_ok=True)
         path.replace(target)
-    if (root / "attempts").exists():  # whatever else lay in it
+    if (root / "attempts").exists():  # any other files in it are kept too
         originals.mkdir(exist_ok=True)
         (root / "attempts").replace(originals / "leftovers")
     (root / ".unfinished").unlink(missing_ok=True)
@@ -105,7 +113,7 @@ def _move_originals(root: Path, originals: Path) -> None:
 def _attempts(
     history: OldHistory, decided: OldDecisions, save_contents: Callable[[Contents], str]
 ) -> list[tuple[str, Attempt]]:
-    """Each attempt with the path that it came from."""
+    """Convert a student's attempts. Return each with the path of its download."""
     found: list[tuple[str, Attempt]] = []
     for old in history.attempts:
         files, sender = dict(old.files), old.sender
@@ -128,20 +136,25 @@ def _attempts(
 def _add_in_order(
     attempts: list[tuple[str, Attempt]], downloads: list[Download], taken: datetime
 ) -> None:
-    """Put each attempt into a download from its source, keeping the student's own order."""
-    start = 0
+    """Put each of a student's attempts into a download from its source, keeping their order."""
+    start = 0  # the downloads before this index are too early for the next attempt
     for position, (source, attempt) in enumerate(attempts):
-        sources = [download.source for download in downloads]
-        if source in sources[start:]:
-            index = sources.index(source, start)
-        else:
+        index = _find_download(downloads, {source}, start)
+        if index == len(downloads):
             # A new download goes before those that this student's later attempts came in.
-            later = {path for path, _ in attempts[position + 1 :]}
-            places = (n for n in range(start, len(sources)) if sources[n] in later)
-            index = next(places, len(sources))
+            later_sources = {path for path, _ in attempts[position + 1 :]}
+            index = _find_download(downloads, later_sources, start)
             downloads.insert(index, Download(number=0, source=source, taken=taken))
         downloads[index].attempts.append(attempt)
         start = index + 1
+
+
+def _find_download(downloads: list[Download], sources: set[str], start: int) -> int:
+    """Return the first index from `start` with one of these sources, or else the list's length."""
+    for index in range(start, len(downloads)):
+        if downloads[index].source in sources:
+            return index
+    return len(downloads)
 
 
 def _decisions(old: OldDecisions, attempt_ids: list[str]) -> Decisions:
@@ -155,8 +168,12 @@ def _decisions(old: OldDecisions, attempt_ids: list[str]) -> Decisions:
 
 
 def _marks(old: OldDecisions) -> list[Mark]:
-    """They count as withdrawn. When a sheet shows one again, it gets this version of the work."""
-    now, marks = datetime.now(UTC), []
+    """Return a withdrawn mark for each mark that was typed without a version.
+
+    When a sheet shows the same points again, the new mark takes its version from this one.
+    """
+    now = datetime.now(UTC)
+    marks = []
     for key, version in old.first_seen.items():
         item, _, points = key.rpartition(" ")
         mark = Mark(

@@ -28,9 +28,9 @@ class Enrolled(msgspec.Struct, kw_only=True, omit_defaults=True):
     # The kit fills in the rest.
     row: str = ""  # their name in the gradebook; it stays, since marks are stored under it
     work: str = ""  # the name under which their own or their team's work is stored
-    stamp: str = ""  # of the files and the time that the LMS listed
+    stamp: str = ""  # a digest of the files and the time that the LMS listed
     problem: str = ""  # why those files are not here
-    has_left: bool = False  # the LMS lists them no longer
+    has_left: bool = False  # the LMS no longer lists them
 
     @property
     def owner(self) -> str:
@@ -38,6 +38,7 @@ class Enrolled(msgspec.Struct, kw_only=True, omit_defaults=True):
         return f"team {self.team_id}" if self.team_id else f"user {self.user}"
 
     def as_left(self) -> "Enrolled":
+        """Return a copy that records that the student has left the course."""
         return msgspec.structs.replace(self, has_left=True)
 
 

@@ -1,4 +1,4 @@
-"""The shapes of what is stored. A field that is added later needs a default."""
+"""The records that are stored. A field that is added later needs a default."""
 
 from datetime import datetime
 from typing import Literal
@@ -11,12 +11,16 @@ from autograder.intake.layouts import Sender
 from autograder.store.pulled import Pulled
 
 VERSION = 2
-TOTAL = "total"  # in place of an item's id, for a mark that sets the final score
-STYLE = "(style)"  # likewise, for deductions from the work as a whole
-DAYS_LATE = "(days late)"  # likewise, for the number of days where the kit cannot tell it
+# What a mark can be about, in place of an item's id.
+TOTAL = "total"  # the final score
+STYLE = "(style)"  # deductions from the work as a whole
+DAYS_LATE = "(days late)"  # the number of days, where the kit cannot tell it
+WHOLE_WORK = ""  # no item: a comment on the work as a whole
 
 
 class Stored(msgspec.Struct, kw_only=True):
+    """A record that has a file of its own, with the version of its format."""
+
     version: int = VERSION
 
 
@@ -26,8 +30,9 @@ class Clock(msgspec.Struct, frozen=True, omit_defaults=True):
     Comparing this with the policy's deadline gives the time zone, which the worksheet omits.
     """
 
-    deadlines: tuple[datetime, ...] = ()  # from its "Due date" column, the commonest first
-    earliest: datetime | None = None  # otherwise, the bounds that its statuses imply
+    deadlines: tuple[datetime, ...] = ()  # from its "Due date" column, most common first
+    # Without that column, its statuses show that the deadline is between these two times.
+    earliest: datetime | None = None
     latest: datetime | None = None
 
 
@@ -54,7 +59,7 @@ class Attempt(msgspec.Struct, kw_only=True, omit_defaults=True):
     student: str
     id: str  # the same wherever and whenever the same files arrive
     contents: str  # the name under which the files are stored
-    version: str  # of the work as far as marks are concerned
+    version: str  # a digest of the work; marks record it, to notice later changes
     sender: Sender
     is_empty: bool = False
     is_restored: bool = False  # someone put this earlier work back into the same folder
@@ -66,12 +71,12 @@ class Attempt(msgspec.Struct, kw_only=True, omit_defaults=True):
 
     @property
     def is_from_version_1(self) -> bool:
-        """That format kept fewer of a student's files, and no text cells."""
+        """Whether format version 1 stored it. That kept fewer files, and no text cells."""
         return self.id == self.version
 
 
 class Download(Stored, kw_only=True):
-    """All that one download brought."""
+    """The attempts and the class list that came in one download."""
 
     number: int
     source: str
@@ -90,7 +95,7 @@ class Pushed(Stored, kw_only=True):
     attempt: int = 0
     scores: tuple[float | None, ...] = (None,)  # what the LMS may hold if nobody changed it
     page: str = ""  # a digest of the page that arrived
-    sending: str = ""  # the same of a page that may or may not have arrived
+    sending: str = ""  # a digest of a page that may or may not have arrived
     graded_at: int | None = None  # Moodle's time for what the kit saved; None until it is read
     cleared_late: datetime | None = None  # the time of the work whose late status it cleared
 
@@ -101,11 +106,11 @@ class Decisions(Stored, kw_only=True):
     student: str
     person: str = ""  # who this really is
     email: str = ""  # from a worksheet that was read by format version 1
-    files: dict[str, list[str]] = {}  # which of several rivals to grade, by attempt
+    files: dict[str, list[str]] = {}  # by attempt: which of several possible files to grade
     ignored_attempts: list[str] = []
-    ignored_until: int | None = None  # the number of the last download at that time
+    ignored_until: int | None = None  # the number of the last download when they were ignored
     chosen_attempt: str = ""
-    chosen_from: list[str] = []
+    chosen_from: list[str] = []  # the attempts that existed when that one was chosen
 
 
 class Result(Stored, kw_only=True):
@@ -113,7 +118,7 @@ class Result(Stored, kw_only=True):
 
     student: str
     attempt: str
-    key: str  # of the rubric and the graded files: while it stays, no code needs to run
+    key: str  # a digest of the rubric and the graded files; code runs again only if it changes
     inputs: dict[str, str] = {}  # a digest of each thing that went into it, by its name
     sandbox: bool = True
     items: dict[str, ItemResult] = {}
@@ -121,7 +126,7 @@ class Result(Stored, kw_only=True):
     lowest_shares: dict[str, float] = {}  # where an earlier grading of this work gave less
     sources: dict[str, str] = {}  # the files that were graded
     text_cells: dict[str, str] = {}  # what the student wrote in each notebook that a person marks
-    assumed: list[str] = []  # what intake made of what was handed in
+    assumed: list[str] = []  # notes on how the submitted files were understood
     paths: dict[str, str] = {}  # for each of the assignment's files, the one that was taken
     unused: list[str] = []  # handed in, but not graded
     review: str = ""  # why nothing could be graded
@@ -129,7 +134,7 @@ class Result(Stored, kw_only=True):
     error: str = ""  # the kit's or the machine's fault
 
     def shares(self) -> dict[str, float]:
-        """The part of its points that each item earned, where the judge could decide."""
+        """Return the part of its points that each item earned, except those under review."""
         return {id: graded.share for id, graded in self.items.items() if not graded.review}
 
 
@@ -159,7 +164,7 @@ class CodeLine(msgspec.Struct, frozen=True, order=True, omit_defaults=True):
 
 
 class Lateness(msgspec.Struct):
-    """What an nbgrader course's own due date and rule make of one student's work."""
+    """The days and the penalty of late work, by an nbgrader course's own deadline and rule."""
 
     days: int
     penalty: float  # in points
@@ -169,14 +174,14 @@ class Mark(Entry, kw_only=True):
     """Points, deductions or a comment that a person gave."""
 
     student: str
-    item: str  # an item's id, TOTAL, STYLE, DAYS_LATE, or nothing for a comment
+    item: str  # an item's id, TOTAL, STYLE, DAYS_LATE or WHOLE_WORK
     points: float | None = None
     full: bool = False  # in place of `points`: whatever the item is worth
     deductions: tuple[str, ...] = ()  # their keys; they change `points`, or the automatic score
     comment: str = ""
     on_line: CodeLine | None = None  # what the comment is about
     version: str  # of the work that was marked
-    automatic: float | None = None  # the automatic share that the marker can have seen
+    automatic: float | None = None  # the automatic share of the points when it was marked
     replaces: bool = False  # it is meant to replace the earlier marks on this item
     sheet: str = ""
     line: int = 0
@@ -187,6 +192,7 @@ class Mark(Entry, kw_only=True):
 
     @property
     def place(self) -> str:
+        """Where to find this mark, for a message."""
         return f"{self.sheet}, line {self.line}" if self.sheet else self.author
 
 
@@ -211,7 +217,7 @@ class Waiver(Entry, kw_only=True, tag="waiver"):
 
 
 class PairVerdict(Entry, kw_only=True, tag="pair"):
-    """What a person made of two similar submissions. It changes no grade."""
+    """A person's decision about two similar submissions. It changes no grade."""
 
     works: tuple[str, ...]  # the name and version of each
     students: tuple[str, ...]
@@ -227,6 +233,7 @@ class Settlement(Entry, kw_only=True, tag="settlement"):
     after: Decisions
 
 
+# What a marker can save in the app, other than a mark.
 Ruling = Deduction | Waiver | PairVerdict | Settlement
 
 
