@@ -12,6 +12,7 @@ from bs4.dammit import UnicodeDammit
 # Characters that Windows forbids, and those that cause trouble at the start or the end of a name.
 UNSAFE_IN_FILE_NAME = re.compile(r'[<>:"/\\|?*\x00-\x1f]|^[.~ ]|[. ]$')
 MAX_NAME_BYTES = 150
+MEGABYTE = 2**20
 
 
 def digest(parts: Iterable[bytes | str]) -> str:

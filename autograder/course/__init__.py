@@ -11,19 +11,21 @@ from autograder.harness.spec import Handout, UsageError, dataset_folder
 
 KIT = Path(__file__).resolve().parents[1]
 BUNDLED = KIT / "bundled"  # where a wheel keeps the course that `init` copies
-TESTS = ("*test*.py", "tests/*.py", "*.ipynb")
+TEST_PATTERNS = ("*test*.py", "tests/*.py", "*.ipynb")
 NBGRADER_CONFIG = "nbgrader_config.py"
 SEED_NOTICE = ".seed-made"  # left by `init`, so that a lost seed is noticed
 
 
 @dataclass(frozen=True)
 class Course:
+    """The folder of a course."""
+
     root: Path
     named: str = ""  # the id of the assignment in use, which may not have been graded here yet
 
     @classmethod
     def find(cls, start: Path) -> "Course":
-        """The course at or above `start`, or else the checkout that the kit runs from."""
+        """Return the course at or above `start`, or else the clone that the kit runs from."""
         if course := cls.around(start):
             return course
         if _is_kit_course(KIT.parent):
@@ -35,7 +37,7 @@ class Course:
 
     @classmethod
     def around(cls, start: Path) -> "Course | None":
-        """The kit's or nbgrader's course at or above `start`, or a folder that has grades."""
+        """Return the kit's or nbgrader's course at or above `start`, or a folder with grades."""
         start = start.resolve()
         if cls(start).existing_ids() or is_nbgrader_course(start):
             return cls(start)
@@ -48,21 +50,24 @@ class Course:
         return sorted({*self.own_ids(), *self.existing_ids()})
 
     def may_have(self, id: str) -> bool:
-        """Whether this is the id of an assignment, or of tests that are still to be graded."""
-        folders = (self.root / id, self.root / "source" / id)
-        is_folder = any(any(folder.glob(code)) for folder in folders for code in TESTS)
-        return id == self.named or id in self.ids() or is_folder
+        """Return whether this is the id of an assignment, or of tests that are not yet graded."""
+        if id == self.named or id in self.ids():
+            return True
+        return _has_tests(self.root / id) or _has_tests(self.root / "source" / id)
 
     def own_ids(self) -> list[str]:
-        """Those of the assignments in the kit's own format."""
+        """Return the ids of the assignments in the kit's own format."""
         return sorted(p.parent.name for p in self.root.glob("assignments/*/assignment.toml"))
 
     def existing_ids(self) -> list[str]:
-        """Those of the assignments that were written for another tool, and have been graded."""
+        """Return the ids of the graded assignments that were written for another tool."""
         return sorted(p.parents[1].name for p in self.root.glob("out/*/assignment/reading.json"))
 
     def assignment(self, id: str, home: Path | None = None) -> "Assignment":
-        """`home` is where an assignment for another tool has been read to, if not to `out/`."""
+        """Return the assignment with this id.
+
+        `home` has the kit's copy of an assignment for another tool, if that is not under `out/`.
+        """
         if not home and id in self.own_ids():
             return Assignment(self, id)
         if not home and id not in self.ids():
@@ -72,23 +77,23 @@ class Course:
         return ExistingAssignment(self, id, home or self.root / "out" / id / FOLDER)
 
     def has_dataset(self, name: str) -> bool:
-        """Whether `datasets/` describes it. Any other data is the teacher's own."""
+        """Return whether `datasets/` describes this name. Other data is the teacher's own."""
         folder = self.root / "datasets" / name
         return (folder / "dataset.toml").exists() or (folder / "sample").exists()
 
     def secrets(self) -> list[Path]:
-        """What student code must not read, even if it lies among the libraries."""
+        """Return the paths that student code must not read, even inside a library's folder."""
         names = ("solutions", "data", "datasets", "course.seed", "out", ".git")
         return [BUNDLED, *(self.root / name for name in names)]
 
     def seed(self, was_used: bool = False) -> str:
-        """The secret from which hidden checks draw their inputs.
+        """Return the secret from which hidden checks draw their inputs.
 
         It is made on first use. A lost one is not replaced, because grades would change.
         """
         path = self.root / "course.seed"
         advice = (
-            "Restore it from a backup or from another member of staff. To start afresh, write "
+            "Restore it from a backup or from another member of staff. To start again, write "
             "any long random text into it: everyone is then graded again on other hidden inputs."
         )
         if not path.exists():
@@ -104,7 +109,7 @@ class Course:
 
 
 class Assignment(Handout):
-    """A handout together with its staff-only half."""
+    """A handout together with what only staff have: the solution, hidden checks and data."""
 
     def __init__(self, course: Course, id: str) -> None:
         super().__init__(course.root / "assignments" / id)
@@ -119,50 +124,53 @@ class Assignment(Handout):
         return notebook_text(text) if is_notebook(name) else text
 
     def reference(self) -> dict[str, str]:
-        """The marked reference solution, by file name."""
+        """Return the reference solution with its solution markers, by file name."""
         return {name: self.solution_of(name) for name in self.spec.files}
 
     def solution_of(self, name: str) -> str:
         return (self.solution / name.replace(".ipynb", ".py")).read_text("utf-8")
 
     def reference_files(self) -> dict[str, bytes]:
-        """The reference, as a student would hand it in."""
+        """Return the reference as the files that a student would hand in."""
         return {name: text.encode() for name, text in self.reference().items()}
 
     def notes(self) -> list[str]:
-        """What to tell the teacher about how the assignment was understood."""
+        """Return notes for the teacher on how the assignment was understood."""
         return []
 
     def seed(self, was_used: bool = False) -> str:
         return self.course.seed(was_used)
 
     def link_data_everywhere(self) -> None:
-        """Let the stubs and the reference be run where they lie."""
+        """Link the data into the folders of the stubs and the reference, so that both can run."""
         self.link_data(self.folder)
         self.link_data(self.solution)
 
     def datasets(self) -> dict[str, bool]:
-        """For each data set in use, whether it is the real one."""
+        """Return, for each data set in use, whether the real data is here."""
         names = sorted({path.partition("/")[0] for path in self.spec.data.values()})
         known = (name for name in names if self.course.has_dataset(name))
         return {name: (self.course.root / "data" / name).is_dir() for name in known}
 
     def own_data(self) -> dict[str, Path]:
-        """The files and folders that come from no data set, by their names in the handout."""
-        known = self.datasets()
-        own = (name for name, path in self.spec.data.items() if path.partition("/")[0] not in known)
-        return {name: self.path(name) for name in own}
+        """Return the data that comes from no data set, by its name in the handout."""
+        datasets = self.datasets()
+        return {
+            name: self.path(name)
+            for name, path in self.spec.data.items()
+            if path.partition("/")[0] not in datasets
+        }
 
     def own_data_files(self) -> list[Path]:
         paths = self.own_data().values()
         return [path for path in paths if path.is_file()] + files_in(*paths)
 
     def samples(self) -> list[str]:
-        """The data sets for which only the synthetic sample is here."""
+        """Return the data sets of which only the synthetic sample is here."""
         return [name for name, real in self.datasets().items() if not real]
 
     def files_for_grading(self) -> dict[str, Path]:
-        """The files that grading it elsewhere takes, by their paths within the course."""
+        """Return the files that another machine needs for grading, by path within the course."""
         root = self.course.root
         folders = [self.folder, self.solution, *(dataset_folder(root, n) for n in self.datasets())]
         paths = files_in(*folders) + self.own_data_files()
@@ -177,6 +185,11 @@ def _is_kit_course(folder: Path) -> bool:
     return (folder / "assignments").is_dir() and (folder / "solutions").is_dir()
 
 
+def _has_tests(folder: Path) -> bool:
+    return any(any(folder.glob(pattern)) for pattern in TEST_PATTERNS)
+
+
 def files_in(*folders: Path) -> list[Path]:
+    """Return all the files under these folders, without links and compiled Python."""
     paths = (path for folder in folders for path in sorted(folder.rglob("*")))
     return [p for p in paths if p.is_file() and not p.is_symlink() and p.suffix != ".pyc"]

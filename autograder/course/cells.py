@@ -9,10 +9,11 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
+from autograder.files import MEGABYTE
 from autograder.harness.spec import UsageError
 
-MAX_BYTES = 2**26
-MAX_UNPACKED_BYTES = 2**28
+MAX_BYTES = 64 * MEGABYTE
+MAX_UNPACKED_BYTES = 256 * MEGABYTE
 MAX_CELLS = 5_000_000
 csv.field_size_limit(MAX_BYTES)
 
@@ -21,34 +22,41 @@ Lines = Iterator[tuple[int, list[str]]]
 
 
 def csv_lines(path: Path, text: str, separator: str, check_quotes: bool = True) -> Lines:
-    """The rows of a CSV file. A quote that is never closed is an error."""
+    """Yield the rows of a CSV file. A quote that is never closed is an error."""
     lines = io.StringIO(text).readlines()
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     start = 0
     for cells in reader:
         end = reader.line_num
-        # Only a row that runs on, or the last one, can have an open quote.
-        if check_quotes and (end - start > 1 or end == len(lines)):
-            try:
-                list(csv.reader(lines[start:end], delimiter=separator, strict=True))
-            except csv.Error:
-                if any("\n" in cell for cell in cells) or lines[start].count('"') % 2:
-                    raise UsageError(
-                        f"{path}, line {start + 1}: a quote opens here and is not closed. "
-                        'Close it, and write "" for a quote within quoted text.'
-                    ) from None
+        # Only a row of several lines, or the last row, can have an open quote.
+        needs_check = check_quotes and (end - start > 1 or end == len(lines))
+        if needs_check and _has_open_quote(lines[start:end], cells, separator):
+            raise UsageError(
+                f"{path}, line {start + 1}: a quote opens here and is not closed. "
+                'Close it, and write "" for a quote within quoted text.'
+            )
         yield start + 1, cells
         start = end
 
 
+def _has_open_quote(lines: list[str], cells: list[str], separator: str) -> bool:
+    """Return whether one row, given as its lines and as its cells, leaves a quote open."""
+    try:
+        list(csv.reader(lines, delimiter=separator, strict=True))
+    except csv.Error:
+        has_odd_quotes = lines[0].count('"') % 2 == 1
+        return has_odd_quotes or any("\n" in cell for cell in cells)
+    return False
+
+
 def workbook_tabs(path: Path, data: bytes) -> dict[str, list[list[str]]]:
-    """The rows of each tab of an `.xlsx` file."""
+    """Return the rows of each tab of an `.xlsx` file, by the tab's title."""
     import openpyxl  # slow to import
 
     try:
         members = zipfile.ZipFile(io.BytesIO(data)).infolist()
         if sum(member.file_size for member in members) > MAX_UNPACKED_BYTES:
-            raise ValueError(f"it unpacks to more than {MAX_UNPACKED_BYTES >> 20} MB")
+            raise ValueError(f"it unpacks to more than {MAX_UNPACKED_BYTES // MEGABYTE} MB")
         with warnings.catch_warnings(action="ignore"):  # about styles that it does not know
             values = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
             formulas = openpyxl.load_workbook(io.BytesIO(data), read_only=True)
@@ -73,10 +81,13 @@ def _tab_rows(values: Any, formulas: Any) -> list[list[str]]:
 
 
 def _text(cell: Any, typed: Any) -> str:
-    """A cell as the spreadsheet shows it, where that changes its meaning."""
+    """Return a cell's text. Dates, percentages and ids are as the spreadsheet shows them.
+
+    `typed` is the same cell with its formula in place of its value.
+    """
     value, style = cell.value, cell.number_format or ""
     if value is None:
-        # A formula that was never calculated must not pass for an empty cell.
+        # A formula that was never calculated must not be taken for an empty cell.
         is_uncalculated = typed.data_type == "f" and cell.data_type == "n"
         return str(typed.value) if is_uncalculated else ""
     if isinstance(value, datetime):

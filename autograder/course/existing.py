@@ -1,7 +1,7 @@
 """An assignment that was written for another tool, as the kit keeps it once it has been read.
 
 The readers copy what grading needs into one folder, in the shape of the kit's own assignments.
-The teacher's files are never changed, and never run where they lie.
+The teacher's files are never changed, and never run in their own folder.
 """
 
 from functools import cache
@@ -21,7 +21,7 @@ Definition = tuple[str, str]  # a file, and a name in it such as `Class.method`
 
 
 class ClassSigns(msgspec.Struct):
-    """What most of the submissions have in common. It tells which files are the students'."""
+    """What most of the submissions have in common. It shows which files students write."""
 
     handed_in: list[str] = []  # the names of files
     modules: list[str] = []  # that their code imports
@@ -63,16 +63,18 @@ class Question(msgspec.Struct):
 
 
 class Reading(msgspec.Struct, kw_only=True):
+    """All that a reader found out about the assignment. It is stored as `reading.json`."""
+
     origin: Origin
     spec: Spec
-    key: str = ""  # of all that was read: while it stays, nothing needs to be read again
+    key: str = ""  # a digest of the teacher's files; they are read again only if it changes
     has_solution: bool = False
     tests: dict[str, Test] = {}  # by item
     questions: dict[str, Question] = {}  # by item
     test_files: list[str] = []  # within `checks/`, as are the next two
     import_folders: list[str] = []
     links: dict[str, str] = {}  # data that only the tests may open, by its working path
-    large_files: list[str] = []  # given files that student code reads where they lie
+    large_files: list[str] = []  # given files that student code reads without a copy
     stand_ins: list[str] = []  # given modules that tests must use in the student's process
     aliases: dict[str, str] = {}  # where tests expect to find each of the student's files
     written_modules: list[str] = []  # those that a notebook makes with `%%writefile`
@@ -80,6 +82,8 @@ class Reading(msgspec.Struct, kw_only=True):
 
 
 class ExistingAssignment(Assignment):
+    """An assignment for pytest, unittest, Gradescope or nbgrader. `home` has the kit's copy."""
+
     home: Path
 
     def __init__(self, course: Course, id: str, home: Path) -> None:
@@ -95,12 +99,12 @@ class ExistingAssignment(Assignment):
         return self.reading.origin.kind == "nbgrader"
 
     def _stub(self, name: str) -> str:
-        """What students start from. Where the teacher has no such file, it is an outline."""
+        """Return the text that students start from, or an outline if the teacher has none."""
         starter = self.home / "starter" / name
         return (starter if starter.exists() else self.folder / name).read_text("utf-8")
 
     def outline(self, name: str) -> str:
-        """The definitions that the tests ask for, all unwritten."""
+        """Return the definitions that the tests ask for, all unwritten."""
         return self.stub(name) if is_notebook(name) else (self.folder / name).read_text("utf-8")
 
     def reference(self) -> dict[str, str]:

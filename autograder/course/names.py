@@ -1,4 +1,4 @@
-"""When two spellings of a name or an id are the same."""
+"""Compares different spellings of names and ids, and lists names in messages."""
 
 import re
 import unicodedata
@@ -10,13 +10,14 @@ SEPARATORS = re.compile(r"[\s_,-]+")
 
 
 def id_key(text: str) -> str:
-    """An id or email address for comparing. Only letter case is ignored: 007 is not 7."""
+    """Return an id or email address in a form for comparing. Case is ignored, but 007 is not 7."""
     return unicodedata.normalize("NFKC", text).strip().casefold()
 
 
 def name_key(name: str) -> str:
-    """A name for comparing. Case and punctuation are ignored; accents and word order are not.
+    """Return a name in a form for comparing, without letter case and punctuation.
 
+    Accents and the order of words still matter.
     `One, Student` is the same as `Student One`.
     """
     text = id_key(name)
@@ -29,23 +30,23 @@ def name_key(name: str) -> str:
 
 
 def joined(name: str) -> str:
-    """A name without its spaces, as Canvas writes it."""
+    """Return a name without its spaces, as Canvas writes it."""
     return name_key(name).replace(" ", "").replace(".", "")
 
 
 def loose_words(text: str) -> set[str]:
-    """The words of a name or id without accents and leading zeros. Only for suggestions."""
+    """Return the words of a name or id without accents and leading zeros, for suggestions."""
     letters = unicodedata.normalize("NFKD", name_key(text.partition("@")[0].replace(".", " ")))
     plain = "".join(letter for letter in letters if not unicodedata.combining(letter))
     return {word.lstrip("0") or "0" for word in plain.split()}
 
 
 def listed(names: Sequence[str], limit: int = 20) -> str:
-    """Names for a message, cut short if there are many."""
+    """Join names for a message. A long list is cut short."""
     shown = ", ".join(names[:limit])
     return f"{shown} and {len(names) - limit} more" if len(names) > limit else shown
 
 
 def counted(number: float, noun: str) -> str:
-    """Such as "1 day" or "2 days"."""
+    """Return a number with its noun, such as "1 day" or "2 days"."""
     return f"{number:g} {noun}" if number == 1 else f"{number:g} {noun}s"

@@ -1,4 +1,4 @@
-"""Takes a teacher's own folder as a data set."""
+"""Uses a teacher's own folder as a data set."""
 
 import re
 import shutil
@@ -14,17 +14,22 @@ CLUTTER = (".git", ".DS_Store", "._*", "__MACOSX", "Thumbs.db", "desktop.ini")
 def use_own_folder(course: Course, name: str, folder: Path) -> str:
     """Copy a teacher's folder to `data/<name>`, as a new data set or in place of the kit's."""
     if not re.fullmatch(r"\w[\w-]*", name):
-        raise UsageError("A data set's name is made of letters, digits, - and _.")
+        raise UsageError(
+            f"{name!r} cannot be a data set's name. Use only letters, digits, - and _."
+        )
     target = course.root / "data" / name
     if not folder.is_dir() or not any(folder.iterdir()):
-        raise UsageError(f"{folder} is not a folder with files in it.")
+        raise UsageError(f"{folder} is not a folder with files in it. Name the corpus's folder.")
     if folder.resolve() in target.resolve().parents:
         raise UsageError(f"{folder} holds the course itself. Name the folder of the corpus alone.")
     is_by_hand = target.exists() and not (course.has_dataset(name) or is_own(course, name))
     if is_by_hand and folder.resolve() != target.resolve():
         raise UsageError(f"{target} was put there by hand. Move it away, or choose another name.")
     if missing := [path for path in _needed_in(course, name) if not (folder / path).exists()]:
-        raise UsageError(f"{folder} needs {', '.join(missing)} to take the place of {name}.")
+        raise UsageError(
+            f"{folder} needs {', '.join(missing)} to take the place of {name}. "
+            "Add what is missing, or choose another name."
+        )
     with staging_for(target) as staging:
         built = shutil.copytree(
             folder,
@@ -38,9 +43,11 @@ def use_own_folder(course: Course, name: str, folder: Path) -> str:
 
 
 def _needed_in(course: Course, name: str) -> list[str]:
-    """What the sample has at its top, since checks may read that, and what handouts name."""
+    """Return the paths that checks may read: the sample's top level, and any in `[data]`."""
     needed = {path.name for path in (course.root / "datasets" / name / "sample").glob("[!.]*")}
     for id in course.own_ids():
-        parts = (path.partition("/") for path in course.assignment(id).spec.data.values())
-        needed |= {inner for dataset, _, inner in parts if dataset == name and inner}
+        for path in course.assignment(id).spec.data.values():
+            dataset, _, inner = path.partition("/")
+            if dataset == name and inner:
+                needed.add(inner)
     return sorted(needed)

@@ -36,14 +36,17 @@ NO_STUDENT = re.compile(
     r"( students)?( \d+)?( students)?|\d+ students"
 )
 DEADLINE_WORDS = ("extension", "extended", "deadline", "due", "days", "verlängerung", "продление")
+# Such as `2`, `+1.5 days` or `36h`. A spreadsheet may write 2 as `2.00E+00`.
 DURATION = re.compile(r"\+?(\d{1,3}(?:[.,]\d+)?(?:e\+0[01])?) ?(d|days?|h|hours?|w|weeks?)?")
 UNITS = {"d": timedelta(days=1), "h": timedelta(hours=1), "w": timedelta(weeks=1)}
 
 
 @dataclass(eq=False)
 class Person:
+    """A student, with what the roster says about them for one assignment."""
+
     name: str
-    ids: tuple[str, ...] = ()  # with any email address
+    ids: tuple[str, ...] = ()  # including any email address
     last_name: str = ""  # if the roster has a column for it
     group: str = ""
     extension: timedelta | datetime | None = None
@@ -59,72 +62,108 @@ class Roster:
 
 
 def read_roster(course: Course, id: str) -> Roster | None:
-    """The roster as it applies to one assignment, or None if the course has none."""
-    similar = sorted(p for p in course.root.iterdir() if p.name.casefold().startswith("roster"))
-    similar = [path for path in similar if path.suffix.lower() in SUFFIXES + OTHER_SUFFIXES]
+    """Read the roster as it applies to one assignment. Return None if the course has none."""
+    similar = sorted(path for path in course.root.iterdir() if _looks_like_roster(path))
+    if not similar:
+        return None
     paths = [p for p in similar if p.stem.casefold() == "roster" and p.suffix.lower() in SUFFIXES]
     if not paths:
-        if similar:
-            raise UsageError(
-                f"{similar[0]} is not read. Save it as roster.csv or roster.xlsx, or move it away."
-            )
-        return None
-    roster, *copies = [_read(path, id, sorted({id, *course.ids()})) for path in paths]
-    for path, copy in zip(paths[1:], copies, strict=True):
-        if list(map(vars, copy.people)) != list(map(vars, roster.people)):
-            raise UsageError(f"{paths[0]} and {path} differ. Keep only the one that is right.")
-    others = (path for path in similar if path not in paths)
-    roster.notes += [f"{path.name} is not read: the roster is {paths[0].name}." for path in others]
+        raise UsageError(
+            f"{similar[0]} is not read. Save it as roster.csv or roster.xlsx, or move it away."
+        )
+    all_ids = sorted({id, *course.ids()})
+    first, *copies = paths
+    roster = _read(first, id, all_ids)
+    for path in copies:
+        if _details(_read(path, id, all_ids)) != _details(roster):
+            raise UsageError(f"{first} and {path} differ. Keep only the one that is right.")
+    others = [path for path in similar if path not in paths]
+    roster.notes += [f"{path.name} is not read: the roster is {first.name}." for path in others]
     return roster
 
 
+def _looks_like_roster(path: Path) -> bool:
+    is_sheet = path.suffix.lower() in SUFFIXES + OTHER_SUFFIXES
+    return is_sheet and path.name.casefold().startswith("roster")
+
+
+def _details(roster: Roster) -> list[dict[str, object]]:
+    """Return the fields of each person, since two `Person` objects are never equal."""
+    return [vars(person) for person in roster.people]
+
+
+def _is_header(labels: list[str]) -> bool:
+    return any(name in labels for name in NAMES + LAST_NAMES)
+
+
 def _read(path: Path, id: str, all_ids: list[str]) -> Roster:
-    sheet = read_sheet(path, lambda labels: {*NAMES, *LAST_NAMES} & set(labels), "a `name` column")
-    first, last, whole = (sheet.column(*names) for names in (FIRST_NAMES, LAST_NAMES, NAMES))
-    if last is None and first is not None and sheet.labels[whole or 0] == "name":
-        last = whole  # `Name` beside `First name`
-    name_columns = [whole] if last is None else [first, last]
-    if first is None and whole is not None:
-        name_columns, last = [whole], None
+    sheet = read_sheet(path, _is_header, "a `name` column")
+    names = _NameColumns(sheet)
     id_columns = [sheet.column(name) for name in (*IDS, *EMAILS)]
     columns = _PolicyColumns(sheet, id, all_ids)
-    unused = sheet.unused_columns([first, last, whole, *id_columns, *columns.known])
-    about_deadlines = [n for n in unused if _may_be_extension(sheet.labels[n])]
+    unused = sheet.unused_columns(
+        [names.first, names.last, names.whole, *id_columns, *columns.known]
+    )
+    about_deadlines = [column for column in unused if _may_be_extension(sheet.labels[column])]
 
     people: dict[tuple[str, ...], Person] = {}
     notes = []
     for row in sheet.rows:
-        name = " ".join(" ".join(map(row.text, name_columns)).split())
+        name = names.full_name(row)
         if _is_summary(row, name):
             notes.append(f"Line {row.line} of {path.name} is taken for a summary, not a student.")
             continue
         if not name:
-            raise row.error("the name is empty.")
-        if any("\n" in row.text(column) for column in [*name_columns, *id_columns]):
-            raise row.error("a name or id runs over several lines. Is a quote not closed?")
+            raise row.error("the name is empty. Fill it in, or delete the row.")
+        if any("\n" in row.text(column) for column in [*names.parts, *id_columns]):
+            raise row.error("a name or id runs over several lines. Check for an unclosed quote.")
         ids = tuple(row.text(column) for column in id_columns if not row.is_blank(column))
-        person = Person(name, ids, row.text(last), row.text(columns.find(row, "group")))
-        if (column := columns.find(row, "extension")) is not None:
-            person.extension = _extension(row, column)
-            person.extension_is_general = column == columns.general.get("extension")
+        person = Person(name, ids, row.text(names.last), row.text(columns.find(row, "group")))
+        extension_column = columns.find(row, "extension")
+        if extension_column is not None:
+            person.extension = _extension(row, extension_column)
+            person.extension_is_general = extension_column == columns.general.get("extension")
         for column in about_deadlines:
             if not row.is_blank(column) and not person.extension:
                 person.unread = f"{row.text(column)!r} under {sheet.header[column]!r}"
         person.excused = _is_excused(row, columns.find(row, "excused"), id, all_ids)
         key = (name_key(name), *map(id_key, ids))
         if key in people:
-            raise row.error(f"{name} is listed twice. Give namesakes different ids.")
+            raise row.error(
+                f"{name} is listed twice. Delete one row, or give the two people different ids."
+            )
         people[key] = person
 
-    roster = Roster(list(people.values()), notes)
     if unused:
         headers = ", ".join(repr(sheet.header[column]) for column in unused)
-        roster.notes.append(f"These columns of {path.name} are not read: {headers}.")
-    return roster
+        notes.append(f"These columns of {path.name} are not read: {headers}.")
+    return Roster(list(people.values()), notes)
+
+
+class _NameColumns:
+    """The columns with the students' names: one whole name, or a first and a last name."""
+
+    def __init__(self, sheet: Sheet) -> None:
+        self.first = sheet.column(*FIRST_NAMES)
+        self.last = sheet.column(*LAST_NAMES)
+        self.whole = sheet.column(*NAMES)
+        if self.whole is not None:
+            if self.first is None:
+                self.last = None  # a last name alone is of no use
+            elif self.last is None and sheet.labels[self.whole] == "name":
+                self.last = self.whole  # `Name` beside `First name` means the last name
+        self.parts = [self.whole] if self.last is None else [self.first, self.last]
+
+    def full_name(self, row: Row) -> str:
+        words = [word for column in self.parts for word in row.text(column).split()]
+        return " ".join(words)
 
 
 def _is_summary(row: Row, name: str) -> bool:
-    """A row such as `Total`. That word may stand in the first column, and a count under `name`."""
+    """Return whether a row is a summary, such as `Total`, and not a student.
+
+    That word may stand in the first column, with a number under `name`.
+    """
     if any("@" in cell for cell in row.cells):
         return False
     has_name = any(letter.isalpha() for letter in name)
@@ -137,7 +176,7 @@ class _PolicyColumns:
     def __init__(self, sheet: Sheet, id: str, all_ids: list[str]) -> None:
         self.general: dict[str, int] = {}
         self.own: dict[str, int] = {}
-        self.known: list[int] = []  # with those of other assignments
+        self.known: list[int] = []  # including those of other assignments
         for column, header in enumerate(sheet.labels):
             owner, rest = _split_header(header, all_ids)
             if owner and owner != id:
@@ -153,7 +192,7 @@ class _PolicyColumns:
                     self.known.append(column)
 
     def find(self, row: Row, kind: str) -> int | None:
-        """The cell that applies. A blank in the assignment's own column leaves the general one."""
+        """Return the assignment's own column if its cell is filled, or else the general one."""
         for column in (self.own.get(kind), self.general.get(kind)):
             if not row.is_blank(column):
                 return column
@@ -161,7 +200,7 @@ class _PolicyColumns:
 
 
 def _split_header(header: str, all_ids: list[str]) -> tuple[str, str]:
-    """The assignment that a header names, in full or as `hw2`, and the rest of the header."""
+    """Return the assignment that a header names, in full or as `hw2`, and the header's rest."""
     first_words = [label(id).partition(" ")[0] for id in all_ids]
     names = {label(id): id for id in all_ids}
     for word, id in zip(first_words, all_ids, strict=True):
@@ -180,18 +219,21 @@ def _may_be_extension(header: str) -> bool:
 
 
 def _extension(row: Row, column: int) -> timedelta | datetime | None:
+    """Read an extension: a length of time, a new deadline, or None for a word such as `no`."""
     text = id_key(row.text(column))
     if text in NO:
         return None
     if row.width > len(row.cells):
         row.refuse_split_number(column)
     if duration := DURATION.fullmatch(text):
-        unit = duration[2] or ("h" if "hour" in row.sheet.labels[column] else "d")
-        return float(duration[1].replace(",", ".")) * UNITS[unit[0]]
+        number, unit = duration.groups()
+        if not unit:
+            unit = "hours" if "hour" in row.sheet.labels[column] else "days"
+        return float(number.replace(",", ".")) * UNITS[unit[0]]
     if not possible_dates(row.text(column)):
         raise row.error(
-            f"the extension {row.text(column)!r} is neither a number of days, such as 2, "
-            "nor a date, such as 2027-03-01."
+            f"the extension {row.text(column)!r} is neither a number of days nor a date. "
+            "Write it like 2 or 2027-03-01."
         )
     return row.time(column, day_ends=True)
 
@@ -202,7 +244,10 @@ def _is_excused(row: Row, column: int | None, id: str, all_ids: list[str]) -> bo
         return False
     if text in YES:
         return True
-    named = [_split_header(label(word), all_ids) for word in re.split(r"[,;\s]+", text) if word]
-    if any(rest or not owner for owner, rest in named):
-        raise row.error(f"excused should be yes, no or a list of assignments, not {text!r}.")
-    return (id, "") in named
+    excused_from = []
+    for word in re.findall(r"[^,;\s]+", text):
+        assignment, rest = _split_header(label(word), all_ids)
+        if rest or not assignment:
+            raise row.error(f"excused should be yes, no or a list of assignments, not {text!r}.")
+        excused_from.append(assignment)
+    return id in excused_from

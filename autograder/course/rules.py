@@ -1,4 +1,4 @@
-"""`policy.toml`: a table for each assignment, and one for the term. All of it is optional."""
+"""Reads `policy.toml`: a table for each assignment, and one for the term. All is optional."""
 
 from datetime import UTC, datetime, tzinfo
 from difflib import get_close_matches
@@ -53,7 +53,7 @@ class Rules(msgspec.Struct, forbid_unknown_fields=True):
 
     @property
     def zone(self) -> tzinfo:
-        """The course's clock."""
+        """The course's time zone."""
         if self.timezone:
             return ZoneInfo(self.timezone)
         return self.due.tzinfo if self.due and self.due.tzinfo else UTC
@@ -64,36 +64,39 @@ class Rules(msgspec.Struct, forbid_unknown_fields=True):
 
     @property
     def lms_taking_penalty(self) -> str:
-        """The name of the LMS to which the penalty is left, if it is."""
+        """The name of the LMS that takes the late penalty, or "" if none does."""
         return "" if self.penalty_taken_by == "kit" else self.penalty_taken_by.title()
 
     def slip_day_limit(self, days: int) -> int:
-        """How many of so many slip days may be spent on this assignment."""
+        """Return how many of a student's `days` slip days may be spent on this assignment."""
         if not self.kit_takes_penalty:
             return 0
         return days if self.max_slip_days is None else min(days, self.max_slip_days)
 
     def local(self, time: datetime) -> datetime:
-        """A time on the course's clock. One that names no zone is taken to be on it already."""
+        """Convert a time to the course's zone. One with no zone is taken to be in it already."""
         return time.astimezone(self.zone) if time.tzinfo else time.replace(tzinfo=self.zone)
 
     def shown(self, time: datetime) -> str:
-        """A time for a message. If the policy has no clock of its own, it is in UTC."""
+        """Format a time for a message. It is in UTC if the policy names no zone."""
         zone = "" if self.due or self.timezone else " UTC"
         return f"{self.local(time):%Y-%m-%d %H:%M}{zone}"
 
 
 def read_policy(course: Course) -> dict[str, Rules]:
-    """The rules of each assignment that has some."""
-    return _read(course)[0]
+    """Return the rules of each assignment that has some, by its id."""
+    policy, _ = _read(course)
+    return policy
 
 
 def read_term(course: Course) -> Term:
-    return _read(course)[1]
+    _, term = _read(course)
+    return term
 
 
 def _read(course: Course) -> tuple[dict[str, Rules], Term]:
-    if (path := _find(course)) is None:
+    path = _find(course)
+    if path is None:
         return {}, Term()
     policy, term = {}, Term()
     for name, table in read_toml(path, dict[str, Any]).items():
@@ -102,7 +105,9 @@ def _read(course: Course) -> tuple[dict[str, Rules], Term]:
             raise UsageError(f"{path}: put `{name}` below a line with {header} in brackets.")
         is_assignment = course.may_have(name)
         if not is_assignment and name != TERM:
-            raise UsageError(f"{path}: there is no assignment called {name}.")
+            raise UsageError(
+                f"{path}: there is no assignment called {name}. Correct the id in the brackets."
+            )
         try:
             if is_assignment:
                 policy[name] = msgspec.convert(table, Rules)
@@ -110,15 +115,23 @@ def _read(course: Course) -> tuple[dict[str, Rules], Term]:
                 term = msgspec.convert(table, Term)
         except msgspec.ValidationError as error:
             raise UsageError(f"{path}, under [{name}]: {error}") from None
+    if term.slip_days:
+        _check_slip_days_apply(path, policy)
+    return policy, term
+
+
+def _check_slip_days_apply(path: Path, policy: dict[str, Rules]) -> None:
     for id, rules in policy.items():
-        if term.slip_days and rules.lms_taking_penalty and rules.max_slip_days != 0:
+        if rules.lms_taking_penalty and rules.max_slip_days != 0:
             raise UsageError(
                 f"{path}, under [{id}]: {rules.lms_taking_penalty} knows nothing of slip days. "
                 'Write penalty_taken_by = "kit", or max_slip_days = 0.'
             )
-    if term.slip_days and not any(rules.percent_per_day for rules in policy.values()):
-        raise UsageError(f"{path}: slip days apply only to assignments with `percent_per_day`.")
-    return policy, term
+    if not any(rules.percent_per_day for rules in policy.values()):
+        raise UsageError(
+            f"{path}: slip days apply only to assignments with `percent_per_day`. "
+            "Set that for an assignment, or remove `slip_days`."
+        )
 
 
 def _find(course: Course) -> Path | None:

@@ -1,4 +1,4 @@
-"""Reads tables as people and spreadsheets really save them, and refuses to guess."""
+"""Reads tables as people and spreadsheets save them. What is ambiguous is an error."""
 
 import re
 import unicodedata
@@ -7,10 +7,11 @@ from dataclasses import dataclass
 from datetime import datetime, time
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 from autograder.course.cells import MAX_BYTES, Lines, csv_lines, workbook_tabs
 from autograder.course.dates import has_time_of_day, possible_dates
-from autograder.files import decode_text
+from autograder.files import MEGABYTE, decode_text
 from autograder.harness.spec import UsageError
 
 MAX_TITLE_ROWS = 20
@@ -19,24 +20,30 @@ EMPTY = {"", "-", "–", "—", "n/a", "na", "none", "null", "#n/a"}
 WORD = re.compile(r"[^\W_]+")
 NUMBER = re.compile(r"(?i)\+?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d\d?)?")
 TEXT_MARK = re.compile(r"^'(?=[=+\-@\d])|^=\"(.*)\"$")  # how spreadsheets say "this is text"
+# How the files of Excel's two formats start.
+XLS_START = b"\xd0\xcf\x11\xe0"
+XLSX_START = b"PK\x03\x04"
 
-# Is given the labels of a row, and says whether that row is the header.
-HeaderTest = Callable[[list[str]], object]
+# A function that takes the labels of a row, and returns whether that row is the header.
+HeaderTest = Callable[[list[str]], bool]
 
 
 def label(text: str) -> str:
-    """A header or keyword without the case, spacing and punctuation that vary."""
+    """Return a header or keyword in lower case, with plain spaces and no punctuation."""
     return " ".join(WORD.findall(text.casefold()))
 
 
 @dataclass
 class Row:
+    """One row of a sheet. Its methods take None for a column that the sheet does not have."""
+
     sheet: "Sheet"
     line: int
     cells: list[str]  # as many as the header has
     width: int  # how many cells the file had
 
     def text(self, column: int | None) -> str:
+        """Return the text of a cell, without what a spreadsheet may have added to it."""
         if column is None:
             return ""
         value = self.cells[column].strip()
@@ -48,6 +55,7 @@ class Row:
         return self.text(column).casefold() in EMPTY
 
     def error(self, message: str) -> UsageError:
+        """Return an error about this row, for the caller to raise."""
         return UsageError(f"{self.sheet.place}, line {self.line}: {message}")
 
     def number(self, column: int | None) -> float | None:
@@ -70,7 +78,7 @@ class Row:
             )
 
     def time(self, column: int | None, day_ends: bool = False) -> datetime | None:
-        """A date and time, with a zone only if the cell names one.
+        """Return the date and time in a cell. It has a zone only if the cell names one.
 
         With `day_ends`, a bare date is accepted and means the end of that day.
         """
@@ -94,7 +102,7 @@ class Sheet:
 
     def __init__(self, place: str, header: list[str], body: Lines, separator: str = "") -> None:
         self.place = place  # for messages
-        self.separator = separator
+        self.separator = separator  # empty for a workbook
         self.header = header
         self.labels = [label(cell) for cell in header]
         self.rows: list[Row] = []
@@ -102,7 +110,8 @@ class Sheet:
         for line, cells in body:
             if self._is_filler(cells):
                 continue
-            row = Row(self, line, (cells + [""] * width)[:width], len(cells))
+            padded = cells + [""] * width
+            row = Row(self, line, padded[:width], len(cells))
             if any(cell.strip() for cell in cells[width:]):
                 raise row.error(
                     "it has more cells than the header. Give every column a header, "
@@ -111,21 +120,21 @@ class Sheet:
             self.rows.append(row)
 
     def column(self, *names: str) -> int | None:
-        """The column with the first of these headers that the sheet has."""
+        """Return the index of the column with the first of these headers that the sheet has."""
         for name in map(label, names):
             if self.labels.count(name) > 1:
-                raise UsageError(f"{self.place} has two columns called {name!r}.")
+                raise UsageError(f"{self.place} has two columns called {name!r}. Keep only one.")
             if name in self.labels:
                 return self.labels.index(name)
         return None
 
     def unused_columns(self, used: Iterable[int | None]) -> list[int]:
-        """The other columns, where they hold anything."""
+        """Return the columns that are not in `used` and are not empty."""
         others = set(range(len(self.header))) - set(used)
         return [n for n in sorted(others) if not all(row.is_blank(n) for row in self.rows)]
 
     def _is_filler(self, cells: list[str]) -> bool:
-        """Whether a row is empty, a ruled line, a comment on its own, or the header again."""
+        """Return whether a row is empty, a ruled line, a comment, or the header again."""
         filled = [cell for cell in cells if WORD.search(cell)]
         if not filled:
             return True
@@ -135,13 +144,18 @@ class Sheet:
 
 
 def read_sheets(path: Path, is_header: HeaderTest, needs: str) -> tuple[list[Sheet], list[str]]:
-    """The tables in a file, and the names of any tabs that are not empty but lack the header."""
+    """Return the tables in a file, and the names of tabs that have text but no header.
+
+    `needs` describes the header, for the error if there is none.
+    """
     if path.stat().st_size > MAX_BYTES:
-        raise UsageError(f"{path} is larger than {MAX_BYTES >> 20} MB.")
+        raise UsageError(
+            f"{path} is larger than {MAX_BYTES // MEGABYTE} MB. Remove what is not needed from it."
+        )
     data = path.read_bytes()
-    if data.startswith(b"\xd0\xcf\x11\xe0"):
+    if data.startswith(XLS_START):
         raise UsageError(f"{path} is an old or protected workbook. Save it as CSV or as .xlsx.")
-    if data.startswith(b"PK\x03\x04"):
+    if data.startswith(XLSX_START):
         sheets, other_tabs = _from_workbook(path, data, is_header)
     else:
         sheets, other_tabs = _from_text(path, decode_text(data), is_header), []
@@ -151,7 +165,7 @@ def read_sheets(path: Path, is_header: HeaderTest, needs: str) -> tuple[list[She
 
 
 def read_sheet(path: Path, is_header: HeaderTest, needs: str) -> Sheet:
-    """The one table in a file."""
+    """Return the table in a file that must have exactly one."""
     sheets, _ = read_sheets(path, is_header, needs)
     if len(sheets) > 1:
         places = " and ".join(sheet.place for sheet in sheets)
@@ -159,17 +173,24 @@ def read_sheet(path: Path, is_header: HeaderTest, needs: str) -> Sheet:
     return sheets[0]
 
 
+class _Header(NamedTuple):
+    line: int
+    cells: list[str]
+
+
 def _from_text(path: Path, text: str, is_header: HeaderTest) -> list[Sheet]:
+    """Read a CSV file with the separator that gives its header the most columns."""
     headers = {}
     for separator in SEPARATORS:
-        if found := _header(csv_lines(path, text, separator, check_quotes=False), is_header):
+        if found := _find_header(csv_lines(path, text, separator, check_quotes=False), is_header):
             headers[separator] = found
     if not headers:
         return []
-    separator = max(headers, key=lambda each: len(headers[each][1]))
-    start, header = headers[separator]
-    body = (row for row in csv_lines(path, text, separator) if row[0] > start)
-    return [Sheet(str(path), header, body, separator)]
+    separator = max(headers, key=lambda each: len(headers[each].cells))
+    header = headers[separator]
+    lines = csv_lines(path, text, separator)
+    body = ((line, cells) for line, cells in lines if line > header.line)
+    return [Sheet(str(path), header.cells, body, separator)]
 
 
 def _from_workbook(path: Path, data: bytes, is_header: HeaderTest) -> tuple[list[Sheet], list[str]]:
@@ -177,18 +198,18 @@ def _from_workbook(path: Path, data: bytes, is_header: HeaderTest) -> tuple[list
     tabs = workbook_tabs(path, data)
     for title, rows in tabs.items():
         lines = enumerate(rows, 1)
-        if found := _header(lines, is_header):
+        if header := _find_header(lines, is_header):
             place = f"{path}, tab {title}" if len(tabs) > 1 else str(path)
-            sheets.append(Sheet(place, found[1], lines))
-        elif any(map(any, rows)):
+            sheets.append(Sheet(place, header.cells, lines))  # `lines` goes on after the header
+        elif any(cell for row in rows for cell in row):
             other_tabs.append(title)
     return sheets, other_tabs
 
 
-def _header(lines: Lines, is_header: HeaderTest) -> tuple[int, list[str]] | None:
-    """The first row that `is_header` accepts. A title may stand above it."""
+def _find_header(lines: Lines, is_header: HeaderTest) -> _Header | None:
+    """Return the first row that `is_header` accepts. A title may stand above it."""
     filled = ((line, cells) for line, cells in lines if any(cells))
     for line, cells in islice(filled, MAX_TITLE_ROWS):
         if is_header([label(cell) for cell in cells]):
-            return line, cells
+            return _Header(line, cells)
     return None

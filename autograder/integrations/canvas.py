@@ -1,4 +1,4 @@
-"""Grades back into Canvas's gradebook. A score that is not known is never written."""
+"""Writes grades for Canvas's gradebook. A score that is not known is never written."""
 
 import re
 from collections import Counter
@@ -8,7 +8,7 @@ from autograder.course import Assignment
 from autograder.course.names import joined, name_key
 from autograder.course.roster import Person
 from autograder.course.rules import Rules
-from autograder.course.sheets import Sheet, label, read_sheet
+from autograder.course.sheets import Row, Sheet, label, read_sheet
 from autograder.harness.spec import UsageError
 from autograder.integrations.exports import left_out, scaled
 from autograder.policy.grades import Grade
@@ -16,12 +16,14 @@ from autograder.policy.people import People
 from autograder.reports.tables import Cell, write_csv
 from autograder.store.folder import Store
 
-ID_COLUMNS = ("ID", "SIS User ID", "SIS Login ID", "Integration ID", "Root Account", "Section")
+SCHOOL_ID_COLUMNS = ("SIS User ID", "SIS Login ID", "Integration ID")  # a roster may have these
+ID_COLUMNS = ("ID", *SCHOOL_ID_COLUMNS, "Root Account", "Section")
 ASSIGNMENT_NUMBER = re.compile(r"[(（]\d+[)）]\s*$")
+# A word that may stand beside an assignment's title in the header of its column.
 ORDINARY_WORD = re.compile(r"(hw|homework|assignment|programming|lab)?\d*")
 
-# A grade, with the cells that tell Canvas whose it is.
-Placed = list[tuple[Grade, list[str]]]
+# Grades, each with the cells that tell Canvas whose it is.
+GradesWithIds = list[tuple[Grade, list[str]]]
 
 
 def export(
@@ -62,7 +64,10 @@ def export(
 
 
 def _about_penalty(id: str, grades: list[Grade], rules: Rules) -> list[str]:
-    """Canvas applies its own late policy to imported scores, so only one of the two may."""
+    """Make sure that lateness is not punished twice, and return any note about it.
+
+    Canvas applies its own late policy to imported scores.
+    """
     is_anyone_late = any(g.days_late or (g.work and g.work.sender.late) for g in grades)
     if not rules.kit_takes_penalty or not is_anyone_late:
         return []
@@ -76,19 +81,22 @@ def _about_penalty(id: str, grades: list[Grade], rules: Rules) -> list[str]:
 
 
 def _user_id(grade: Grade) -> str:
-    """Canvas's id of the student, if `pull` or the name of their upload has told it."""
+    """Return Canvas's id for a student, from `pull` or the name of their upload, or ""."""
     if grade.enrolled and grade.enrolled.system == "Canvas":
         return grade.enrolled.user
     if grade.team:
-        return ""  # a group's file bears the id of one member, but not which
+        return ""  # a group's file has the id of one member, but not which
     sender = grade.own.sender if grade.own else None
     if sender and sender.system == "canvas" and not sender.name.startswith("anon_"):
         return sender.number
     return ""
 
 
-def _from_download(grades: list[Grade]) -> tuple[list[str], Placed]:
-    """A row without an id is matched by its name, so that must be one person's real name."""
+def _from_download(grades: list[Grade]) -> tuple[list[str], GradesWithIds]:
+    """Return the id columns and each grade's cells, when there is no gradebook to match.
+
+    Canvas matches a row without an id by its name, so that must be one person's real name.
+    """
     names = Counter(name_key(grade.person.name) for grade in grades if grade.person)
     people = []
     for grade in grades:
@@ -99,38 +107,43 @@ def _from_download(grades: list[Grade]) -> tuple[list[str], Placed]:
     return ["Student", "ID", "Section"], people
 
 
-def _from_gradebook(sheet: Sheet, grades: list[Grade]) -> tuple[list[str], Placed]:
+def _from_gradebook(sheet: Sheet, grades: list[Grade]) -> tuple[list[str], GradesWithIds]:
+    """Return the id columns and each grade's cells, copied from Canvas's own gradebook."""
     name_columns = [sheet.column(name) for name in ("student", "lastname", "firstname")]
-    id_columns = {name: n for name in ID_COLUMNS if (n := sheet.column(name)) is not None}
-    rows = [
-        (", ".join(filter(None, map(row.text, name_columns))), row)
-        for row in sheet.rows
-        if row.text(id_columns["ID"])
-    ]
-    namesakes = Counter(name_key(name) for name, _ in rows)
+    columns = {name: sheet.column(name) for name in ID_COLUMNS}
+    id_columns = {name: column for name, column in columns.items() if column is not None}
+
+    def name_in(row: Row) -> str:
+        return ", ".join(row.text(column) for column in name_columns if row.text(column))
+
+    rows = [row for row in sheet.rows if row.text(id_columns["ID"])]
+    rows_with_name = Counter(name_key(name_in(row)) for row in rows)
     by_user_id = {_user_id(grade): grade for grade in grades}
-    # Only those whom Canvas did not number are looked up, or a namesake could take their grade.
+    # Only grades without a Canvas id are found by name, or two people could get the same grade.
     others = {
         grade.person or Person(grade.student): grade for grade in grades if not _user_id(grade)
     }
-    people, placed = People(others), []
-    for name, row in rows:
-        user_id = row.text(id_columns["ID"])
+    people = People(others)
+    placed = []
+    for row in rows:
+        name, user_id = name_in(row), row.text(id_columns["ID"])
         grade = by_user_id.get(user_id)
         if not grade:
-            ids = [row.text(id_columns.get(column)) for column in ID_COLUMNS[1:4]]
-            found = people.find(name if namesakes[name_key(name)] == 1 else "", ids)
-            # The roster's ids need not be Canvas's, so that one counts only beside the name.
+            ids = [row.text(id_columns.get(column)) for column in SCHOOL_ID_COLUMNS]
+            is_unique_name = rows_with_name[name_key(name)] == 1
+            found = people.find(name if is_unique_name else "", ids)
+            # The roster's ids need not be Canvas's, so Canvas's counts only if the name agrees.
             found = found or [p for p in people.find(user_id) if joined(p.name) == joined(name)]
             grade = others[found[0]] if len(found) == 1 else None
         if grade:
             placed.append((grade, [name, *map(row.text, id_columns.values())]))
     times_found = Counter(grade for grade, _ in placed)
-    return ["Student", *id_columns], [pair for pair in placed if times_found[pair[0]] == 1]
+    certain = [(grade, cells) for grade, cells in placed if times_found[grade] == 1]
+    return ["Student", *id_columns], certain
 
 
 def _assignment_column(sheet: Sheet, assignment: Assignment, title: str) -> int:
-    """The column that `title` names, or else the one that is clearly this assignment's."""
+    """Return the column that `title` names, or else the one that is clearly this assignment's."""
     headers = {n: h.strip() for n, h in enumerate(sheet.header) if ASSIGNMENT_NUMBER.search(h)}
     titles = {n: label(ASSIGNMENT_NUMBER.sub("", header)) for n, header in headers.items()}
     if title:
@@ -147,7 +160,10 @@ def _assignment_column(sheet: Sheet, assignment: Assignment, title: str) -> int:
 
 
 def _is_about(title: str, assignment: Assignment) -> bool:
-    """`Homework 2: <title>` is this assignment, but `Exam on <title>` is not."""
+    """Return whether a column's title names this assignment.
+
+    `Homework 2: <title>` does, but `Exam on <title>` does not.
+    """
     names = [label(assignment.spec.title), label(assignment.id)]
     if not any(f" {name} " in f" {title} " for name in names):
         return False

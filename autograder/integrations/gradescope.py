@@ -34,19 +34,17 @@ RUN = """#!/usr/bin/env bash
 cd "$(dirname "$0")/source"
 exec "${{AUTOGRADER_PYTHON:-/opt/autograder/bin/python}}" -m autograder.workflows.gradescope {id}
 """
+EXECUTABLE_FILE = 0o100755 << 16  # a zip keeps the Unix mode in the upper 16 bits
 
 
 def write_zip(assignment: Assignment, rules: Rules, folder: Path) -> Path:
     """Write the zip that Gradescope builds its container from."""
     course = assignment.course
-    needed = [r for r in requires("nlp-homework-kit") or [] if ";" not in r or "'linux'" in r]
-    names = [requirement.partition(">")[0] for requirement in needed]
-    pins = "".join(f"{name}=={version(name)}\n" for name in names)
     own = (assignment.folder / "requirements.txt").read_text("utf-8")
     texts = {
-        "setup.sh": SETUP.format(python="{}.{}".format(*sys.version_info)),
+        "setup.sh": SETUP.format(python=f"{sys.version_info.major}.{sys.version_info.minor}"),
         "run_autograder": RUN.format(id=assignment.id),
-        "requirements.txt": pins + own,
+        "requirements.txt": _kit_requirements() + own,
         "policy.toml": f"[{assignment.id}]\nwaived = {json.dumps(rules.waived)}\n",
     }
     files = assignment.files_for_grading()
@@ -58,7 +56,7 @@ def write_zip(assignment: Assignment, rules: Rules, folder: Path) -> Path:
     with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED) as zipped:
         for name, text in texts.items():
             entry = zipfile.ZipInfo(name)
-            entry.external_attr = 0o100755 << 16
+            entry.external_attr = EXECUTABLE_FILE
             zipped.writestr(entry, text)
         for inner, path in files.items():
             zipped.write(path, inner)
@@ -67,25 +65,38 @@ def write_zip(assignment: Assignment, rules: Rules, folder: Path) -> Path:
     return folder / "gradescope.zip"
 
 
+def _kit_requirements() -> str:
+    """Return the libraries that the kit needs on Linux, pinned to the installed versions."""
+    lines = []
+    for requirement in requires("nlp-homework-kit") or []:
+        is_conditional = ";" in requirement
+        if not is_conditional or "'linux'" in requirement:
+            name = requirement.partition(">")[0]
+            lines.append(f"{name}=={version(name)}\n")
+    return "".join(lines)
+
+
 def failure_report(cause: str = "") -> dict[str, Any]:
-    """With no score at all, Gradescope reports that the autograder failed rather than a 0."""
+    """Return a `results.json` with no score, which Gradescope shows as a failure and not a 0."""
     output = f"Grading did not finish. This is not a score: tell the course staff.\n{cause}"
     return {"output": output.strip(), "output_format": "text", "tests": []}
 
 
 def report(spec: Spec, grade: Grade, result: Result) -> dict[str, Any]:
-    """The contents of `results.json`."""
+    """Return the contents of `results.json`."""
     if result.error:
         return failure_report(result.error)
     result = without_secrets(result)
-    notes, tests = list(result.assumed), []
+    notes = list(result.assumed)
+    tests = []
     if not result.items:
         notes = [
             result.review or "There are no files.",
             f"Nothing could be graded, so the score is 0 for now. Hand in {', '.join(spec.files)} "
             "under these names, or tell the course staff.",
         ]
-    for item in spec.automatic if result.items else []:
+    graded_items = spec.automatic if result.items else []
+    for item in graded_items:
         tests.append(_test(item, grade.points[item.id], result.items[item.id], result.sources))
         if item.id in grade.doubts:
             doubt = result.items[item.id].review or grade.doubts[item.id]
@@ -99,6 +110,7 @@ def report(spec: Spec, grade: Grade, result: Result) -> dict[str, Any]:
 def _test(
     item: Item, points: float | None, graded: ItemResult, sources: dict[str, str]
 ) -> dict[str, Any]:
+    """Return Gradescope's record of one item."""
     test: dict[str, Any] = {
         "name": item.title,
         "max_score": 0 if item.bonus else item.points,
@@ -109,7 +121,7 @@ def _test(
     else:
         test["score"] = points
     # Students can resubmit here, so the inputs of hidden checks would soon be known.
-    hidden_failures = sum(each.hidden and bool(each.problem) for each in graded.outcomes)
+    hidden_failures = len([each for each in graded.outcomes if each.hidden and each.problem])
     public = msgspec.structs.replace(graded, outcomes=[o for o in graded.outcomes if not o.hidden])
     test["output"] = ""
     if public.problems or not hidden_failures:

@@ -1,4 +1,4 @@
-"""Grades and feedback back into Moodle. A score that is not known is never written."""
+"""Writes grades and feedback for Moodle. A score that is not known is never written."""
 
 import html
 import io
@@ -33,8 +33,9 @@ def export(spec: Spec, grades: list[Grade], store: Store, worksheet: Worksheet) 
     writer = _Writer(spec, store, worksheet, has_teams)
     for row in worksheet.rows:
         # A row has several grades if it is anonymous, and the roster names its team's members.
-        known = [g for g in by_number.get(worksheet.number(row), []) if g.total is not None]
-        if known := [grade for grade in known if not grade.excused]:
+        of_row = by_number.get(worksheet.number(row), [])
+        known = [grade for grade in of_row if grade.total is not None and not grade.excused]
+        if known:
             writer.fill(row, known[0])
             writer.placed.update(known)
     lines = writer.write()
@@ -42,12 +43,18 @@ def export(spec: Spec, grades: list[Grade], store: Store, worksheet: Worksheet) 
 
 
 def _is_default_group(grade: Grade) -> bool:
+    """Return whether this is from Moodle's team of all those who are in no group."""
     return bool(grade.team and grade.own and not grade.own.sender.number)
 
 
 class _Writer:
+    """Fills in the rows of a worksheet, and then writes it together with the feedback zip."""
+
     def __init__(self, spec: Spec, store: Store, worksheet: Worksheet, has_teams: bool) -> None:
-        self.spec, self.store, self.worksheet, self.has_teams = spec, store, worksheet, has_teams
+        self.spec = spec
+        self.store = store
+        self.worksheet = worksheet
+        self.has_teams = has_teams
         self.target = store.export_folder / "moodle-worksheet.csv"
         sent = store.sent("moodle")
         self.sent = sent or {}
@@ -56,17 +63,19 @@ class _Writer:
         self.is_regrade = False
         self.placed: set[Grade] = set()
         self.pages: dict[str, Grade] = {}  # by the name of their folder in the zip
-        self.by_hand: dict[Grade, None] = {}
+        self.by_hand: set[Grade] = set()  # whose pages the teacher may have to attach
         self.capped: list[str] = []
         self.changed: list[str] = []
         self.locked: list[str] = []
 
     def fill(self, row: Row, grade: Grade) -> None:
+        """Put a grade into a row, and note where its feedback page goes."""
         worksheet = self.worksheet
         assert grade.total is not None
         if row.text(worksheet.can_change).casefold() in NO:
             self.locked.append(grade.student)
-        if not (maximum := row.number(worksheet.maximum)):
+        maximum = row.number(worksheet.maximum)
+        if not maximum:
             raise row.error("the maximum grade is missing. Download the worksheet again.")
         points = scaled(grade.total, self.spec, maximum)
         if points > maximum:
@@ -76,15 +85,16 @@ class _Writer:
         if before is not None and before != points:
             self.changed.append(f"{grade.student} {before:g} -> {points:g}")
         row.cells[worksheet.grade] = cell(points)
-        self._mark_as_fresh(row, points, before)
+        self._allow_regrade(row, points, before)
         self.count += 1
         if prefix := self._prefix(row, grade):
             self.pages.setdefault(prefix, grade)
         if not prefix or _is_default_group(grade):
-            self.by_hand[grade] = None
+            self.by_hand.add(grade)
             self._add_summary(row, grade)
 
     def write(self) -> list[str]:
+        """Write the files, and return what to tell the teacher."""
         sheet, folder = self.worksheet.sheet, self.store.export_folder
         rows = [sheet.header, *(self._cells(row) for row in sheet.rows)]
         self.store.save_sent("moodle", self.sent)
@@ -115,8 +125,8 @@ class _Writer:
         upload = "Upload it first, then moodle-feedback.zip."
         return [*lines, f"Wrote {self.count} grades to {self.target}. {upload}"]
 
-    def _mark_as_fresh(self, row: Row, points: float, before: float | None) -> None:
-        """Let a regrade through.
+    def _allow_regrade(self, row: Row, points: float, before: float | None) -> None:
+        """Update the row's date if it is a regrade, so that Moodle accepts it.
 
         Moodle skips a row whose "Last modified (grade)" is older than its own record, and it
         can read that date only in English or in ISO form.
@@ -134,10 +144,11 @@ class _Writer:
             self.is_regrade = True
 
     def _prefix(self, row: Row, grade: Grade) -> str:
-        """What tells Moodle whose a feedback file is, or nothing if there is no way."""
+        """Return the start of a file name that tells Moodle whose it is, or "" if none does."""
         sender = grade.own.sender if grade.own else None
         if sender and sender.prefix and (grade.team or sender.number == self.worksheet.number(row)):
-            return sender.prefix  # the default group's has no number, so it cannot go astray
+            # That of the default group has no number, so it cannot reach the wrong people.
+            return sender.prefix
         if self.has_teams:  # Moodle would read a participant's number as a group's
             return ""
         name = re.sub(r"[_/\\]", " ", row.text(self.worksheet.name)) or "Participant"
@@ -156,6 +167,9 @@ class _Writer:
         row.cells[column] = html.escape(" ".join(parts), quote=False)
 
     def _cells(self, row: Row) -> list[str]:
-        """Moodle stores the comment as it is, so that must not get a spreadsheet's quote mark."""
+        """Return a row's cells, made safe for a spreadsheet.
+
+        The comment is left alone, since Moodle would show the added quote mark to the student.
+        """
         comments = self.worksheet.comments
         return [text if n == comments else cell(text) for n, text in enumerate(row.cells)]

@@ -12,7 +12,7 @@ from typing import Literal
 from autograder.course.dates import has_time_of_day, possible_dates, unit_of_time
 
 State = Literal["submitted", "draft", "reopened", "none", "other"]
-# How a status starts. In other languages, the commonest one is taken to mean "submitted".
+# How a status starts. In other languages, the most common one is taken to mean "submitted".
 STARTS: dict[State, tuple[str, ...]] = {
     "submitted": ("submitted for grading", "zur bewertung abgegeben", "отправлено для оценивания"),
     "draft": ("draft", "entwurf", "brouillon", "borrador", "bozza", "rascunho", "черновик"),
@@ -25,7 +25,9 @@ MINUTE, HOUR, DAY = timedelta(minutes=1), timedelta(hours=1), timedelta(days=1)
 
 @dataclass
 class Status:
-    start: str = ""
+    """What one cell of the Status column says."""
+
+    start: str = ""  # its first part, which names the state
     is_late: bool = False
     late_by: tuple[timedelta, timedelta] | None = None  # at least, and less than
     extension: datetime | None = None
@@ -55,12 +57,12 @@ def read_status(text: str) -> Status:
 
 
 def states(statuses: list[Status], has_time: list[bool]) -> list[State]:
-    """The state of each row of a worksheet."""
+    """Return the state of each row of a worksheet. `has_time` says which rows have a time."""
     rows = list(zip(statuses, has_time, strict=True))
     unknown = Counter(status.start for status, timed in rows if timed and not status.known_state)
-    usual = ""
+    usual = ""  # what "submitted" is called in a language that the kit does not know
     if unknown and all(status.known_state != "submitted" for status in statuses):
-        usual = unknown.most_common(1)[0][0]
+        usual = max(unknown, key=lambda start: unknown[start])
     found: list[State] = []
     for status, timed in rows:
         if status.known_state:
@@ -73,17 +75,21 @@ def states(statuses: list[Status], has_time: list[bool]) -> list[State]:
 
 
 def _date_within(part: str) -> datetime | None:
-    """The date that ends a phrase, which usually comes after a colon."""
+    """Return the date at the end of a phrase. It usually comes after a colon."""
     after_colon = re.split(r": |：", part, maxsplit=1)[-1]
     from_first_digit = re.sub(r"^\D*", "", part)
     for text in (after_colon.strip(), from_first_digit.strip()):
-        if len(found := possible_dates(text)) == 1:
-            return min(found).replace(tzinfo=None)
+        found = list(possible_dates(text))
+        if len(found) == 1:
+            return found[0].replace(tzinfo=None)
     return None
 
 
 def _duration(part: str) -> tuple[timedelta, timedelta] | None:
-    """Moodle gives the largest unit and the next one, and cuts off the rest."""
+    """Return the lower and the upper limit of a time such as `2 days 3 hours`.
+
+    Moodle shows the largest unit and the next one, and cuts off the rest.
+    """
     total, largest = timedelta(0), timedelta(0)
     for number, word in AMOUNT.findall(part):
         unit = unit_of_time(word)
@@ -93,4 +99,5 @@ def _duration(part: str) -> tuple[timedelta, timedelta] | None:
         largest = max(largest, unit)
     if not total:
         return None
-    return total, total + (HOUR if largest == DAY else MINUTE)
+    precision = HOUR if largest == DAY else MINUTE
+    return total, total + precision

@@ -1,4 +1,4 @@
-"""Moodle's grading worksheet. Its headers are in the teacher's language, but in a fixed order:
+"""Reads Moodle's grading worksheet. Its headers are in the teacher's language, in a fixed order:
 
 Identifier, [name, email and other ids], Status, [three dates], [Group], [Marker], Grade, Maximum,
 [workflow state], "can be changed", [time of submission], [online text], time of grade, [comments]
@@ -30,10 +30,13 @@ GRADES = ("grade", "bewertung", "note", "calificación", "оценка")
 GROUPS = ("group", "gruppe", "groupe", "grupo", "группа")
 SUBMISSION_TIMES = ("last modified submission", "zuletzt geändert abgabe")
 STATUSES = ("status", "statut", "estado", "статус")
+MIN_COLUMNS = 5
+MAX_DEADLINES = 10  # that are kept as candidates for the general one
 
 
 def is_header(labels: list[str]) -> bool:
-    return sum(map(bool, labels)) > 4
+    """Return whether a row may be the header. In an unknown language, only its width shows it."""
+    return len([label for label in labels if label]) >= MIN_COLUMNS
 
 
 def read_worksheet(path: Path, sender_names: Collection[str]) -> "Worksheet":
@@ -41,7 +44,10 @@ def read_worksheet(path: Path, sender_names: Collection[str]) -> "Worksheet":
 
 
 class Worksheet:
-    """Knows which column is which. `sender_names` from the zip help to find that of the groups."""
+    """Moodle's worksheet, with the index of each column, or None for one that it lacks.
+
+    `sender_names` are the names in the zip. They help to find the column of the groups.
+    """
 
     def __init__(self, sheet: Sheet, sender_names: Collection[str]) -> None:
         self.sheet, self.rows = sheet, sheet.rows
@@ -60,7 +66,7 @@ class Worksheet:
         self.due = self._column(("due date",), self._due_column())
         self.email = self._column(EMAILS, self._email_column())
         second = self.identifier + 1
-        has_names = second < (self.status or 0) and second != self.email
+        has_names = self.status is not None and second < self.status and second != self.email
         self.name = self._column(NAMES, second if has_names else None)
         self.ids = [self.email, *(sheet.column(name) for name in IDS if name != "id")]
 
@@ -74,28 +80,35 @@ class Worksheet:
         self.comments = self._column(("feedback comments",), last if has_comments else None)
 
     def number(self, row: Row) -> str:
+        """Return the participant's number in a row's identifier."""
         return re.findall(r"\d+", row.text(self.identifier))[-1]
 
     def date(self, row: Row, column: int | None) -> datetime | None:
-        """The date in a cell, or None if there is none that can be read."""
-        found = set() if row.is_blank(column) else possible_dates(row.text(column))
-        return min(found) if len(found) == 1 else None
+        """Return the date in a cell, or None if it has none or an ambiguous one."""
+        if row.is_blank(column):
+            return None
+        found = list(possible_dates(row.text(column)))
+        return found[0] if len(found) == 1 else None
 
     def check_times(self) -> None:
         """Raise an error that names the first time of submission that cannot be read."""
         if self.submitted_at is None:
-            raise UsageError(f"{self.sheet.place} has no column with the times of submission.")
+            raise UsageError(
+                f"{self.sheet.place} has no column with the times of submission. "
+                "Give Moodle's unchanged grading worksheet, or a sheet with `student` and `time`."
+            )
         for row in self.rows:
             row.time(self.submitted_at)
 
     def participants(self) -> list[Participant]:
+        """Return what the worksheet says about each student."""
         statuses = [read_status(row.text(self.status)) for row in self.rows]
         has_time = [not row.is_blank(self.submitted_at) for row in self.rows]
         found: dict[str, Participant] = {}
         for row, status, state in zip(self.rows, statuses, states(statuses, has_time), strict=True):
             number, due = self.number(row), self.date(row, self.due)
             if number in found:
-                raise row.error(f"{row.text(self.identifier)} is listed twice.")
+                raise row.error(f"{row.text(self.identifier)} is listed twice. Delete one row.")
             unread_due = row.text(self.due) if not due and not row.is_blank(self.due) else ""
             found[number] = Participant(
                 number=number,
@@ -117,7 +130,7 @@ class Worksheet:
         return participants
 
     def _column(self, headers: tuple[str, ...], otherwise: int | None) -> int | None:
-        """By its header in a language that the kit knows, or else by its place."""
+        """Return the column with one of these headers, or else the one found by its place."""
         column = self.sheet.column(*headers)
         return otherwise if column is None else column
 
@@ -129,19 +142,25 @@ class Worksheet:
         return all(looks_like_date(value) and " - " not in value for value in values)
 
     def _grade_column(self) -> int:
-        """In any language it comes just before the maximum, which is the same in every row."""
+        """Find the grades. They come just before the maximum, which is the same in every row."""
         if (column := self.sheet.column(*GRADES)) is not None:
             return column
         for column in reversed(range(1, len(self.sheet.header))):
-            value, *others = self._values(column) or [""]
+            values = self._values(column)
+            if len(values) != 1:
+                continue
+            (value,) = values
             is_scale = "\n" in value  # its options, one to a line
-            if not others and (is_scale or MAXIMUM.fullmatch(value)):
+            if is_scale or MAXIMUM.fullmatch(value):
                 self.is_on_scale = is_scale
                 return column - 1
-        raise UsageError(f"{self.sheet.place} has no column of grades followed by their maximum.")
+        raise UsageError(
+            f"{self.sheet.place} has no column of grades followed by their maximum. "
+            "Download the grading worksheet from Moodle again, and leave its columns as they are."
+        )
 
     def _group_column(self, sender_names: Collection[str]) -> int | None:
-        """Shortly before the grade, it holds the names that the submissions bear."""
+        """Find the groups. They come shortly before the grade, and have the submissions' names."""
         names = set(map(joined, sender_names))
 
         def matches(column: int) -> int:
@@ -152,13 +171,14 @@ class Worksheet:
         return best if best and matches(best) > matches(self.identifier + 1) else None
 
     def _status_column(self) -> int | None:
+        """Find the statuses: the last text before the grade, if possible one with several parts."""
         before_grade = range(self.identifier + 1, self.group or self.grade)
         texts = [column for column in before_grade if not self._holds_dates(column)]
         with_parts = [n for n in texts if any(" - " in value for value in self._values(n))]
         return max(with_parts or texts, default=None)
 
     def _due_column(self) -> int | None:
-        """The middle one of three dates, which are there only if someone has an override."""
+        """Find the deadlines: the second of three dates, shown only if someone has an override."""
         if self.status is None or self.status + 3 >= self.grade:
             return None
         has_dates = all(map(self._holds_dates, range(self.status + 1, self.status + 4)))
@@ -173,10 +193,11 @@ class Worksheet:
 
 
 def _clock(participants: list[Participant], statuses: list[Status]) -> Clock:
-    """When the general deadline is on the worksheet's own clock, as closely as it shows."""
+    """Return what the worksheet shows about the general deadline, in its own time zone."""
     if deadlines := Counter(each.due for each in participants if each.due and not each.due.tzinfo):
-        return Clock(deadlines=tuple(due for due, _ in deadlines.most_common(10)))
-    states_lateness = any(status.is_late for status in statuses)
+        return Clock(deadlines=tuple(due for due, _ in deadlines.most_common(MAX_DEADLINES)))
+    shows_lateness = any(status.is_late for status in statuses)
+    # Work that is on time came before the deadline, and late work came after it.
     earliest, latest = [], []
     for participant, status in zip(participants, statuses, strict=True):
         time = participant.time
@@ -190,6 +211,6 @@ def _clock(participants: list[Participant], statuses: list[Status]) -> Clock:
             latest.append(time - least + MINUTE)  # the seconds of `time` are cut off
         elif status.is_late:
             latest.append(time)
-        elif states_lateness or status.known_state:
+        elif shows_lateness or status.known_state:
             earliest.append(time)
     return Clock(earliest=max(earliest, default=None), latest=min(latest, default=None))

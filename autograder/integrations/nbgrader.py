@@ -45,7 +45,8 @@ def export_scores(
     require_library("nbgrader")
     writer = _Writer(assignment, store, course)
     writer.register_assignment()
-    placed = [g for g in grades if (g.work or g.total is not None) and not g.excused]
+    with_result = [grade for grade in grades if grade.work or grade.total is not None]
+    placed = [grade for grade in with_result if not grade.excused]
     with books.open_book(writer.url) as book:
         submissions = books.submissions_of(book, assignment.id, placed)
         for grade, submission in zip(placed, submissions, strict=True):
@@ -85,12 +86,13 @@ class _Writer:
         self._set_comments(graded, grade)
 
         folder = self.course / "autograded" / student / id
-        books.write_receipts(folder, submission, grade)
+        books.write_timestamp_and_secret(folder, submission, grade)
         shown = {**self.released, "cells": self._cells(grade)}
         write_atomically(folder / self.name, json.dumps(shown).encode())
 
     def _cells(self, grade: Grade) -> list[dict[str, Any]]:
-        result, handed_in = Result(student="", attempt="", key=""), ""
+        result = Result(student="", attempt="", key="")
+        handed_in = ""
         if work := grade.work:
             result = self.store.result(work.student, work.attempt.id) or result
             notebooks = self.store.contents(work.attempt.contents, with_notebooks=True).notebooks
@@ -107,13 +109,13 @@ class _Writer:
             cell.auto_score = points
             if cell.name in bonus and points is not None:
                 self._set_bonus(cell, points, f"{student}/{cell.name}")
-            score = cell.auto_score if cell.manual_score is None else cell.manual_score
+            score = books.score_of(cell)
             cell.needs_manual_grade = score is None
-            if score is not None:
-                in_cells += score + (cell.extra_credit or 0)
+            in_cells += score or 0
         names = {cell.name for cell in graded.grades}
         elsewhere = sum(points or 0 for id, points in grade.points.items() if id not in names)
-        total = max(in_cells + elsewhere + grade.style, 0) * (1 - grade.penalty_rate)
+        earned = max(in_cells + elsewhere + grade.style, 0)
+        total = earned * (1 - grade.penalty_rate)
         if TOTAL in grade.marked and grade.total is not None:
             total = grade.total
         # This is nbgrader's only way to make a total differ from the sum of its cells.

@@ -29,6 +29,7 @@ from autograder.store.folder import Store
 from autograder.store.records import TOTAL, Lateness, Result
 
 IMAGE = re.compile(r"(?i)\.(png|jpe?g|gif|svg)$")
+SECONDS_PER_DAY = 24 * 60 * 60
 
 
 class Autograde:
@@ -39,15 +40,17 @@ class Autograde:
         self.course = NbgraderCourse(root)
         self.released = released_cells(assignment)
         reading = assignment.reading
-        ids = {id: test.cell for id, test in reading.tests.items()}
-        ids |= {id: question.cell for id, question in reading.questions.items()}
-        self.items = {(item.file, ids[item.id]): item for item in assignment.spec.items}
-        texts = "\n".join(cells.text_of(c) for each in self.released.values() for c in each)
-        shown = (n for n in (*assignment.spec.given, *reading.large_files) if IMAGE.search(n))
-        self.images = [name for name in shown if name in texts]
+        cell_ids = {id: test.cell for id, test in reading.tests.items()}
+        cell_ids |= {id: question.cell for id, question in reading.questions.items()}
+        # Each item by its place: the notebook's name and the cell's id.
+        self.items = {(item.file, cell_ids[item.id]): item for item in assignment.spec.items}
+        all_cells = [cell for notebook in self.released.values() for cell in notebook]
+        all_text = "\n".join(cells.text_of(cell) for cell in all_cells)
+        given = [*assignment.spec.given, *reading.large_files]
+        self.images = [name for name in given if IMAGE.search(name) and name in all_text]
 
     def lateness(self, grades: list[Grade]) -> dict[str, Lateness]:
-        """The lateness of late work, by nbgrader's due date, extensions and rule for penalties."""
+        """Return the days and penalty of late work, by nbgrader's deadlines and rule."""
         from nbgrader.preprocessors import AssignLatePenalties
 
         self._register()
@@ -67,14 +70,15 @@ class Autograde:
                 if grade.work and grade.work.time and grade.work.time > due:
                     seconds = (grade.work.time - due).total_seconds()
                     points = self._penalty(penalties.plugin_inst, student, grade, seconds)
-                    found[grade.work.student] = Lateness(math.ceil(seconds / 86400), points)
+                    found[grade.work.student] = Lateness(
+                        math.ceil(seconds / SECONDS_PER_DAY), points
+                    )
         return found
 
     def write(self, grades: list[Grade]) -> list[str]:
         """Write the grades, and return what to tell the teacher. Marks from formgrader stay."""
         self._register()
-        handed_in = (g for g in grades if (g.work and not g.work.is_empty) or g.total is not None)
-        placed = [grade for grade in handed_in if not grade.excused]
+        placed = [grade for grade in grades if _has_result(grade) and not grade.excused]
         with books.open_book(self.course.database, self.course.course_id) as book:
             submissions = books.submissions_of(book, self.assignment.id, placed)
             for grade, submission in zip(placed, submissions, strict=True):
@@ -93,13 +97,10 @@ class Autograde:
         self.course.root.mkdir(parents=True, exist_ok=True)
         with books.open_book(url, self.course.course_id) as book:
             notebooks = book.update_or_create_assignment(id).notebooks
-            known = {
-                f"{notebook.name}.ipynb": {
-                    cell.name: cell.max_score
-                    for cell in (*notebook.grade_cells, *notebook.task_cells)
-                }
-                for notebook in notebooks
-            }
+            known = {}
+            for notebook in notebooks:
+                graded = [*notebook.grade_cells, *notebook.task_cells]
+                known[f"{notebook.name}.ipynb"] = {cell.name: cell.max_score for cell in graded}
         for name in self.released:
             points = {
                 cell: item.points for (file, cell), item in self.items.items() if file == name
@@ -109,7 +110,7 @@ class Autograde:
                 books.register(url, id, name, nbformat.reads(text, 4))
 
     def _penalty(self, rule: Any, student: str, grade: Grade, seconds: float) -> float:
-        """The late penalty in points. As in nbgrader, the rule gets each notebook's auto score."""
+        """Return the late penalty in points. As in nbgrader, it is taken from each notebook."""
         assert grade.work
         total = 0.0
         for name in self.released:
@@ -124,7 +125,7 @@ class Autograde:
         result = self.store.result(work.student, work.attempt.id) if work else None
         result = without_secrets(result or Result(student="", attempt="", key=""))
         folder = self._folder() / submission.student_id / self.assignment.id
-        books.write_receipts(folder, submission, grade)
+        books.write_timestamp_and_secret(folder, submission, grade)
         notebooks = [n for n in submission.notebooks if f"{n.name}.ipynb" in self.released]
         scores = [self._set_scores(notebook, grade, result) for notebook in notebooks]
         _set_penalties(notebooks, scores, grade)
@@ -141,7 +142,8 @@ class Autograde:
 
     def _set_scores(self, notebook: Any, grade: Grade, result: Result) -> float:
         """Set the score of each cell, and return their sum as nbgrader will add it up."""
-        file, total = f"{notebook.name}.ipynb", 0.0
+        file = f"{notebook.name}.ipynb"
+        total = 0.0
         is_absent = file not in result.paths and bool(result.paths)
         for cell in notebook.grades:
             item = self.items[file, cell.name]
@@ -158,19 +160,22 @@ class Autograde:
                 cell.needs_manual_grade = points is None
             elif has_changed and not item.manual:
                 cell.needs_manual_grade = True  # the mark was given for another result
-            score = cell.auto_score if cell.manual_score is None else cell.manual_score
-            if score is not None:
-                total += score + (cell.extra_credit or 0)
+            total += books.score_of(cell) or 0
         return total
 
     def _set_comments(self, notebooks: list[Any], grade: Grade, result: Result) -> None:
         """Put remarks on their answer or task cells, and general remarks on the first of those."""
-        comments = {(f"{n.name}.ipynb", c.name): c for n in notebooks for c in n.comments}
+        comments = {
+            (f"{notebook.name}.ipynb", comment.name): comment
+            for notebook in notebooks
+            for comment in notebook.comments
+        }
         places = [
             (name, cells.id_of(cell)) for name, each in self.released.items() for cell in each
         ]
         first = next((place for place in places if place in comments), None)
-        texts: dict[Any, list[str]] = defaultdict(list, {first: books.general_remarks(grade)})
+        texts: dict[Any, list[str]] = defaultdict(list)
+        texts[first] += books.general_remarks(grade)
         by_id = {item.id: (place, item) for place, item in self.items.items()}
         for id, text in grade.remarks:
             place = self._place_of(*by_id[id]) if id in by_id else None
@@ -182,12 +187,12 @@ class Autograde:
             comment.auto_comment = books.as_comment(texts[place])
 
     def _place_of(self, place: tuple[str, str], item: Item) -> tuple[str, str]:
-        """The notebook and cell for a remark. One on a test goes on the answer that it tests."""
+        """Return the notebook and cell for a remark. One on a test goes on the tested answer."""
         answers = [] if item.manual else self.assignment.reading.tests[item.id].answers
         return (item.file, answers[-1]) if answers else place
 
     def _notebook(self, name: str, own: list[cells.Cell], result: Result, grade: Grade) -> bytes:
-        """The JSON of the notebook that formgrader shows, with a report below each test cell."""
+        """Return the notebook that formgrader shows, with a report below each test cell."""
         files = {file: text.encode() for file, text in result.sources.items()}
         shown: list[cells.Cell] = []
         for placed in cells.joined(self.released[name], own or self.released[name]):
@@ -203,8 +208,13 @@ class Autograde:
         return json.dumps(notebook | {"nbformat": 4, "nbformat_minor": 5}).encode()
 
 
+def _has_result(grade: Grade) -> bool:
+    has_work = grade.work is not None and not grade.work.is_empty
+    return has_work or grade.total is not None
+
+
 def _cell_to_show(placed: cells.Placed) -> cells.Cell:
-    """A safe copy of the student's cell, or the released one if that is locked or plain text."""
+    """Return a safe copy of the student's cell, or the released one if it is locked or text."""
     released = placed.released
     if released:
         is_edited = placed.own and cells.text_of(released) != placed.text
@@ -217,7 +227,7 @@ def _cell_to_show(placed: cells.Placed) -> cells.Cell:
 
 
 def _report(item: Item, result: Result, grade: Grade, files: dict[str, bytes]) -> str:
-    """The text to show below a test cell."""
+    """Return the text to show below a test cell."""
     graded = result.items.get(item.id)
     if graded is None:
         return f"This was not graded. {result.review}\n"

@@ -1,4 +1,4 @@
-"""What every export to nbgrader does: open its gradebook, and file a student's submission."""
+"""What every export to nbgrader does: open its gradebook, and record each submission in it."""
 
 import html
 import os
@@ -22,7 +22,7 @@ from autograder.store.records import TOTAL
 def open_book(url: str, course_id: str = "") -> Iterator[Any]:
     """Open nbgrader's `Gradebook`, and save the changes at the end."""
     require_library("nbgrader")
-    # nbgrader runs `alembic`, which lies beside this interpreter even if that is not on the path.
+    # nbgrader runs `alembic`, which is beside this interpreter, and that may not be on the PATH.
     os.environ["PATH"] += os.pathsep + sysconfig.get_path("scripts")
     from nbgrader.api import Gradebook
 
@@ -50,7 +50,7 @@ def register(url: str, assignment: str, name: str, notebook: Any) -> None:
 
 
 def student_id(grade: Grade, known: Container[str]) -> str:
-    """nbgrader's own id for a student: that of their folder, or one of those that it knows."""
+    """Return nbgrader's id for a student: their folder's name, or an id that it knows."""
     if grade.own and grade.own.sender.system == "nbgrader" and not grade.team:
         return grade.own.sender.name
     ids = grade.person.ids if grade.person else ()
@@ -58,7 +58,7 @@ def student_id(grade: Grade, known: Container[str]) -> str:
 
 
 def submissions_of(book: Any, assignment_id: str, grades: list[Grade]) -> list[Any]:
-    """The gradebook's record of each student's work, with its time. Missing ones are made."""
+    """Return the gradebook's record of each student's work, with its time. Add missing ones."""
     from nbgrader import api
     from sqlalchemy.orm import selectinload
 
@@ -68,6 +68,7 @@ def submissions_of(book: Any, assignment_id: str, grades: list[Grade]) -> list[A
     for id in set(ids) - {each.student_id for each in assignment.submissions}:
         _add_submission(book, assignment, students.get(id) or api.Student(id=id))
     book.db.commit()
+    # Loading all the scores and comments in one go is much faster than loading each when used.
     notebooks = selectinload(api.SubmittedAssignment.notebooks)
     query = book.db.query(api.SubmittedAssignment).filter_by(assignment_id=assignment.id)
     parts = api.SubmittedNotebook.grades, api.SubmittedNotebook.comments
@@ -96,8 +97,14 @@ def _add_submission(book: Any, assignment: Any, student: Any) -> None:
         book.db.add(submission)
 
 
-def write_receipts(folder: Path, submission: Any, grade: Grade) -> None:
-    """Write the timestamp and secret files, which `release_feedback` needs for every student."""
+def score_of(cell: Any) -> float | None:
+    """Return a cell's score as nbgrader counts it, with extra credit. None if it has no score."""
+    score = cell.auto_score if cell.manual_score is None else cell.manual_score
+    return None if score is None else score + (cell.extra_credit or 0)
+
+
+def write_timestamp_and_secret(folder: Path, submission: Any, grade: Grade) -> None:
+    """Write the two files that `release_feedback` needs for every student."""
     stamp = f"{submission.timestamp} UTC" if submission.timestamp else ""
     write_if_changed(folder / TIMESTAMP, stamp.encode())
     secret = grade.own.sender.secret if grade.own else ""
@@ -106,7 +113,7 @@ def write_receipts(folder: Path, submission: Any, grade: Grade) -> None:
 
 
 def general_remarks(grade: Grade) -> list[str]:
-    """What a student should know about the grade as a whole."""
+    """Return what a student should know about the grade as a whole."""
     if TOTAL in grade.marked and grade.total is not None:
         return [f"The course staff set the total to {grade.total:g}."]
     return []

@@ -18,7 +18,7 @@ TAG_START = re.compile(r"<(?=[A-Za-z/!?])")
 
 
 def answer_cells(assignment: Assignment, name: str) -> dict[str, set[str]]:
-    """The graded names that each answer cell defines. Students' cells are recognised by them."""
+    """Return the graded names that each answer cell defines, to recognise students' cells by."""
     graded = {n.partition(".")[0] for item in assignment.spec.items for n in item.defines}
     return {
         role(cell)["grade_id"]: Outline(parse(cell["source"])).about.keys() & graded
@@ -30,7 +30,7 @@ def answer_cells(assignment: Assignment, name: str) -> dict[str, set[str]]:
 def graded_cells(
     released: list[Cell], answers: dict[str, set[str]], handed_in: str, result: Result, name: str
 ) -> list[Cell]:
-    """The student's cells, carrying every cell id that the gradebook knows, each once.
+    """Return the student's cells, with each cell id that the gradebook knows exactly once.
 
     `handed_in` is the notebook's JSON. Without it, only the code that was graded is shown.
     """
@@ -53,7 +53,7 @@ def graded_cells(
 
 
 def _id_of(cell: Cell, code: str, unused: dict[str, Cell], answers: dict[str, set[str]]) -> str:
-    """The unused id that fits a cell, or "". Its code counts first, as editors lose metadata."""
+    """Return the unused id that fits a cell, or "". Code counts first: editors lose metadata."""
     if check := CHECK_CELL.fullmatch(code.strip()):
         return check[1] if check[1] in unused else ""
     names: set[str] = set()
@@ -68,7 +68,7 @@ def _id_of(cell: Cell, code: str, unused: dict[str, Cell], answers: dict[str, se
 
 
 def plain_copy(cell: Cell) -> Cell:
-    """A copy with only text and images, since formgrader would run any script as the teacher."""
+    """Copy only a cell's text and images, since formgrader would run a script as the teacher."""
     source = joined_text(cell.get("source"))
     if cell.get("cell_type", "code") == "code":
         copies = [_plain_output(output) for output in dicts_in(cell.get("outputs"))]
@@ -95,7 +95,7 @@ def _plain_output(output: Cell) -> Cell | None:
 
 
 def _images(data: object) -> dict[str, str]:
-    """The images in an output's or attachment's data that are valid base64."""
+    """Return the images in an output's or attachment's data that are valid base64."""
     if not isinstance(data, dict):
         return {}
     found = {kind: joined_text(data.get(kind)) for kind in IMAGES}
@@ -103,4 +103,5 @@ def _images(data: object) -> dict[str, str]:
 
 
 def stream(text: str) -> Cell:
+    """Return a cell's output that shows this text."""
     return {"output_type": "stream", "name": "stdout", "text": text}

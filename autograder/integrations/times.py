@@ -1,4 +1,4 @@
-"""`--times`: when work was handed in, which Moodle's and Canvas's zips do not say."""
+"""Reads `--times`: when work was handed in, which Moodle's and Canvas's zips do not say."""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection
@@ -18,6 +18,7 @@ from autograder.policy.people import People
 from autograder.store.records import Attempt, Participant
 
 TIMES = ("timestamp", "time", "submitted at", "submitted", "submission time", "date")
+MAX_ZONE_DIFFERENCE = timedelta(hours=26)
 
 
 @dataclass
@@ -28,10 +29,10 @@ class TimeRow:
 
 
 def read_times(path: Path, sender_names: Collection[str]) -> list[TimeRow] | Worksheet:
-    """The rows of a sheet that staff made, or else Moodle's worksheet."""
+    """Return the rows of a sheet that staff made, or else Moodle's worksheet."""
 
     def is_header(labels: list[str]) -> bool:
-        return bool(set(TIMES) & set(labels)) or moodle_worksheet.is_header(labels)
+        return any(name in labels for name in TIMES) or moodle_worksheet.is_header(labels)
 
     needs = "`student` and `time`, or the columns of Moodle's grading worksheet"
     sheet = read_sheet(path, is_header, needs)
@@ -45,7 +46,7 @@ def read_times(path: Path, sender_names: Collection[str]) -> list[TimeRow] | Wor
 def times_by_student(
     rows: list[TimeRow], attempts: dict[str, Attempt], roster: Roster | None
 ) -> tuple[dict[str, datetime | None], list[str]]:
-    """The time for each student in the rows, or None if they disagree, and notes for staff."""
+    """Return each student's time, or None if their rows disagree, and notes for staff."""
     finder = _Finder(attempts, roster)
     times: dict[str, set[datetime]] = defaultdict(set)
     unplaced = []
@@ -57,9 +58,15 @@ def times_by_student(
     disputed = [student for student, found in times.items() if len(found) > 1]
     notes = []
     if unplaced:
-        notes.append(f"These rows of --times fit no single submission: {listed(unplaced)}.")
+        notes.append(
+            f"These rows of --times fit no single submission: {listed(unplaced)}. "
+            "Use the names in grades.csv."
+        )
     if disputed:
-        notes.append(f"These have several different times, so none is used: {listed(disputed)}.")
+        notes.append(
+            f"These have several different times, so none is used: {listed(disputed)}. "
+            "Keep one row for each."
+        )
     return {student: own.pop() if len(own) == 1 else None for student, own in times.items()}, notes
 
 
@@ -75,7 +82,8 @@ def apply_worksheet(
     A time that another attempt in `histories` has already is not used again.
     """
     rows = rows_of(participants, attempts)
-    newer = flag_newer_work({s: r for s, r in rows.items() if s not in in_download}, attempts)
+    not_downloaded = {student: row for student, row in rows.items() if student not in in_download}
+    newer = flag_newer_work(not_downloaded, attempts)
     count = 0
     for student, row in rows.items():
         attempt = attempts[student]
@@ -89,28 +97,27 @@ def apply_worksheet(
         arrivals = histories[student].arrivals if student in histories else []
         others = (each.attempt for each in arrivals if each.attempt.id != attempt.id)
         if any(other.clock and other.time == row.time for other in others):
-            continue  # an old worksheet must not vouch for newer work
+            continue  # an old worksheet's time must not be given to newer work
         attempt.time, attempt.clock, attempt.newer_work = row.time, row.clock, None
         count += 1
     return count
 
 
 def fits(participants: list[Participant], attempts: dict[str, Attempt]) -> bool:
-    """Whether a worksheet is about these submissions at all."""
-    return bool(
-        link_participants(
-            participants, {student: each.sender for student, each in attempts.items()}
-        )
-    )
+    """Return whether any row of a worksheet belongs to one of these submissions."""
+    return bool(_links(participants, attempts))
+
+
+def _links(participants: list[Participant], attempts: dict[str, Attempt]) -> dict[str, str]:
+    senders = {student: attempt.sender for student, attempt in attempts.items()}
+    return link_participants(participants, senders)
 
 
 def rows_of(
     participants: list[Participant], attempts: dict[str, Attempt]
 ) -> dict[str, Participant]:
-    """For each submission, a row of the worksheet that has a time."""
-    links = link_participants(
-        participants, {student: each.sender for student, each in attempts.items()}
-    )
+    """Return, for each submission, a row of the worksheet that has a time."""
+    links = _links(participants, attempts)
     return {links[row.number]: row for row in participants if row.time and row.number in links}
 
 
@@ -121,20 +128,26 @@ def flag_newer_work(rows: dict[str, Participant], attempts: dict[str, Attempt]) 
         known = attempts[student].time if attempts[student].clock else None
         if known and row.time and row.state == "submitted":
             gaps[student] = row.time.replace(tzinfo=None) - known.replace(tzinfo=None)
-    # A worksheet from a teacher in another time zone moves most times by the same amount.
-    usual, count = next(iter(Counter(gaps.values()).most_common(1)), (timedelta(0), 0))
-    if count < 2 or 2 * count <= len(gaps) or abs(usual) > timedelta(hours=26):
-        usual = timedelta(0)
-    newer = {student for student, gap in gaps.items() if gap > usual}
+    zone_difference = _zone_difference(list(gaps.values()))
+    newer = {student for student, gap in gaps.items() if gap > zone_difference}
     for student in newer:
         attempts[student].newer_work = rows[student].time
     return newer
 
 
+def _zone_difference(gaps: list[timedelta]) -> timedelta:
+    """Return the gap that most times have moved by, as in a worksheet from another time zone."""
+    for gap, count in Counter(gaps).items():
+        is_majority = count >= 2 and count > len(gaps) / 2
+        if is_majority and abs(gap) <= MAX_ZONE_DIFFERENCE:
+            return gap
+    return timedelta(0)
+
+
 def merge_participants(
     known: list[Participant], new: list[Participant], is_correction: bool
 ) -> list[Participant]:
-    """The class list after another worksheet, which may be an older one or list only a group.
+    """Return the class list after another worksheet, which may be older or list only a group.
 
     Only a correction can take back an extension, since granting one leaves no date in the sheet.
     """
@@ -142,7 +155,8 @@ def merge_participants(
     is_older = _newest(new) < _newest([rows[row.number] for row in new if row.number in rows])
     for row in new:
         before = rows.get(row.number)
-        if not before or is_correction or not (is_older or _more_time(before, row)):
+        is_outdated = before is not None and (is_older or _deadline(row) < _deadline(before))
+        if is_correction or not is_outdated:
             rows[row.number] = row
     return list(rows.values())
 
@@ -152,12 +166,9 @@ def _newest(participants: list[Participant]) -> datetime:
     return max(times, default=datetime.min)
 
 
-def _more_time(one: Participant, other: Participant) -> bool:
-    def deadline(row: Participant) -> datetime:
-        dates = (date.replace(tzinfo=None) for date in (row.due, row.extension) if date)
-        return max(dates, default=datetime.min)
-
-    return deadline(one) > deadline(other)
+def _deadline(row: Participant) -> datetime:
+    dates = (date.replace(tzinfo=None) for date in (row.due, row.extension) if date)
+    return max(dates, default=datetime.min)
 
 
 def _rows(sheet: Sheet) -> list[TimeRow]:
@@ -181,10 +192,12 @@ class _Finder:
         self.by_person: dict[Person, set[str]] = defaultdict(set)
         for student, attempt in attempts.items():
             sender = attempt.sender
-            for id in (student, sender.number, *(id for _, *ids in sender.members for id in ids)):
+            member_ids = [id for _name, *ids in sender.members for id in ids]
+            for id in (student, sender.number, *member_ids):
                 self.by_id[id_key(id)].add(student)
             self.by_name[name_key(sender.name)].add(student)
-            if len(people := self.roster.find_sender(sender)) == 1:
+            people = self.roster.find_sender(sender)
+            if len(people) == 1:
                 self.by_person[people[0]].add(student)
 
     def find(self, row: TimeRow) -> str | None:
@@ -193,5 +206,7 @@ class _Finder:
         if len(people) == 1:
             searches.append(self.by_person.get(people[0]))
         searches.append(self.by_name.get(name_key(row.name)))
-        found = next(filter(None, searches), set())
-        return min(found) if len(found) == 1 else None
+        for found in searches:
+            if found:  # the first search that finds anything decides
+                return next(iter(found)) if len(found) == 1 else None
+        return None

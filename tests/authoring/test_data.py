@@ -379,7 +379,7 @@ def test_download(course, server, mood):
 )
 def test_failed_download(course, server, monkeypatch, mood, message):
     if mood == "silent":
-        monkeypatch.setattr(data, "TIMEOUT_SECONDS", 0.1)
+        monkeypatch.setattr("autograder.course.data_sources.TIMEOUT_SECONDS", 0.1)
     target = define(course, url=f"{server}/{mood}")
     with pytest.raises(UsageError, match=message):
         data.prepare(course, [], None)

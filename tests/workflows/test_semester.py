@@ -145,7 +145,7 @@ def test_overrides_and_conflicts(course, tmp_path, out):
     [
         ("a.csv", "student,item,points\none,split,11\n", "line 2: 11 cannot be given"),
         ("a.csv", "student,item,points\none,split,good\n", "'good' is not a number"),
-        ("a.csv", "student,item,points\none,splat,1\n", "'splat' is none of"),
+        ("a.csv", "student,item,points\none,splat,1\n", "'splat' is not an item"),
         ("a.csv", "student,item,points\nuno,split,1\n", "'uno' is not exactly one"),
         ("a.csv", "student,item,points\none,split,2,5\n", "more cells than the header"),
         ("a.xlsx", "PK\x03\x04", "Save it as CSV"),

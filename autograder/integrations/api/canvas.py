@@ -5,7 +5,7 @@ import shutil
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
 from typing import IO, Any, TypeVar
@@ -39,10 +39,13 @@ T = TypeVar("T")
 PAGE_KEY = re.compile(r"\[autograder ([0-9a-f]{12})\]")
 PENALTY_INCLUDED = "Lateness of attempt {attempt} is already counted in this score."
 MAX_REPEATS = 100  # of rows in one list; a few are normal when rows move between pages
+LATENESS_TOLERANCE_SECONDS = 60
 NEW_TOKEN = "The token in CANVAS_TOKEN is wrong or has expired. Get a new one."
 
 
 class Canvas(Lms):
+    """Reads the submissions of one assignment in Canvas, and sends grades and comments."""
+
     system = "Canvas"
 
     def __init__(self, connection: Connection, url: str, course: str, assignment: str) -> None:
@@ -54,11 +57,14 @@ class Canvas(Lms):
         self.requester._session = connection
         with self._explained("the assignment"):
             reply = self.requester.request("GET", self.path, override_assignment_dates=False)
-            self.settings = settings = connection.convert(reply.json(), replies.Assignment)
+            settings = connection.convert(reply.json(), replies.Assignment)
+        self.settings = settings
         self.title, self.due = settings.name, settings.due_at
         self.maximum = settings.points_possible or None
-        is_hiding = settings.anonymize_students
-        self.is_anonymous = bool(settings.anonymous_grading if is_hiding is None else is_hiding)
+        if settings.anonymize_students is None:
+            self.is_anonymous = bool(settings.anonymous_grading)
+        else:
+            self.is_anonymous = settings.anonymize_students
 
     def standings(self) -> list[Standing]:
         include = ["user", "group", "submission_comments"]
@@ -76,12 +82,14 @@ class Canvas(Lms):
         return standings
 
     def add_deadlines(self, students: list[Enrolled], progress: Progress) -> None:
-        """The list of submissions has them already."""
+        """Do nothing, since Canvas's list of submissions has the deadlines already."""
 
     def download(self, file: File, target: IO[bytes], limit: int) -> None:
         headers = {"Authorization": f"Bearer {self.connection.token}"}  # other hosts get none
         status = self.connection.download(file.url, target, file.size or limit, headers=headers)
-        if status != 200 or target.tell() > limit or file.size not in (None, target.tell()):
+        size = target.tell()
+        has_wrong_size = size > limit or (file.size is not None and size != file.size)
+        if status != 200 or has_wrong_size:
             raise file.did_not_arrive(status)
 
     def check_can_take(self, grades: bool) -> None:
@@ -126,7 +134,7 @@ class Canvas(Lms):
             self.connection.convert(reply.json(), replies.Submission)
 
     def remarks(self, changes: list[Change]) -> list[str]:
-        seen = sum(change.standing.is_visible for change in changes)
+        seen = len([change for change in changes if change.standing.is_visible])
         if seen == len(changes):
             return ["Students will see this at once."]
         if seen:
@@ -134,7 +142,7 @@ class Canvas(Lms):
         return ["Students will see nothing until you post the grades in Canvas."]
 
     def _list(self, path: str, what: str, include: list[str], shape: type[T], id: str) -> list[T]:
-        """All pages of a list. Of rows with the same value in the field `id`, the last is kept."""
+        """Read all pages of a list. Of rows that are equal in the field `id`, keep the last."""
 
         def as_row(requester: Requester, row: object) -> T:
             return self.connection.convert(row, shape)
@@ -151,13 +159,14 @@ class Canvas(Lms):
         return list(rows.values())
 
     def _current_groups(self) -> dict[str, str]:
-        """Each student's group today. Canvas grades that, though a submission names the old one."""
-        category, groups = self.settings.group_category_id, []
-        if category:
-            with suppress(Failed):  # a grader may have no permission to see the groups
-                groups = self._list(
-                    self.course_path, "groups", ["users"], replies.CurrentGroup, "id"
-                )
+        """Return each student's current group. Canvas grades that, not the submission's group."""
+        category = self.settings.group_category_id
+        if not category:
+            return {}
+        try:
+            groups = self._list(self.course_path, "groups", ["users"], replies.CurrentGroup, "id")
+        except Failed:  # a grader may have no permission to see the groups
+            return {}
         return {
             str(member.id): str(group.id)
             for group in groups
@@ -181,8 +190,9 @@ class Canvas(Lms):
             student.name = f"Student {row.anonymous_id or digest([self.url, student.user])[:6]}"
         if group.id:
             student.team_id = str(group.id)
-            student.team = group.name if group.name and not self.is_anonymous else ""
-            student.team = student.team or f"Group {group.id}"
+            student.team = f"Group {group.id}"
+            if group.name and not self.is_anonymous:
+                student.team = group.name
         if isinstance(row.cached_due_date, datetime):
             student.due = row.cached_due_date
         elif row.cached_due_date is not None or row.late:
@@ -190,7 +200,8 @@ class Canvas(Lms):
         is_held = self.settings.post_manually or self.is_anonymous
         standing = Standing(student, _files(row), row.submitted_at)
         standing.is_visible = bool(row.posted_at) or not is_held
-        standing.deducted, score = row.points_deducted or 0, row.entered_score
+        standing.deducted = row.points_deducted or 0
+        score = row.entered_score
         if score is None and row.score is not None:
             score = row.score + standing.deducted
         # Canvas too adds the penalty back, so the last digits may differ from what was sent.
@@ -237,7 +248,9 @@ def _files(row: replies.Submission) -> list[File]:
         name = each.display_name or unquote_plus(each.filename)
         # A locked or deleted file has no address. Its download fails, and that is reported.
         files.append(File(name, each.size, str(each.id), each.url or "none"))
-    return files + ([File.typed(row.body)] if row.body else [])
+    if row.body:
+        files.append(File.typed(row.body))
+    return files
 
 
 def _share_work(team: list[Standing]) -> None:
@@ -251,16 +264,21 @@ def _read_comments_and_lateness(standing: Standing, row: replies.Submission) -> 
     comments = sorted(row.submission_comments or [], key=lambda comment: comment.id)
     text = "\n".join(each.comment or "" for each in comments if each.author_id != row.user_id)
     if row.submission_comments is not None:
-        standing.last_page = ["", *PAGE_KEY.findall(text)][-1]
+        keys = PAGE_KEY.findall(text)
+        standing.last_page = keys[-1] if keys else ""
     student, status = standing.student, row.late_policy_status or ""
     seconds = 0.0
     if row.submitted_at and student.due:
         seconds = max(0, (row.submitted_at - student.due).total_seconds())
     standing.late_status = status
-    standing.is_late = status == "late" or (not status and bool(row.late or seconds))
-    standing.is_lateness_edited = status == "late" and abs((row.seconds_late or 0) - seconds) > 60
-    was_kit = PENALTY_INCLUDED.format(attempt=student.attempt) in text
-    is_waived = status == "extended" or (status == "none" and not was_kit)
+    if status:  # a person or the kit has set it
+        standing.is_late = status == "late"
+    else:
+        standing.is_late = bool(row.late) or seconds > 0
+    difference = abs((row.seconds_late or 0) - seconds)
+    standing.is_lateness_edited = status == "late" and difference > LATENESS_TOLERANCE_SECONDS
+    was_set_by_kit = PENALTY_INCLUDED.format(attempt=student.attempt) in text
+    is_waived = status == "extended" or (status == "none" and not was_set_by_kit)
     student.is_lateness_waived = is_waived and seconds > 0
 
 

@@ -1,4 +1,4 @@
-"""Requests to one LMS: where its token may go, and what is tried again."""
+"""Sends requests to one LMS. It decides where the token may go, and what is tried again."""
 
 import ipaddress
 import re
@@ -23,6 +23,8 @@ MAX_WAIT = 300  # the longest that a server may ask for
 MAX_TRIES = 4
 MAX_TRIES_IF_THROTTLED = 8
 MAX_FAULTS_IN_A_ROW = 5
+MAX_QUOTED = 300  # characters of a server's text in a message
+WITHOUT_API = "If this happens again, use the LMS's own download and `autograder export`."
 
 
 class Stop(UsageError):
@@ -45,6 +47,8 @@ class TryAgain(Exception):
 
 
 def with_retries(action: Callable[[], T]) -> T:
+    """Call `action`, and call it again after a wait for as long as it raises `TryAgain`."""
+
     def request_of(state: tenacity.RetryCallState) -> TryAgain:
         error = state.outcome.exception() if state.outcome else None
         assert isinstance(error, TryAgain)
@@ -64,12 +68,15 @@ def with_retries(action: Callable[[], T]) -> T:
 
 
 def throttled(system: str, retry_after: str = "") -> TryAgain:
+    """Return the exception for a server that says there are too many requests."""
     wait = float(retry_after) if re.fullmatch(r"\d+(\.\d+)?", retry_after) else 0
     error = Stop(f"{system} is throttling requests. Wait a while, then run the command again.")
-    return TryAgain(error, MAX_TRIES_IF_THROTTLED if wait <= MAX_WAIT else 1, wait)
+    tries = MAX_TRIES_IF_THROTTLED if wait <= MAX_WAIT else 1
+    return TryAgain(error, tries, wait)
 
 
 def is_loopback(url: str) -> bool:
+    """Return whether an address is on this machine."""
     host = urlsplit(url).hostname or ""
     try:
         return ipaddress.ip_address(host).is_loopback
@@ -78,7 +85,7 @@ def is_loopback(url: str) -> bool:
 
 
 class Connection(requests.Session):
-    """A session that keeps the token at its own site. Every request and redirect is checked."""
+    """A session that sends the token only to its own site, even after a redirect."""
 
     def __init__(self, system: str, site: str, token: str, timeout: float) -> None:
         super().__init__()
@@ -89,24 +96,27 @@ class Connection(requests.Session):
             self.mount(scheme, _Guard(self))
 
     def is_own(self, url: str) -> bool:
+        """Return whether an address has the scheme, host and port of the LMS."""
         try:
             return _origin(url) == _origin(self.site)
         except ValueError:
             return False
 
     def quoted(self, text: object) -> str:
-        """A server's text for use in a message: short, on one line, and without the token."""
-        return " ".join(str(text).replace(self.token, "[token]").split())[:300]
+        """Return a server's text for a message: short, on one line, and without the token."""
+        return " ".join(str(text).replace(self.token, "[token]").split())[:MAX_QUOTED]
 
     def convert(self, data: object, shape: type[T]) -> T:
-        """A reply, checked to have the fields that the kit relies on."""
+        """Return a reply as `shape`. Raise `Failed` if it lacks a field that the kit needs."""
         if isinstance(data, dict) and data.get("errors"):  # Canvas may send this with status 200
             raise Failed(f"{self.system} answered with an error: {self.quoted(data['errors'])}.")
         try:
             return msgspec.convert(data, shape, strict=False)
         except msgspec.ValidationError as error:
             cause = self.quoted(error)
-            raise Failed(f"{self.system} gave a reply that the kit cannot read: {cause}.") from None
+            raise Failed(
+                f"{self.system} gave a reply that the kit cannot read: {cause}. {WITHOUT_API}"
+            ) from None
 
     def request(self, *args: Any, **options: Any) -> requests.Response:
         try:
@@ -114,10 +124,12 @@ class Connection(requests.Session):
         except (requests.RequestException, ValueError) as error:
             # Its text holds the address, which may hold the token.
             name = type(error).__name__
-            raise Failed(f"{self.system} gave an address that does not work ({name}).") from None
+            raise Failed(
+                f"{self.system} gave an address that does not work ({name}). {WITHOUT_API}"
+            ) from None
 
     def rebuild_auth(self, prepared_request: Any, response: Any) -> None:
-        """Canvas's file store ends an upload with a redirect to Canvas, which wants the token."""
+        """Add the token again when Canvas's file store redirects an upload back to Canvas."""
         if self.system == "Canvas" and self.is_own(prepared_request.url):
             prepared_request.headers["Authorization"] = f"Bearer {self.token}"
 
@@ -134,14 +146,14 @@ class Connection(requests.Session):
                         if target.tell() > limit:
                             break
                 except requests.RequestException:
-                    raise TryAgain(Unavailable("The download broke off.")) from None
+                    raise TryAgain(Unavailable("The download broke off. Try again.")) from None
                 return response.status_code
 
         return with_retries(once)
 
 
 class _Guard(HTTPAdapter):
-    """Sends one request, or one step of a redirect."""
+    """Checks and sends one request, or one step of a redirect."""
 
     def __init__(self, connection: Connection) -> None:
         super().__init__()
@@ -153,9 +165,14 @@ class _Guard(HTTPAdapter):
         if not connection.is_own(url):
             request.headers.pop("Authorization", None)
             if connection.token in unquote(unquote(url)):
-                raise Failed(f"{connection.system} would pass the token on to {host}: refused.")
-            if not url.startswith("https:") and not all(map(is_loopback, (url, connection.site))):
-                raise Failed(f"{connection.system} leads to {host} without HTTPS: refused.")
+                raise Failed(
+                    f"{connection.system} would pass the token on to {host}: refused. {WITHOUT_API}"
+                )
+            is_local = is_loopback(url) and is_loopback(connection.site)
+            if not url.startswith("https:") and not is_local:
+                raise Failed(
+                    f"{connection.system} leads to {host} without HTTPS: refused. {WITHOUT_API}"
+                )
         options["timeout"] = connection.timeout
         return with_retries(lambda: self._once(request, host, options))
 
@@ -190,7 +207,7 @@ class _Guard(HTTPAdapter):
 def in_parallel(
     action: Callable[[T], Answer], jobs: Sequence[T]
 ) -> Iterator[tuple[T, Answer | Failed]]:
-    """Each job with its answer or its failure, in order. It stops if the server seems down."""
+    """Yield each job with its answer or its failure, in order. Stop if the server seems down."""
 
     def attempt(job: T) -> Answer | Failed:
         try:
@@ -198,12 +215,13 @@ def in_parallel(
         except Failed as error:
             return error
 
-    executor, faults = ThreadPoolExecutor(PARALLEL), 0
+    executor = ThreadPoolExecutor(PARALLEL)
+    faults = 0
     try:
         for job, answer in zip(jobs, executor.map(attempt, jobs), strict=True):
             faults = faults + 1 if isinstance(answer, Unavailable) else 0
             if faults == MAX_FAULTS_IN_A_ROW:
-                raise Stop(f"{answer} The same command goes on from here.")
+                raise Stop(f"{answer} Run the same command again to continue.")
             yield job, answer
     finally:
         executor.shutdown(cancel_futures=True)
@@ -211,4 +229,5 @@ def in_parallel(
 
 def _origin(url: str) -> tuple[str, str | None, int]:
     parts = urlsplit(url)
-    return parts.scheme, parts.hostname, parts.port or (443 if parts.scheme == "https" else 80)
+    default_port = 443 if parts.scheme == "https" else 80
+    return parts.scheme, parts.hostname, parts.port or default_port

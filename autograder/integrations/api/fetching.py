@@ -1,4 +1,4 @@
-"""Brings the files of one submission to this machine, within the limits of intake."""
+"""Downloads the files of one submission, within the limits of size and number."""
 
 import os
 import unicodedata
@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import IO
 
-from autograder.files import file_name, write_if_changed
+from autograder.files import MEGABYTE, file_name, write_if_changed
 from autograder.harness.spec import Spec
 from autograder.intake.archives import MAX_UNPACKED_BYTES, Entry
 from autograder.intake.clutter import is_clutter
@@ -18,26 +18,33 @@ MAX_FILES = 1000
 
 
 def fetch(lms: Lms, standing: Standing, top: Path, spec: Spec) -> list[Entry]:
-    """The files of a submission, kept under `top`. Only those not yet there are downloaded."""
-    folder, room = top / file_name(standing.student.work), MAX_UNPACKED_BYTES
+    """Return a submission's files, kept under `top`. Download those that are not yet there."""
+    folder = top / file_name(standing.student.work)
+    bytes_left = MAX_UNPACKED_BYTES
     entries: list[Entry] = []
     # Code comes first and large files last, so that a limit leaves out what matters least.
     for file in sorted(standing.files, key=lambda f: (not CODE.search(f.path), f.size or 0)):
-        parts = tuple(filter(None, unicodedata.normalize("NFC", file.path).split("/"))) or ("_",)
+        parts = _parts_of(file.path)
         if is_clutter(parts, spec):
             continue
-        limit = min(room, MAX_NOTEBOOK_BYTES) if CODE.search(file.path) else room
+        limit = min(bytes_left, MAX_NOTEBOOK_BYTES) if CODE.search(file.path) else bytes_left
         if len(entries) >= MAX_FILES:
             entries.append(_left_out(parts, f"there are more than {MAX_FILES} files"))
         elif (file.size or 0) > limit:
-            entries.append(_left_out(parts, f"it is larger than {limit >> 20} MB"))
+            entries.append(_left_out(parts, f"it is larger than {limit // MEGABYTE} MB"))
         else:
             path = folder / file.key / file_name(parts[-1])
             _keep(lms, file, path, limit)
             size = path.stat().st_size
             entries.append(Entry(parts, size, partial(_open, path)))
-            room -= size
+            bytes_left -= size
     return entries
+
+
+def _parts_of(path: str) -> tuple[str, ...]:
+    """Split a path into its folders and its name. An empty path gets the name `_`."""
+    parts = [part for part in unicodedata.normalize("NFC", path).split("/") if part]
+    return tuple(parts) if parts else ("_",)
 
 
 def _keep(lms: Lms, file: File, path: Path, limit: int) -> None:
@@ -59,7 +66,7 @@ def _open(path: Path) -> IO[bytes]:
 
 
 def _left_out(parts: tuple[str, ...], why: str) -> Entry:
-    """An entry that intake reports as a file that it could not read."""
+    """Return an entry that intake reports as a file that it could not read."""
 
     def refuse() -> IO[bytes]:
         raise ValueError(why)

@@ -13,7 +13,7 @@ from autograder.store.pulled import Enrolled, System
 
 PAGE_NAME = "feedback.html"
 NEW_WORK = "They have just handed in new work. Pull and grade again."
-NEW_GRADE = "Someone has just changed their grade."
+NEW_GRADE = "Someone has just changed their grade. Look at it, then push again."
 # Shows a progress bar. It takes a label, the steps and their number, and yields the steps.
 Progress = Callable[[str, Iterable[Any], int], Iterable[Any]]
 
@@ -30,6 +30,7 @@ class File:
 
     @classmethod
     def typed(cls, text: str) -> "File":
+        """Return a file that holds what a student typed into the LMS."""
         data = text.encode(errors="replace")
         return cls("onlinetext.html", len(data), "", text=data)
 
@@ -44,7 +45,7 @@ class File:
 
 @dataclass(eq=False)
 class Standing:
-    """One student's work and grade, as the LMS has them now."""
+    """The current state of one student in the LMS: their work and their grade."""
 
     student: Enrolled
     files: list[File] = field(default_factory=list)
@@ -66,7 +67,7 @@ class Standing:
 
     @property
     def grade_owner(self) -> str:
-        """The same for all students whose grade changes when one of them is graded."""
+        """An id that is shared by all students whose grade changes when one of them is graded."""
         return f"team {self.shares_grade}" if self.shares_grade else f"user {self.student.user}"
 
     @property
@@ -86,13 +87,13 @@ class Change:
     score: float | None = None  # None for feedback alone
     page: Path | None = None  # None if the LMS has it already
     key: str = ""  # a digest of the page and the attempt
-    excuses: bool = False
+    excuses: bool = False  # it excuses the student from the assignment
     clears_late: bool = False  # it stops Canvas from taking a second penalty
-    releases: bool = False
+    releases: bool = False  # it releases the grade in Moodle's marking workflow
 
 
 class Lms(ABC):
-    """One assignment in an LMS. Making one reads its settings."""
+    """One assignment in an LMS. The constructor reads the assignment's settings."""
 
     system: System
     connection: Connection
@@ -100,13 +101,13 @@ class Lms(ABC):
     title: str
     due: datetime | None
     maximum: float | None  # None if it has no points to scale to
-    drops_bonus: bool = False
+    drops_bonus: bool = False  # it rejects a score above the maximum
     takes_penalty: bool | None = None  # None if it does not say
     has_workflow: bool = False
 
     @abstractmethod
     def standings(self) -> list[Standing]:
-        """The whole class."""
+        """Return the current state of every student in the class."""
 
     @abstractmethod
     def add_deadlines(self, students: list[Enrolled], progress: Progress) -> None:
@@ -122,7 +123,7 @@ class Lms(ABC):
 
     @abstractmethod
     def has_page(self, change: Change) -> bool | None:
-        """Whether the student has this page already. None if the LMS does not show it."""
+        """Return whether the student has this page already, or None if the LMS does not say."""
 
     @abstractmethod
     def refuse_if_changed(self, change: Change) -> None:
@@ -134,4 +135,4 @@ class Lms(ABC):
 
     @abstractmethod
     def remarks(self, changes: list[Change]) -> list[str]:
-        """When students will see these changes, and what else the LMS will do with them."""
+        """Return notes on when students will see these changes, and what else the LMS will do."""

@@ -32,12 +32,15 @@ REOPEN_MANUALLY = (
 
 
 class Moodle(Lms):
+    """Reads the submissions of one assignment in Moodle, and sends grades and feedback."""
+
     system = "Moodle"
     drops_bonus = True
 
     def __init__(self, connection: Connection, url: str, module_id: str) -> None:
         self.connection, self.url, self.service = connection, url, Service(connection)
-        self.settings = settings = self._find(module_id)
+        settings = self._find(module_id)
+        self.settings = settings
         self.title, self.due = html.unescape(settings.name), as_time(settings.duedate)
         self.maximum = settings.grade if settings.grade > 0 else None
         self.takes_penalty, self.has_workflow = settings.gradepenalty, settings.markingworkflow
@@ -67,7 +70,8 @@ class Moodle(Lms):
         incomplete: dict[Standing, Submission] = {}
         for person in people:
             standing = self._standing(person, flags.get(person.id) or replies.Flags(person.id))
-            latest = own = own_rows.get(person.id)
+            own = own_rows.get(person.id)
+            latest = own
             if self.settings.teamsubmission:
                 latest = team_rows.get(person.groupid) if standing.student.team_id else None
             latest = latest or Submission(person.id, "new")
@@ -80,7 +84,8 @@ class Moodle(Lms):
             is_finished = latest.status == "submitted" and standing.score is not None
             needs_earlier = latest.attemptnumber > 0 and not is_finished
             has_own_row = own is not None and own.attemptnumber == latest.attemptnumber
-            if needs_earlier or (self.settings.teamsubmission and not grade and not has_own_row):
+            may_lack_grade = self.settings.teamsubmission and not grade and not has_own_row
+            if needs_earlier or may_lack_grade:
                 incomplete[standing] = latest
 
         for standing, status in in_parallel(lambda s: self._status(s.student), list(incomplete)):
@@ -138,7 +143,8 @@ class Moodle(Lms):
     def refuse_if_changed(self, change: Change) -> None:
         standing, status = change.standing, self._status(change.standing.student)
         last = status.lastattempt or replies.LastAttempt()
-        if latest := last.teamsubmission if self.settings.teamsubmission else last.submission:
+        latest = last.teamsubmission if self.settings.teamsubmission else last.submission
+        if latest:
             now = Standing(copy(standing.student))
             _take_work(now, latest, status.previousattempts)
             if now.stamp != standing.stamp:
@@ -165,7 +171,8 @@ class Moodle(Lms):
         }
         # Saving replaces the comment and all files, so what staff put there is sent again.
         if self.settings.has_feedback("comments"):
-            comment = next(iter(texts_of(feedback.plugins, "comments")), replies.Text())
+            comments = texts_of(feedback.plugins, "comments")
+            comment = comments[0] if comments else replies.Text()
             arguments["plugindata[assignfeedbackcomments_editor][text]"] = comment.text or ""
             arguments["plugindata[assignfeedbackcomments_editor][format]"] = comment.format
         if change.page:
@@ -177,7 +184,7 @@ class Moodle(Lms):
         self.service.call("mod_assign_save_grade", object, arguments)
 
     def remarks(self, changes: list[Change]) -> list[str]:
-        seen = sum(change.standing.is_visible or change.releases for change in changes)
+        seen = len([each for each in changes if each.standing.is_visible or each.releases])
         if not seen:
             lines = ["Students will see nothing until it is released in Moodle, or by --release."]
         elif seen < len(changes):
@@ -193,7 +200,7 @@ class Moodle(Lms):
         return lines
 
     def _find(self, module_id: str) -> replies.Assignment:
-        """The assignment's settings. Its `id`, which the functions take, is not in its address."""
+        """Return the assignment's settings. Its address has a module's id, not its own."""
 
         def among(arguments: dict[str, int]) -> replies.Assignment | None:
             reply = self.service.call("mod_assign_get_assignments", replies.Courses, arguments)
@@ -207,7 +214,10 @@ class Moodle(Lms):
             course = self.service.call(function, replies.ModuleReply, {"cmid": module_id}).cm.course
             found = among({"courseids[0]": course, "includenotenrolledcourses": 1})
         if found is None:
-            raise UsageError(f"Moodle shows no assignment at {self.url} to the token's owner.")
+            raise UsageError(
+                f"Moodle shows no assignment at {self.url} to the token's owner. "
+                "Check the address, and that the token is that of a teacher in this course."
+            )
         return found
 
     def _lists(self, function: str) -> replies.Lists:
@@ -248,7 +258,8 @@ class Moodle(Lms):
         return self.service.call(function, replies.Status, arguments | as_stored)
 
     def _contents(self, file: File) -> bytes:
-        self.service.download(file, target := io.BytesIO())
+        target = io.BytesIO()
+        self.service.download(file, target)
         return target.getvalue()
 
 

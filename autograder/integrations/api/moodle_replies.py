@@ -35,10 +35,14 @@ class Assignment(Struct):
     configs: list[Setting] = []
 
     def has_feedback(self, plugin: str) -> bool:
-        on = (s for s in self.configs if s.name == "enabled" and str(s.value) == "1")
-        return not self.configs or any(
-            (s.subtype, s.plugin) == ("assignfeedback", plugin) for s in on
-        )
+        """Return whether a kind of feedback is on. It is assumed to be if Moodle does not say."""
+        if not self.configs:
+            return True
+        for setting in self.configs:
+            is_about_plugin = setting.subtype == "assignfeedback" and setting.plugin == plugin
+            if is_about_plugin and setting.name == "enabled" and str(setting.value) == "1":
+                return True
+        return False
 
 
 class Course(Struct):
@@ -132,7 +136,7 @@ class Grade(Struct):
 
     @property
     def score(self) -> float | None:
-        """No grade is -1, or empty."""
+        """The grade as a number, or None. Moodle writes no grade as -1 or as an empty text."""
         if self.grade in (None, ""):
             return None
         return float(self.grade) if float(self.grade) >= 0 else None
@@ -183,7 +187,7 @@ class Status(Struct):
     previousattempts: list[EarlierAttempt] = []
 
     def feedback_on(self, attempt: int) -> Feedback | None:
-        """None if there is none, and also if marking workflow has not released it."""
+        """Return the feedback on an attempt. None if there is none, or it is not released."""
         for earlier in self.previousattempts:
             if earlier.attemptnumber == attempt:
                 return Feedback(earlier.grade, earlier.feedbackplugins)

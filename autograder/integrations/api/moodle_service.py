@@ -1,4 +1,4 @@
-"""Moodle's three addresses: for functions, files and uploads. Its errors come with status 200."""
+"""Calls Moodle's web services, and moves files. Moodle reports errors with HTTP status 200."""
 
 import json
 from contextlib import suppress
@@ -21,7 +21,7 @@ MAX_ERROR_BYTES = 2**16
 NEW_TOKEN = "The token in MOODLE_TOKEN is wrong or has expired. Get a new one."
 NO_SERVICE = "Ask the site's admin to turn on web services for mobile devices."
 NO_PERMISSION = "The token's owner needs permission to grade this assignment."
-# What to do about the errors that every further request would meet too.
+# What to do about the errors that would stop every other request too.
 ADVICE = {
     "invalidtoken": NEW_TOKEN,
     "invalidtimedtoken": NEW_TOKEN,
@@ -36,28 +36,31 @@ ADVICE = {
     "sitemaintenance": "Try again later.",
     "sitepolicynotagreed": "Log in to Moodle once, and agree to its policy.",
 }
-PASSING_FAULTS = ("dmlreadexception", "dmlwriteexception", "dbconnectionfailed", "locktimeout")
+TEMPORARY_ERRORS = ("dmlreadexception", "dmlwriteexception", "dbconnectionfailed", "locktimeout")
 FILTERED = "Clear the filters of the assignment's grading table in Moodle."
 
 
 class Service:
+    """Moodle's three endpoints: for functions, downloads and uploads."""
+
     def __init__(self, connection: Connection) -> None:
         self.connection = connection
 
     def call(self, function: str, shape: type[T], arguments: dict[str, Any]) -> T:
+        """Call one of Moodle's functions, and return its reply as `shape`."""
         common = {"wsfunction": function, "moodlewsrestformat": "json"}
         data = {"wstoken": self.connection.token} | common | arguments
         reply = with_retries(lambda: self._post("rest/server.php", function, data))
         return self.connection.convert(reply, shape)
 
     def upload(self, path: str, contents: bytes, draft: int) -> int:
-        """Add a file to a draft area, or to a new one if `draft` is 0. Returns the area's id."""
+        """Add a file to a draft area, or to a new one if `draft` is 0. Return the area's id."""
         folder, _, name = f"/{path}".rpartition("/")
         place = {"filearea": "draft", "itemid": draft, "filepath": f"{folder}/"}
         data, files = {"token": self.connection.token} | place, {"file_1": (name, contents)}
         reply = with_retries(lambda: self._post("upload.php", "the upload", data, files))
         if not isinstance(reply, list) or not reply:
-            raise Failed("Moodle did not confirm the upload.")
+            raise Failed("Moodle did not confirm the upload. Push again.")
         self._check(reply[0], "the upload")
         return self.connection.convert(reply[0], Upload).itemid
 
@@ -77,7 +80,10 @@ class Service:
         if status == 200 and size == file.size:
             return
         if not is_own:
-            raise Failed(f"{file.path} lies on another host, which is not given the token.")
+            raise Failed(
+                f"{file.path} lies on another host, which is not given the token. "
+                "Download it in your browser."
+            )
         with suppress(ValueError, RecursionError):
             self._check(json.loads(target.read(MAX_ERROR_BYTES)), file.path)
         raise file.did_not_arrive(status)
@@ -100,17 +106,20 @@ class Service:
             ) from None
         self._check(reply, what)
         if response.status_code != 200:
-            raise Failed(f"Moodle answered {what} with status {response.status_code}.")
+            raise Failed(f"Moodle answered {what} with status {response.status_code}. Try later.")
         return reply
 
     def _check(self, reply: object, what: str) -> None:
-        if not isinstance(reply, dict) or not {"exception", "error"} & reply.keys():
+        """Raise an error if the reply is one of Moodle's error messages."""
+        if not isinstance(reply, dict):
+            return
+        if "exception" not in reply and "error" not in reply:
             return
         code = str(reply.get("errorcode") or reply.get("errortype") or "error")
         said = self.connection.quoted(f"{reply.get('message') or reply.get('error')} ({code})")
         message = f"Moodle refused {what}: {said}."
         if code in ADVICE:
             raise Stop(f"{message} {ADVICE[code]}")
-        if code in PASSING_FAULTS:
+        if code in TEMPORARY_ERRORS:
             raise TryAgain(Unavailable(message))
         raise Failed(f"{message} {FILTERED}" if code == "userisfilteredout" else message)
