@@ -187,10 +187,12 @@ def _verify(recipe: Recipe, files: list[Path], built: Path) -> None:
         pairs = zip(recipe.sources, files, strict=True)
         suspects = [str(path) for source, path in pairs if sha256_of(path) != source.sha256]
         if suspects:
-            cause = f"Damaged, incomplete or another version: {', '.join(suspects)}. {GET_AGAIN}"
+            cause = f"Damaged, incomplete or another version: {', '.join(suspects)}."
+            advice = GET_AGAIN
         else:
-            cause = "The upstream files are the pinned ones, so check dataset.toml and prepare.py."
-        raise UsageError(f"{cause} The prepared digest is {actual}, not {recipe.digest}.")
+            cause = "The upstream files are the pinned ones."
+            advice = "Check dataset.toml and prepare.py."
+        raise UsageError(f"{cause} The prepared digest is {actual}, not {recipe.digest}. {advice}")
 
 
 def _verify_sources(recipe: Recipe, files: list[Path]) -> None:
@@ -198,8 +200,8 @@ def _verify_sources(recipe: Recipe, files: list[Path]) -> None:
         actual = sha256_of(path)
         if actual != source.sha256:
             raise UsageError(
-                f"Damaged, incomplete or another version: {path}. {GET_AGAIN} "
-                f"Its SHA-256 is {actual}, not {source.sha256}."
+                f"Damaged, incomplete or another version: {path}. "
+                f"Its SHA-256 is {actual}, not {source.sha256}. {GET_AGAIN}"
             )
 
 
