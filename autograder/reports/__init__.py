@@ -1,1 +1,1 @@
-"""From grades to pages, tables and the terminal."""
+"""Shows grades as web pages, as spreadsheets and in the terminal."""

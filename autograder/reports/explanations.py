@@ -18,6 +18,7 @@ class Adjustment(NamedTuple):
 
 
 def signed(points: float) -> str:
+    """Return a number with its sign, such as +2 or −1.5."""
     return f"{points:+g}".replace("-", "−") if points else "0"
 
 
@@ -26,19 +27,19 @@ def automatic_points(item: Item, graded: ItemResult) -> float:
 
 
 def passing(outcomes: list[Outcome], noun: str = "check") -> str:
-    """Such as "4 of 7 checks pass"."""
+    """Return a phrase such as "4 of 7 checks pass"."""
     count = sum(outcome.problem is None for outcome in outcomes)
     return f"{count} of {counted(len(outcomes), noun)} {'passes' if count == 1 else 'pass'}"
 
 
 def from_checks(item: Item, graded: ItemResult) -> str:
-    """The arithmetic that leads from an item's checks to its automatic score."""
+    """Return the arithmetic that leads from an item's checks to its automatic score."""
     if len(graded.outcomes) < 2 or graded.review:
         return ""
     passed, whole = _weights(graded.outcomes)
     text = _passing_by_weight(graded.outcomes, "check")
-    plain = round(item.points * passed / whole, 2) if whole else 0
-    text += f": {passed:g}/{whole:g} of {counted(item.points, 'point')} is {plain:g}."
+    uncapped = round(item.points * passed / whole, 2) if whole else 0
+    text += f": {passed:g}/{whole:g} of {counted(item.points, 'point')} is {uncapped:g}."
     if not graded.is_capped:
         return text
     passed, whole = _weights(graded.capping)
@@ -50,7 +51,7 @@ def from_checks(item: Item, graded: ItemResult) -> str:
 
 
 def is_total_set(grade: Grade) -> bool:
-    """Whether staff have given a final total, after which nothing more is marked."""
+    """Return whether staff have given a final total, after which nothing more is marked."""
     return TOTAL in grade.marked and grade.total is not None
 
 
@@ -60,24 +61,23 @@ def sum_of_items(grade: Grade) -> float | None:
 
 
 def total_so_far(grade: Grade) -> float | None:
-    """The total, or as much of it as is known, with the penalty that is known."""
+    """Return the total, or else the known points minus the known penalty."""
     if grade.total is not None or grade.so_far is None:
         return grade.total
     return round(grade.so_far - grade.penalty, 2)
 
 
 def adjustments(grade: Grade) -> list[Adjustment]:
-    """Everything that makes the total differ from the sum of the items."""
+    """Return everything that makes the total differ from the sum of the items."""
     steps = []
-    if style := [each.text for each in grade.deductions if each.item == STYLE]:
+    style = [each.text for each in grade.deductions if each.item == STYLE]
+    if style:
         change = round((grade.so_far or 0) - (sum_of_items(grade) or 0), 2)
         steps.append(Adjustment(f"Style: {'; '.join(style).rstrip('.')}", "style", change))
     if grade.total is not None and is_total_set(grade):
         change = round(grade.total - (grade.so_far or 0), 2)
-        return [
-            *steps,
-            Adjustment("The total was set by the course staff", "total set by staff", change),
-        ]
+        reason = "The total was set by the course staff"
+        return [*steps, Adjustment(reason, "total set by staff", change)]
     return steps + _lateness(grade)
 
 
@@ -88,7 +88,8 @@ def _lateness(grade: Grade) -> list[Adjustment]:
     reason = f"Handed in {label}"
     if grade.slip_days_used:
         slip_days = counted(grade.slip_days_used, "slip day")
-        label, reason = f"{label}, {slip_days} used", f"{reason}, with {slip_days} used"
+        label += f", {slip_days} used"
+        reason += f", with {slip_days} used"
     if grade.penalty_rate:
         cost = f"{round(100 * grade.penalty_rate, 2):g}% of the score"
         if grade.fixed_penalty is not None:
@@ -101,7 +102,7 @@ def _lateness(grade: Grade) -> list[Adjustment]:
 
 
 def _weights(outcomes: list[Outcome]) -> tuple[float, float]:
-    """The weight of the checks that pass, and of all."""
+    """Return the weight of the checks that pass, and the weight of all checks."""
     passed = sum(outcome.weight for outcome in outcomes if outcome.problem is None)
     return passed, sum(outcome.weight for outcome in outcomes)
 

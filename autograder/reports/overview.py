@@ -1,4 +1,4 @@
-"""The figures on the class page, and its list of what needs a person."""
+"""Works out the figures on the class page, and its list of what needs a person."""
 
 from collections import Counter
 from functools import cached_property
@@ -8,10 +8,10 @@ from typing import NamedTuple
 from autograder.harness.spec import Item, Spec
 from autograder.policy.grades import Grade, Topic
 from autograder.reports import explanations
-from autograder.reports.rendering import state, status_of
+from autograder.reports.rendering import score_state, status_of
 from autograder.store.records import STYLE, TOTAL
 
-BINS = 20
+BINS = 20  # of the histogram
 
 
 class Case(NamedTuple):
@@ -23,6 +23,8 @@ class Case(NamedTuple):
 
 
 class Overview:
+    """The figures about a whole class."""
+
     def __init__(self, id: str, spec: Spec, grades: list[Grade]) -> None:
         self.id = id
         self.spec = spec
@@ -33,7 +35,7 @@ class Overview:
             self.by_status.setdefault(status_of(grade), []).append(grade)
 
     def cases(self) -> list[Case]:
-        again = f"Mend the cause, then run `autograder grade {self.id}` again."
+        again = f"Fix the cause, then run `autograder grade {self.id}` again."
         errors = self.by_status.get("error", [])
         cases = [Case(grade, grade.reason, again) for grade in errors]
         for grade in self.by_status.get("review", []):
@@ -43,26 +45,30 @@ class Overview:
         return cases
 
     def unmarked(self) -> list[tuple[Item, int]]:
-        """For each item that a person marks, how many submissions still wait."""
-        waiting = [g for status in ("pending", "review") for g in self.by_status.get(status, [])]
-        counts = (
-            (item, len({g.work_name for g in waiting if g.work and g.points[item.id] is None}))
-            for item in self.spec.items
-            if item.manual
-        )
-        return [(item, count) for item, count in counts if count]
+        """Return each item that a person must still mark, with how many submissions wait."""
+        unfinished = self.by_status.get("pending", []) + self.by_status.get("review", [])
+        found = []
+        for item in self.spec.items:
+            if not item.manual:
+                continue
+            waiting = {g.work_name for g in unfinished if g.work and g.points[item.id] is None}
+            if waiting:
+                found.append((item, len(waiting)))
+        return found
 
     def changes(self, grade: Grade) -> list[str]:
-        """In a few words each, what lies between a student's automatic score and their total."""
+        """Describe each step from a student's automatic score to their total, in a few words."""
         changes = []
-        for item in self.spec.items if grade.marked else []:
+        for item in self.spec.items:
             points = grade.points[item.id]
             if item.id not in grade.marked or points is None:
                 continue
             share = grade.work.shares.get(item.id) if grade.work else None
             if share is None:
                 changes.append(f"{item.id} marked {points:g}")
-            elif (automatic := round(item.points * share, 2)) != points:
+                continue
+            automatic = round(item.points * share, 2)
+            if automatic != points:
                 changes.append(f"{item.id} changed from {automatic:g} to {points:g}")
         for step in explanations.adjustments(grade):
             change = f" ({explanations.signed(step.points)})" if step.points else ""
@@ -71,7 +77,7 @@ class Overview:
 
     @cached_property
     def scores(self) -> list[float]:
-        """Automatic subtotals, of those students for whom every part of it is known."""
+        """The automatic scores of the students for whom every part of that score is known."""
         complete = (g for g in self.grades if g.work and not g.work.doubts)
         return [grade.auto for grade in complete if grade.auto is not None]
 
@@ -81,16 +87,17 @@ class Overview:
     def histogram(self) -> list[int]:
         counts = [0] * BINS
         for score in self.scores:
-            counts[min(BINS - 1, int(BINS * score / (self.automatic_points or 1)))] += 1
+            index = int(BINS * score / (self.automatic_points or 1))
+            counts[min(index, BINS - 1)] += 1  # full marks belong to the last bin
         return counts
 
     def difficulty(self, item: Item) -> Counter[str]:
-        """How many students have full, partial and zero points for an item."""
+        """Count the students who have full, partial and zero points for an item."""
         if not item.points:  # then only the checks can tell
             shares = (g.work.shares.get(item.id) for g in self.grades if g.work)
-            return Counter(state(share, 1) for share in shares if share is not None)
+            return Counter(score_state(share, 1) for share in shares if share is not None)
         known = (grade.points[item.id] for grade in self.grades)
-        return Counter(state(points, item.points) for points in known if points is not None)
+        return Counter(score_state(points, item.points) for points in known if points is not None)
 
     def difficulties(self, hardest_first: bool) -> list[tuple[Item, Counter[str]]]:
         rows = [(item, self.difficulty(item)) for item in self.spec.items]
@@ -98,7 +105,7 @@ class Overview:
 
 
 def _action(grade: Grade, topic: str | Topic, reason: str) -> str:
-    """What to do about a doubt. Those that policy raises say so themselves, the judge's do not."""
+    """Return what staff should do about a doubt, or "" if its reason says so already."""
     if topic is Topic.FILES and "autograder settle" not in reason:
         return "Look at their files. Grade a corrected copy, or give the points yourself."
     is_from_judge = bool(grade.work and grade.work.doubts.get(topic) == reason)

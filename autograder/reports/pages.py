@@ -12,7 +12,7 @@ from autograder.reports.feedback import MANY_ITEMS, Feedback, result_of
 from autograder.reports.mistakes import Mistakes
 from autograder.reports.overview import Overview
 from autograder.reports.pairs import Comparison, compare, texts_of, works_of
-from autograder.reports.rendering import assignment_environment
+from autograder.reports.rendering import page_renderer
 from autograder.reports.similarity import REFERENCE, Pair, Similarity
 from autograder.store.folder import Store
 from autograder.store.records import PairVerdict, Result
@@ -22,6 +22,8 @@ MAX_PAIRS = 20  # shown side by side; the rest are listed
 
 @dataclass
 class ListedPair:
+    """A similar pair as the class page lists it."""
+
     pair: Pair
     is_identical: bool  # in every graded file, comments included
     verdict: PairVerdict | None
@@ -33,7 +35,7 @@ class ListedPair:
 
 
 class ClassPage:
-    """Takes in one result at a time, so that a large class needs little memory."""
+    """Makes the class page. It takes one result at a time, so a large class needs little memory."""
 
     def __init__(self, assignment: Assignment, grades: list[Grade], store: Store) -> None:
         self.assignment = assignment
@@ -43,19 +45,21 @@ class ClassPage:
         self.similarity = Similarity(stubs, assignment.reference())
         self.mistakes = Mistakes()
         self.counted: set[str] = set()  # partners' one piece of work is counted once
-        self.digests: dict[str, str] = {}
+        self.digests: dict[str, str] = {}  # of each student's files, to find identical ones
 
     def add(self, grade: Grade, result: Result) -> None:
-        if grade.work_name not in self.counted:
-            self.counted.add(grade.work_name)
-            self.mistakes.add(grade.student, result)
-            self.similarity.add(grade.student, result.sources)
-            self.digests[grade.student] = digest(chain(*sorted(texts_of(result).items())))
+        if grade.work_name in self.counted:
+            return
+        self.counted.add(grade.work_name)
+        self.mistakes.add(grade.student, result)
+        self.similarity.add(grade.student, result.sources)
+        names_and_texts = sorted(texts_of(result).items())
+        self.digests[grade.student] = digest(chain.from_iterable(names_and_texts))
 
     def render(self, notes: list[str]) -> str:
         assignment = self.assignment
-        template = assignment_environment(assignment).get_template("index.html")
-        return template.render(
+        render_page = page_renderer(assignment, "index.html")
+        return render_page(
             grades=self.grades,
             notes=notes,
             overview=Overview(assignment.id, assignment.spec, self.grades),
@@ -65,21 +69,23 @@ class ClassPage:
         )
 
     def _pairs(self) -> list[ListedPair]:
-        """Those that need a person come first, and among them the identical ones."""
-        names, verdicts = GradeFinder(self.grades), Rulings(self.store.rulings.read()).verdicts
+        """Return the similar pairs: first those that need a person, and of them the identical."""
+        names = GradeFinder(self.grades)
+        verdicts = Rulings(self.store.rulings.read()).verdicts
         listed = []
         for pair in self.similarity.pairs():
             is_identical = self.digests[pair.first] == self.digests.get(pair.second)
             listed.append(ListedPair(pair, is_identical, verdicts.get(works_of(pair, names))))
         listed.sort(key=lambda each: (not each.needs_person, not each.is_identical))
         for each in listed[:MAX_PAIRS]:
-            first, second = (self._texts(n, names) for n in (each.pair.first, each.pair.second))
+            first = self._texts(each.pair.first, names)
+            second = self._texts(each.pair.second, names)
             each.comparison = compare(self.similarity, first, second)
         return listed
 
     def _texts(self, name: str, names: GradeFinder) -> dict[str, str]:
         grade = None if name == REFERENCE else names.find(name)
-        result = grade and result_of(grade, self.store)
+        result = result_of(grade, self.store) if grade else None
         return texts_of(result) if result else self.assignment.reference()
 
 
@@ -90,7 +96,8 @@ def write_pages(
     current = {store.feedback_page(grade.student) for grade in grades}
     for stale in set(store.feedback_folder.glob("*.html")) - current:
         stale.unlink()
-    feedback, class_page = Feedback(assignment), ClassPage(assignment, grades, store)
+    feedback = Feedback(assignment)
+    class_page = ClassPage(assignment, grades, store)
     for grade in grades:
         if result := feedback.write(grade, store):
             class_page.add(grade, result)

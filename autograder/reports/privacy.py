@@ -1,4 +1,4 @@
-"""Takes out of a result what its student may not see. The pages for students get only the rest."""
+"""Removes from a result what its student may not see."""
 
 import builtins
 
@@ -13,7 +13,7 @@ SECRET_REVIEW = "A hidden check could not be judged automatically."
 
 
 def without_secrets(result: Result) -> Result:
-    """Of each secret check, only the title and whether it passed."""
+    """Return the result with only the title of each secret check, and whether it passed."""
     if not any(o.secret for graded in result.items.values() for o in graded.outcomes):
         return result
     items = {id: _item_without_secrets(graded) for id, graded in result.items.items()}
@@ -21,7 +21,7 @@ def without_secrets(result: Result) -> Result:
 
 
 def public_part(result: Result) -> Result:
-    """The result as far as the public checks go. An item that has none is left out."""
+    """Return the result of the public checks alone. An item that has none is left out."""
     items = {}
     result = without_secrets(result)
     for id, graded in result.items.items():
@@ -37,12 +37,12 @@ def public_part(result: Result) -> Result:
 def _item_without_secrets(graded: ItemResult) -> ItemResult:
     if not any(outcome.secret and outcome.problem for outcome in graded.outcomes):
         return graded
-    outcomes = [_bare(o) if o.secret else o for o in graded.outcomes]
+    outcomes = [_without_details(o) if o.secret else o for o in graded.outcomes]
     # The reason for a review may quote a check's values.
     return replace(graded, outcomes=outcomes, review=SECRET_REVIEW if graded.review else "")
 
 
-def _bare(outcome: Outcome) -> Outcome:
+def _without_details(outcome: Outcome) -> Outcome:
     if outcome.problem is None:
         return outcome
     problem = Problem("unsure" if outcome.problem.undecided else "wrong", SECRET_FAILS)
@@ -50,6 +50,6 @@ def _bare(outcome: Outcome) -> Outcome:
 
 
 def _without_message(error: Error) -> Error:
-    """A line may have failed on a secret check's input, and its error may quote that input."""
+    """Remove an error's message, which may quote the input of a secret check."""
     kind = error.type if hasattr(builtins, error.type) else "Exception"
     return Error(kind, "", file=error.file, line=error.line)

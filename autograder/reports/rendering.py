@@ -3,6 +3,8 @@
 import base64
 import io
 import zipfile
+from collections.abc import Callable
+from functools import cache, partial
 from itertools import chain
 from typing import Any
 from urllib.parse import quote
@@ -21,7 +23,7 @@ from autograder.store.records import STYLE
 
 
 def environment(*packages: str) -> jinja2.Environment:
-    """The shared templates, and those in the `templates` folder of each of `packages`."""
+    """Load the shared templates, and those in the `templates` folder of each of `packages`."""
     loaders = [jinja2.PackageLoader(name) for name in (*packages, "autograder.reports")]
     templates = jinja2.Environment(
         loader=jinja2.ChoiceLoader(loaders),
@@ -30,36 +32,48 @@ def environment(*packages: str) -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
         auto_reload=False,
+        optimized=False,  # optimizing takes longer than it saves
     )
     filters: dict[str, Any] = {
-        "against": excerpts.against,
+        "mark_difference": excerpts.mark_difference,
         "counted": counted,
         "isolate": excerpts.isolate,
         "number": cell,
         "page": lambda name: quote(file_name(name)),
+        "percent": lambda share: f"{round(100 * share)}%",
         "search_text": search_text,
         "signed": explanations.signed,
-        "state": state,
+        "state": score_state,
         "status": status_of,
         "with_code": excerpts.with_code,
         "zip_address": zip_address,
     }
     templates.filters |= filters
-    templates.globals |= {"REFERENCE": REFERENCE, "place": place, "excerpt": excerpts.excerpt}
-    templates.globals |= {"explain": explanations, "STYLE": STYLE}
+    templates.globals |= {
+        "REFERENCE": REFERENCE,
+        "STYLE": STYLE,
+        "explain": explanations,
+        "place": place,
+    }
     return templates
 
 
-def assignment_environment(assignment: Assignment) -> jinja2.Environment:
-    """The shared templates, for the static pages of one assignment."""
-    templates = environment()
-    templates.globals |= {"spec": assignment.spec, "id": assignment.id}
-    templates.globals |= {"datasets": assignment.datasets()}
-    return templates
+def page_renderer(assignment: Assignment, name: str) -> Callable[..., str]:
+    """Return a function that renders a static page, and gives it the assignment's details."""
+    template = _static_environment().get_template(name)
+    return partial(
+        template.render, spec=assignment.spec, id=assignment.id, datasets=assignment.datasets()
+    )
+
+
+@cache
+def _static_environment() -> jinja2.Environment:
+    """Return the one environment for all static pages, so that each template is compiled once."""
+    return environment()
 
 
 def zip_address(files: dict[str, str]) -> str:
-    """A link that holds a zip of some files. The same files always give the same link."""
+    """Return a data URL that holds a zip of the files. The same files give the same URL."""
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
         for name, text in files.items():
@@ -67,8 +81,8 @@ def zip_address(files: dict[str, str]) -> str:
     return "data:application/zip;base64," + base64.b64encode(buffer.getvalue()).decode()
 
 
-def state(points: float | None, out_of: float) -> str:
-    """The CSS class for a score."""
+def score_state(points: float | None, out_of: float) -> str:
+    """Return "full", "part", "zero" or "open" (not known yet). Each is also a CSS class."""
     if points is None:
         return "open"
     if points >= out_of:
@@ -77,18 +91,19 @@ def state(points: float | None, out_of: float) -> str:
 
 
 def status_of(grade: Grade) -> str:
-    """The status as pages show it. An excused student is not missing."""
+    """Return the status as pages show it. An excused student is not missing."""
     return "excused" if grade.excused else grade.status
 
 
 def search_text(grade: Grade) -> str:
-    """Every name and id by which staff may look for a student, and the status, one a line."""
+    """Return the names, ids and status by which staff can find a student, one on each line."""
     texts = [grade.student, grade.team, status_of(grade), "late" if grade.days_late else ""]
     if person := grade.person:
         texts += [person.name, *person.ids, person.group]
     for row in grade.participants:
         texts += [row.name, row.number, *row.ids, row.group]
-    if (enrolled := grade.enrolled) and not enrolled.is_anonymous:
+    enrolled = grade.enrolled
+    if enrolled and not enrolled.is_anonymous:
         texts += [enrolled.name, enrolled.user, *enrolled.ids, enrolled.team]
     if grade.own:
         sender = grade.own.sender

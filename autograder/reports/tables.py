@@ -1,4 +1,4 @@
-"""Spreadsheets. Text from users stays text in them."""
+"""Writes spreadsheets, in which text from users cannot act as a formula."""
 
 import csv
 import io
@@ -13,7 +13,7 @@ Cell = str | float | None
 
 
 def cell(value: Cell) -> str:
-    """A value for a spreadsheet. Text that would be taken for a formula gets a quote mark."""
+    """Return a value as a cell's text. Text that looks like a formula gets a quote mark first."""
     if isinstance(value, str):
         is_formula = value.lstrip().startswith(("=", "+", "-", "@")) and value != "-"
         return "'" + value if is_formula else value
@@ -32,6 +32,7 @@ def write_text_csv(path: Path, rows: Iterable[Iterable[str]], for_spreadsheet: b
 
 
 def write_grades(path: Path, grades: list[Grade], spec: Spec) -> None:
+    """Write grades.csv, with a row for each student and a column for each item."""
     header = ["student", "status", "auto", "total", "max", *(i.id for i in spec.items), "reason"]
     rows: list[list[Cell]] = [
         [g.student, g.status, g.auto, g.total, spec.points, *g.points.values(), g.reason]

@@ -14,10 +14,12 @@ MAX_LISTED = 8
 
 
 def summary(grades: list[Grade], class_page: Path) -> list[str]:
+    """Return the count of each status, and the first few students who need attention."""
     counts = Counter(grade.status for grade in grades)
     statuses = ", ".join(f"{count} {status}" for status, count in counts.most_common())
     lines = [f"{len(grades)} students: {statuses}." if grades else "There are no students."]
-    urgent = [g for status in ("error", "review") for g in grades if g.status == status]
+    urgent = [g for g in grades if g.status == "error"]
+    urgent += [g for g in grades if g.status == "review"]
     noted = [g for g in grades if g.notes and g.status not in ("error", "review")]
     for group in (urgent, noted):
         lines += [f"  {g.status:<8}{g.student}: {g.reason[:300]}" for g in group[:MAX_LISTED]]
@@ -31,10 +33,11 @@ def scores_of(grades: list[Grade]) -> Scores:
 
 
 def changes(before: Scores | None, grades: list[Grade]) -> list[str]:
-    """Whose scores differ from those of the last report."""
+    """Return a line for each student whose scores differ from those of the last report."""
     if before is None:
         return []
-    now, lines = scores_of(grades), []
+    now = scores_of(grades)
+    lines = []
     for student, scores in now.items():
         old = before.get(student)
         if old is None:
@@ -51,7 +54,7 @@ def changes(before: Scores | None, grades: list[Grade]) -> list[str]:
 
 
 def failures(grade: Grade, result: Result | None, marks: list[Mark], spec: Spec) -> list[str]:
-    """One student's grade in detail, with every mark that they were ever given."""
+    """Describe one student's grade in detail, with every mark that they were ever given."""
     total = cell(grade.total) or "?"
     lines = [f"{grade.student}: {grade.status}, {total} of {spec.points:g}. {grade.reason}\n"]
     if result:
@@ -63,10 +66,15 @@ def failures(grade: Grade, result: Result | None, marks: list[Mark], spec: Spec)
                 lines.append(describe_item(name, graded, files))
         if result.unused:
             lines.append(f"Handed in, but not used: {', '.join(result.unused)}")
-    for mark in marks:
-        given = " ".join(filter(None, [mark.item, cell(mark.points), mark.comment]))
-        if mark.full or mark.deductions:
-            given += f" ({'full marks, ' if mark.full else ''}deductions: {len(mark.deductions)})"
-        state = " (withdrawn)" if mark.withdrawn else ""
-        lines.append(f"{mark.time:%Y-%m-%d %H:%M} UTC, {mark.author}: {given}{state}")
-    return lines
+    return lines + [_describe_mark(mark) for mark in marks]
+
+
+def _describe_mark(mark: Mark) -> str:
+    text = " ".join(filter(None, [mark.item, cell(mark.points), mark.comment]))
+    if mark.full:
+        text += f" (full marks, deductions: {len(mark.deductions)})"
+    elif mark.deductions:
+        text += f" (deductions: {len(mark.deductions)})"
+    if mark.withdrawn:
+        text += " (withdrawn)"
+    return f"{mark.time:%Y-%m-%d %H:%M} UTC, {mark.author}: {text}"

@@ -88,7 +88,7 @@ def test_a_known_penalty_is_taken_from_the_score_so_far():
 
 def test_a_penalty_that_is_not_known_yet_is_announced():
     text = words(page({"code": HALF}, mark("essay", 5), doubts={Topic.TIME: "No time."}))
-    assert "not yet known whether a late penalty applies" in text and "marked ?" not in text
+    assert "not yet known whether a late penalty applies" in text and "question mark" not in text
 
 
 @pytest.mark.parametrize(
@@ -111,7 +111,9 @@ def test_slip_days_and_penalties_that_others_take(fields, sentence):
 def test_an_item_that_staff_raised_to_full_marks_needs_no_fixing():
     text = words(page({"code": HALF}, mark("code", 10)))
     assert "What to fix" not in text and "The checks gave 5." in text
-    assert "The course staff made it 7." in words(page({"code": HALF}, mark("code", 7)), ".card")
+    assert "The course staff changed it to 7." in words(
+        page({"code": HALF}, mark("code", 7)), ".card"
+    )
 
 
 def test_nothing_waits_for_a_person_once_the_total_is_set():

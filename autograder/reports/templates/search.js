@@ -1,7 +1,7 @@
 // Finds people by name or id, for the `search_box` macro.
 // The box hides each element inside its target whose `data-search` lacks a word that was typed.
 (() => {
-  // Letters that keyboards and registers write in more than one way, and that Unicode keeps apart.
+  // Letters that keyboards and class lists write in more than one way, and that Unicode keeps apart.
   const SAME_LETTER = {
     "ß": "ss", "æ": "ae", "œ": "oe", "ø": "o", "ł": "l", "đ": "d", "ð": "d", "þ": "th",
     "ı": "i", "ħ": "h", "ə": "e", "ς": "σ",
@@ -15,11 +15,13 @@
   const IGNORED = /[\p{M}\p{Cf}\u0640\u0621'’`ʻʼ]/gu;
   const ARABIC_DIGIT = /[\u0660-\u0669\u06f0-\u06f9]/g;
 
+  // In both ranges of digits, the last hexadecimal place of the code is the digit's value.
+  const digitValue = digit => digit.charCodeAt(0) % 16;
   const replaceLetters = (text, table) => [...text].map(letter => table[letter] ?? letter).join("");
 
   function words(text) {
     const plain = text.normalize("NFKD").toLowerCase().replace(IGNORED, "");
-    const withDigits = plain.replace(ARABIC_DIGIT, digit => digit.charCodeAt(0) % 16);
+    const withDigits = plain.replace(ARABIC_DIGIT, digitValue);
     return replaceLetters(withDigits, SAME_LETTER).match(/[\p{L}\p{N}]+/gu) ?? [];
   }
 

@@ -2,18 +2,22 @@
 (() => {
   const table = document.getElementById("class");
   const headers = [...table.tHead.rows[0].cells];
+  const compareNumbers = (a, b) => parseFloat(a) - parseFloat(b);
+  const compareTexts = new Intl.Collator(undefined, {numeric: true}).compare;
 
   function sort(column, direction) {
     for (const header of headers) header.ariaSort = null;
     headers[column].ariaSort = direction;
     const sign = direction === "ascending" ? 1 : -1;
     const isNumber = headers[column].classList.contains("n");
-    const order = isNumber ? (a, b) => parseFloat(a) - parseFloat(b) : new Intl.Collator(undefined, {numeric: true}).compare;
+    const compare = isNumber ? compareNumbers : compareTexts;
     const rows = [...table.tBodies[0].rows].map(row => ({row, text: row.cells[column].textContent.trim()}));
     // An unknown score is not a low one: it goes last either way.
-    rows.sort((a, b) => !a.text - !b.text || sign * order(a.text, b.text));
+    const known = rows.filter(each => each.text);
+    const unknown = rows.filter(each => !each.text);
+    known.sort((a, b) => sign * compare(a.text, b.text));
     table.tBodies[0].replaceChildren();  // moving rows within a large table is slow
-    table.tBodies[0].append(...rows.map(each => each.row));
+    table.tBodies[0].append(...[...known, ...unknown].map(each => each.row));
   }
 
   table.tHead.addEventListener("click", event => {
