@@ -97,6 +97,7 @@ def _is_header(labels: list[str]) -> bool:
 
 
 def _read(path: Path, id: str, all_ids: list[str]) -> Roster:
+    """Read one roster file for the assignment `id`. `all_ids` are the course's assignments."""
     sheet = read_sheet(path, _is_header, "a `name` column")
     names = _NameColumns(sheet)
     id_columns = [sheet.column(name) for name in (*IDS, *EMAILS)]

@@ -95,6 +95,7 @@ def read_term(course: Course) -> Term:
 
 
 def _read(course: Course) -> tuple[dict[str, Rules], Term]:
+    """Read and check the whole file. Return the rules by assignment, and those of the term."""
     path = _find(course)
     if path is None:
         return {}, Term()

@@ -95,7 +95,10 @@ def _checked(source: Path, assignment: Assignment, entries: list[Entry]) -> Open
     """Group the entries by student. Refuse a download that is empty or for another assignment."""
     grouped = deliveries(entries, assignment.id, assignment.spec, source.is_file())
     if not grouped:
-        raise UsageError(f"{source} holds no submissions: expected a folder or zip per student.")
+        raise UsageError(
+            f"{source} holds no submissions. Name the LMS's zip, or a folder that has a folder or "
+            "zip for each student."
+        )
     download = OpenDownload(source, assignment.spec, grouped)
     refuse_other_assignment(download, assignment)
     return download

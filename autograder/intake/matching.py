@@ -11,7 +11,13 @@ from autograder.intake.contents import Contents
 from autograder.intake.expected import Expected
 from autograder.intake.modules import Modules
 from autograder.intake.names import CODE, ends_with, has_name, stem
-from autograder.intake.submission import Submission
+from autograder.intake.submission import (
+    ASK_FOR_CODE,
+    CHECK_FAILURES,
+    HAND_IN_AGAIN,
+    LOOK_AT_FILES,
+    Submission,
+)
 
 
 class Matcher:
@@ -197,9 +203,13 @@ class Match:
             self.used |= companions.used
             left = [path for path in self.contents.others if not expected.is_from_course(path)]
             if needed := [path for path in left if companions.references.names(path)]:
-                result.doubt = f"The code may need {needed[0]}, which was too large or not stored."
+                result.doubt = (
+                    f"The code may need {needed[0]}, which was too large or not stored. "
+                    f"{CHECK_FAILURES}"
+                )
         if self.contents.problems:
-            result.doubt = f"Some of the work may be unread. {self.contents.problems[0]}."
+            problem = self.contents.problems[0]
+            result.doubt = f"Some of the work may be unread. {problem}. {CHECK_FAILURES}"
         result.unused = [path for path in self.own if path not in self.used]
         result.unused += [p for p in self.contents.others if not self._is_handed_back(p)]
 
@@ -211,11 +221,12 @@ class Match:
             if work and (work.is_started or work.path in self.chosen):
                 continue
             if self.contents.problems:
-                reason = f"There is no usable {target.name}. {self.contents.problems[0]}."
-                result.absent[target.name] = reason
+                result.absent[target.name] = self._why_unusable(target.name)
             elif found := ", ".join(self._may_hold(target)):
                 state = "No task is written in" if work else "There is no"
-                result.absent[target.name] = f"{state} {target.name}. Found: {found}."
+                result.absent[target.name] = (
+                    f"{state} {target.name}. Found: {found}. {LOOK_AT_FILES}"
+                )
             elif not work:
                 result.assumed.append(f"{target.name} was not handed in.")
         if self.work.keys() <= result.absent.keys():
@@ -226,7 +237,10 @@ class Match:
         if self.result.absent:
             self.result.review = next(iter(self.result.absent.values()))
         elif found := ", ".join([*self.contents.files, *self.contents.others]):
-            self.result.review = f"{otherwise} Found: {found}."
+            self.result.review = f"{otherwise} Found: {found}. {ASK_FOR_CODE}"
+
+    def _why_unusable(self, name: str) -> str:
+        return f"There is no usable {name}. {self.contents.problems[0]}. {HAND_IN_AGAIN}"
 
     def _may_hold(self, target: Target) -> list[str]:
         """The files in which a person should look for work that was not found."""

@@ -10,7 +10,7 @@ from autograder.intake.candidates import Candidate, Target
 from autograder.intake.contents import Contents
 from autograder.intake.matching import Match, Matcher
 from autograder.intake.names import has_name
-from autograder.intake.submission import Submission
+from autograder.intake.submission import LOOK_AT_FILES, Submission
 
 MIN_KNOWN = 0.3  # the share of the released cells that a notebook under another name must have
 
@@ -132,9 +132,10 @@ class _NotebookMatch(Match):
             manual = (i for i in self.expected.spec.items if i.manual and i.file == name)
             result.answers |= {item.id: "" for item in manual}
             if self.contents.problems:
-                result.absent[name] = f"There is no usable {name}. {self.contents.problems[0]}."
+                result.absent[name] = self._why_unusable(name)
             elif unknown:
-                result.absent[name] = f"There is no {name}. Found: {', '.join(unknown)}."
+                found = ", ".join(unknown)
+                result.absent[name] = f"There is no {name}. Found: {found}. {LOOK_AT_FILES}"
             else:
                 result.assumed.append(f"{name} was not handed in.")
         if not self.work:

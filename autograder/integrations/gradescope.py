@@ -127,6 +127,8 @@ def _test(
     if public.problems or not hidden_failures:
         files = {name: text.encode() for name, text in sources.items()}
         test["output"] = describe_item(item.id, public, files)
-    if hidden_failures:
+    if hidden_failures == 1:
+        test["output"] += "1 hidden check fails."
+    elif hidden_failures:
         test["output"] += f"{hidden_failures} hidden checks fail."
     return test

@@ -51,7 +51,7 @@ class Worksheet:
 
     def __init__(self, sheet: Sheet, sender_names: Collection[str]) -> None:
         self.sheet, self.rows = sheet, sheet.rows
-        self.identifier = sheet.column("identifier", "id") or 0
+        self.identifier = sheet.column("identifier", "id") or 0  # or else the first column
         for row in self.rows:
             if not IDENTIFIER.fullmatch(row.text(self.identifier)):
                 raise row.error(
@@ -59,6 +59,7 @@ class Worksheet:
                     "Keep the rows and the order of columns as Moodle wrote them."
                 )
         self.is_on_scale = sheet.column("scale", "skala") is not None
+        # The grade is found first, and the columns before it by their distance from it.
         self.grade = self._grade_column()
         self.maximum = self._column(("maximum grade", "bestwertung"), self.grade + 1)
         self.group = self._column(GROUPS, self._group_column(sender_names))
@@ -70,6 +71,7 @@ class Worksheet:
         self.name = self._column(NAMES, second if has_names else None)
         self.ids = [self.email, *(sheet.column(name) for name in IDS if name != "id")]
 
+        # After the maximum come one or two columns of times. The last is the grade's.
         after_maximum = range(self.grade + 2, len(sheet.header))
         times = [n for n in after_maximum if self._holds_dates(n, blank="-")]
         self.submitted_at = self._column(SUBMISSION_TIMES, times[0] if len(times) > 1 else None)

@@ -100,6 +100,7 @@ class _Writer:
         return graded_cells(self.released.cells, self.answers, handed_in, result, self.name)
 
     def _set_scores(self, graded: Any, grade: Grade, student: str) -> None:
+        """Set the score of each cell, and a late penalty that makes the total equal the kit's."""
         bonus = {item.id for item in self.assignment.spec.items if item.bonus}
         in_cells = 0.0
         for cell in graded.grades:

@@ -121,6 +121,7 @@ class Autograde:
         return total
 
     def _write_student(self, submission: Any, grade: Grade) -> None:
+        """Write one student's scores, comments and folder in `autograded/`."""
         work = grade.work
         result = self.store.result(work.student, work.attempt.id) if work else None
         result = without_secrets(result or Result(student="", attempt="", key=""))

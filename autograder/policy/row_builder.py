@@ -144,6 +144,7 @@ class RowBuilder:
     def _add_work(
         self, work: Work, participants: list[Participant], moodle_hides_names: bool
     ) -> None:
+        """Add the rows for one submission, by the best evidence of whose it is."""
         sender = work.sender
         team = sender.name if is_team(sender, participants) else ""
         group = self.people.group(sender.name)

@@ -39,7 +39,10 @@ def add_items(draft: Draft, found: list[Found], usual: str, shown: set[str]) -> 
             "Run pytest there to see why."
         )
     if all(test.refusal for test in found):
-        raise UsageError(f"None of the tests can run here. Of the first, {found[0].refusal}.")
+        raise UsageError(
+            f"None of the tests can run here. The first is at {found[0].place}, and "
+            f"{found[0].refusal}. Correct that, then grade again."
+        )
     found = sorted(found, key=_by_number)
     program = _program(draft.home, files)
     uses = [definitions_named(test.names, program, files) for test in found]

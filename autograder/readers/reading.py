@@ -114,7 +114,9 @@ def note_submissions(origin: Origin, id: str, submissions: Path, out: Path) -> N
     """Learn from a download which files are the students'."""
     source, path = submissions.resolve(), Path(origin.path)
     if path.is_relative_to(source) and origin.kind == "tests":
-        raise UsageError(f"The tests lie inside {submissions}. Name the submissions alone.")
+        raise UsageError(
+            f"The tests lie inside {submissions}. Name a folder that has only the submissions."
+        )
     if source.is_relative_to(path.parent) and str(source) not in origin.not_tests:
         origin.not_tests = [*origin.not_tests, str(source)]
     folder = path if path.is_dir() else path.parent
@@ -142,5 +144,5 @@ def _summary(draft: Draft) -> list[str]:
         line += f" and {counted(manual, 'answer')} for a person to mark"
     lines = [f"{line}, worth {counted(spec.points, 'point')}."]
     if not reading.has_solution and reading.origin.kind == "tests":
-        lines.append("With --solution, a mistake would cost points only in its own tests.")
+        lines.append("Add --solution DIR, so that a mistake costs points only in its own tests.")
     return lines

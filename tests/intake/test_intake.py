@@ -111,7 +111,9 @@ def test_the_work_is_found(tmp_path, case):
 def test_what_cannot_be_told_is_review_with_its_cause(tmp_path, monkeypatch, case):
     monkeypatch.setattr(archives.Unpacker, "budget", 2**22)
     files, cause = UNSURE[case]
-    assert cause in match(tmp_path, files).review
+    found = match(tmp_path, files)
+    assert cause in found.review
+    assert found.needs_file_choice or "by hand" in found.review  # it says what to do next
 
 
 @given(st.integers(0, 400), st.binary(min_size=1, max_size=4), st.sampled_from([zipped, tarred]))

@@ -175,6 +175,7 @@ class Canvas(Lms):
         }
 
     def _standing(self, row: replies.Submission) -> Standing:
+        """Convert one submission from Canvas's form to the kit's."""
         user, group = row.user or replies.User(), row.group or replies.Group()
         student = Enrolled(
             system="Canvas",
@@ -261,6 +262,7 @@ def _share_work(team: list[Standing]) -> None:
 
 
 def _read_comments_and_lateness(standing: Standing, row: replies.Submission) -> None:
+    """Fill in the kit's last page, whether the work is late, and whether staff waived that."""
     comments = sorted(row.submission_comments or [], key=lambda comment: comment.id)
     text = "\n".join(each.comment or "" for each in comments if each.author_id != row.user_id)
     if row.submission_comments is not None:

@@ -177,6 +177,7 @@ class _Guard(HTTPAdapter):
         return with_retries(lambda: self._once(request, host, options))
 
     def _once(self, request: Any, host: str, options: dict[str, Any]) -> requests.Response:
+        """Send a request once. Raise `TryAgain` after a failure that may be temporary."""
         # Canvas's PUT adds a comment, and may have done so although it then failed.
         tries = 1 if request.method == "PUT" else MAX_TRIES
         try:

@@ -230,6 +230,7 @@ class Moodle(Lms):
         return reply.assignments[0] if reply.assignments else replies.Lists()
 
     def _standing(self, person: replies.Participant, flags: replies.Flags) -> Standing:
+        """Convert one participant from Moodle's form to the kit's, without work or grade."""
         student = Enrolled(
             system="Moodle",
             user=str(person.id),

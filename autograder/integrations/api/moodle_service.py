@@ -89,6 +89,7 @@ class Service:
         raise file.did_not_arrive(status)
 
     def _post(self, script: str, what: str, data: dict[str, Any], files: Any = None) -> Any:
+        """Send one request and return its JSON. `what` names it in error messages."""
         url = f"{self.connection.site}/webservice/{script}"
         # The token is in the body, which a redirect would carry along.
         response = self.connection.post(url, data=data, files=files, allow_redirects=False)
