@@ -12,7 +12,7 @@ from autograder.intake.layouts import Sender
 from autograder.integrations.api.addresses import Address, connect, read_address
 from autograder.integrations.api.connection import Failed, in_parallel
 from autograder.integrations.api.fetching import fetch
-from autograder.integrations.api.lms import Lms, Progress, Standing
+from autograder.integrations.api.lms import Lms, Progress, Snapshot
 from autograder.policy.attempts import last_pull
 from autograder.policy.pulled_names import give_names
 from autograder.store.folder import Store
@@ -36,8 +36,8 @@ def pull(
     """Store the class list and the new work. Files that have arrived are kept if it fails."""
     store.check_owner()
     lms = connect(_address(url, store), timeout)
-    standings = read_class(lms, store)
-    if not standings:
+    snapshots = read_class(lms, store)
+    if not snapshots:
         raise UsageError(
             f"{lms.system} lists no students at {lms.url} for the token's owner. Check the "
             "address, and that the token belongs to a teacher of that course."
@@ -45,14 +45,14 @@ def pull(
     with store.locked(create=True):
         records = Records(assignment, store)
         before = records.pulled.students if records.pulled else []
-        students = [standing.student for standing in standings]
-        for standing in standings:
-            standing.student.stamp = standing.stamp
+        students = [snapshot.student for snapshot in snapshots]
+        for snapshot in snapshots:
+            snapshot.student.stamp = snapshot.stamp
         give_names(students, before, records.histories())
         lms.add_deadlines([student for student in students if student.stamp], progress)
 
         download = records.new_download(lms.url)
-        problems = _download_work(records, lms, _new_work(standings, before), download, progress)
+        problems = _download_work(records, lms, _new_work(snapshots, before), download, progress)
         for student in students:
             student.problem = problems.get(student.work) or student.problem
         everyone = sorted(students + _who_left(students, before), key=lambda each: each.user)
@@ -63,26 +63,26 @@ def pull(
         return _report(records, lms, students, download)
 
 
-def read_class(lms: Lms, store: Store) -> list[Standing]:
+def read_class(lms: Lms, store: Store) -> list[Snapshot]:
     """Read the class from the LMS.
 
     In Canvas, a teacher excuses lateness with the status None. `push` sets the same status to
     prevent a second penalty, and then it must not count as an excuse.
     """
-    standings = lms.standings()
+    snapshots = lms.snapshots()
     pushed = store.pushed(lms.url)
-    cleared = [each for each in standings if each.late_status == "none"]
+    cleared = [each for each in snapshots if each.late_status == "none"]
     not_excused = set()
-    for standing in cleared:
-        student = standing.student
+    for snapshot in cleared:
+        student = snapshot.student
         record = pushed.get(student.user)
-        was_cleared_by_push = record and record.cleared_late == standing.time
+        was_cleared_by_push = record and record.cleared_late == snapshot.time
         if was_cleared_by_push or not student.is_lateness_waived:
             not_excused.add(student.owner)
-    for standing in cleared:
-        if standing.student.owner in not_excused:
-            standing.student.is_lateness_waived = False
-    return standings
+    for snapshot in cleared:
+        if snapshot.student.owner in not_excused:
+            snapshot.student.is_lateness_waived = False
+    return snapshots
 
 
 def _address(url: str, store: Store) -> Address:
@@ -109,31 +109,31 @@ def _address(url: str, store: Store) -> Address:
     )
 
 
-def _new_work(standings: list[Standing], before: list[Enrolled]) -> list[Standing]:
+def _new_work(snapshots: list[Snapshot], before: list[Enrolled]) -> list[Snapshot]:
     """Return one student for each submission that has not been downloaded yet."""
     downloaded = {(each.work, each.stamp) for each in before if not each.problem}
     by_work = {
-        standing.student.work: standing
-        for standing in standings
-        if standing.files and (standing.student.work, standing.stamp) not in downloaded
+        snapshot.student.work: snapshot
+        for snapshot in snapshots
+        if snapshot.files and (snapshot.student.work, snapshot.stamp) not in downloaded
     }
     return list(by_work.values())
 
 
 def _download_work(
-    records: Records, lms: Lms, new: list[Standing], download: Download, progress: Progress
+    records: Records, lms: Lms, new: list[Snapshot], download: Download, progress: Progress
 ) -> dict[str, str]:
     """Add the new work to `download`. Returns the reason for each that failed, by its name."""
     spec, folder = records.assignment.spec, records.store.pulled_folder
     opened = OpenDownload(Path(lms.title or lms.system), spec, {})
     names, problems = {}, {}
-    fetched = in_parallel(lambda standing: fetch(lms, standing, folder, spec), new)
-    for standing, entries in progress("Downloading", fetched, len(new)):
-        student = standing.student
+    fetched = in_parallel(lambda snapshot: fetch(lms, snapshot, folder, spec), new)
+    for snapshot, entries in progress("Downloading", fetched, len(new)):
+        student = snapshot.student
         if isinstance(entries, Failed):
             problems[student.work] = str(entries)
             continue
-        sender = Sender(student.team or student.name, number=student.owner, time=standing.time)
+        sender = Sender(student.team or student.name, number=student.owner, time=snapshot.time)
         opened.entries[sender] = entries
         names[sender] = student.work
     known = records.histories()

@@ -125,17 +125,17 @@ def _pages(
 
 def _plan(planner: Planner, store: Store, progress: Progress) -> Plan:
     """Read the class from the LMS again, and compare it with the kit's grades."""
-    standings = read_class(planner.lms, store)
+    snapshots = read_class(planner.lms, store)
     late = {grade.enrolled.user for grade in planner.pages if grade.enrolled and grade.days_late}
-    students = [each.student for each in standings if each.student.user in late]
+    students = [each.student for each in snapshots if each.student.user in late]
     planner.lms.add_deadlines(students, progress)
-    return planner.plan(standings)
+    return planner.plan(snapshots)
 
 
 def _summary(plan: Plan) -> set[tuple[object, ...]]:
     """Return the parts of a plan that staff agree to when they say yes."""
     return {
-        (each.name, each.standing.score, each.score, each.key, each.standing.is_visible)
+        (each.name, each.snapshot.score, each.score, each.key, each.snapshot.is_visible)
         for each in plan.changes
     }
 
@@ -205,14 +205,14 @@ def _preview(planner: Planner, plan: Plan, store: Store) -> list[str]:
 
 def _described(change: Change) -> str:
     """Say in a few words what one student will be sent."""
-    before = change.standing.score
+    before = change.snapshot.score
     parts = []
     if change.excuses or change.score not in (None, before):
         after = "excused" if change.excuses else cell(change.score)
         parts.append(f"{cell(before) or 'no grade'} -> {after}")
     if change.page:
         parts.append("feedback page")
-    if change.releases and not change.standing.is_visible:
+    if change.releases and not change.snapshot.is_visible:
         parts.append("release")
     if change.clears_late:
         parts.append("no penalty by Canvas")

@@ -9,7 +9,7 @@ from autograder.course.rules import Rules
 from autograder.files import digest
 from autograder.harness.spec import Spec
 from autograder.integrations.api.connection import in_parallel
-from autograder.integrations.api.lms import Change, Lms, Standing
+from autograder.integrations.api.lms import Change, Lms, Snapshot
 from autograder.integrations.exports import scaled
 from autograder.policy.deadlines import Deadlines
 from autograder.policy.grades import Grade
@@ -58,10 +58,10 @@ class Planner:
     def rules(self) -> Rules:
         return self.deadlines.rules
 
-    def plan(self, standings: list[Standing]) -> Plan:
+    def plan(self, snapshots: list[Snapshot]) -> Plan:
         """Decide what to send, given the class as the LMS has it now."""
         plan = Plan()
-        by_user = {standing.student.user: standing for standing in standings}
+        by_user = {snapshot.student.user: snapshot for snapshot in snapshots}
         row_counts = Counter(_user_of(grade) for grade in self.pages)
         wanted = self._wanted_changes(by_user, plan)
         missing = self.still_missing(list(wanted))
@@ -75,34 +75,34 @@ class Planner:
                 plan.not_sent[f"Held back, as {cause}. {OVERWRITE}"].append(change.name + detail)
             else:
                 plan.changes.append(change)
-        self._hold_back_mixed_teams(plan, standings)
-        for user, standing in by_user.items():
-            if standing.files and user not in row_counts:
-                plan.not_sent[f"Not pulled yet. {PULL_AGAIN}"].append(standing.student.name)
+        self._hold_back_mixed_teams(plan, snapshots)
+        for user, snapshot in by_user.items():
+            if snapshot.files and user not in row_counts:
+                plan.not_sent[f"Not pulled yet. {PULL_AGAIN}"].append(snapshot.student.name)
         return plan
 
-    def _wanted_changes(self, by_user: dict[str, Standing], plan: Plan) -> dict[Change, Grade]:
+    def _wanted_changes(self, by_user: dict[str, Snapshot], plan: Plan) -> dict[Change, Grade]:
         """Return what each student should have in the LMS. The others are noted in `plan`."""
         # Partners share their work, so what holds for one of them holds for all.
         why_outdated: dict[str, str] = {}
         before_deadline: set[str] = set()
         for grade in self.pages:
-            standing = by_user.get(_user_of(grade))
-            if standing is None:
+            snapshot = by_user.get(_user_of(grade))
+            if snapshot is None:
                 continue
-            if reason := self._why_outdated(grade, standing):
+            if reason := self._why_outdated(grade, snapshot):
                 why_outdated[grade.work_name] = reason
-            if self._is_too_early_for_page(grade, standing):
+            if self._is_too_early_for_page(grade, snapshot):
                 before_deadline.add(grade.work_name)
         wanted = {}
         for grade in self.pages:
-            standing = by_user.get(_user_of(grade))
-            reason = why_outdated.get(grade.work_name) or self._why_nothing_to_send(grade, standing)
+            snapshot = by_user.get(_user_of(grade))
+            reason = why_outdated.get(grade.work_name) or self._why_nothing_to_send(grade, snapshot)
             if reason:
                 plan.not_sent[reason].append(grade.student)
                 continue
-            assert standing
-            change = self._change(grade, standing, plan)
+            assert snapshot
+            change = self._change(grade, snapshot, plan)
             if change.page and grade.work_name in before_deadline:
                 change.page, change.key = None, ""
                 plan.before_deadline.append(change.name)
@@ -111,7 +111,7 @@ class Planner:
 
     def record_of(self, change: Change) -> Pushed:
         """Return the record of what earlier pushes have sent to this student."""
-        user = change.standing.student.user
+        user = change.snapshot.student.user
         return self.pushed.get(user) or Pushed(user=user, graded_at=0)
 
     def still_missing(self, changes: list[Change]) -> set[Change]:
@@ -133,38 +133,38 @@ class Planner:
         if answer is not None:
             return answer
         # The page and the grade went in one request. If the new grade is there, so is the page.
-        has_changed = len(record.scores) > 1 and change.standing.score == change.score
+        has_changed = len(record.scores) > 1 and change.snapshot.score == change.score
         return record.sending == change.key and has_changed
 
-    def _is_too_early_for_page(self, grade: Grade, standing: Standing) -> bool:
+    def _is_too_early_for_page(self, grade: Grade, snapshot: Snapshot) -> bool:
         """Return whether a deadline is still ahead. A full page shows hidden checks."""
         if self.options.public or self.options.early:
             return False
-        dues = (self.lms.due, standing.student.due, self.rules.due, self.deadlines.due_of(grade))
+        dues = (self.lms.due, snapshot.student.due, self.rules.due, self.deadlines.due_of(grade))
         return any(due > datetime.now(UTC) for due in dues if due)
 
-    def _why_outdated(self, grade: Grade, standing: Standing) -> str:
+    def _why_outdated(self, grade: Grade, snapshot: Snapshot) -> str:
         """Return why the kit's grade may be out of date, or "" if it is not."""
-        then, now = grade.enrolled, standing.student
+        then, now = grade.enrolled, snapshot.student
         system = self.lms.system
         assert then
         if now.problem:
             return f"Held back, as their work cannot be looked up ({now.problem})"
         if now.owner != then.owner:
             return f"Held back, as their group has changed since the last pull. {PULL_AGAIN}"
-        if standing.stamp != then.stamp:
+        if snapshot.stamp != then.stamp:
             return f"Held back, as they have resubmitted since the last pull. {PULL_AGAIN}"
         is_same = (now.due, now.is_lateness_waived) == (then.due, then.is_lateness_waived)
         if grade.days_late and not is_same and not self.options.public:
             return f"Held back, as their deadline in {system} has changed. {PULL_AGAIN}"
         return ""
 
-    def _why_nothing_to_send(self, grade: Grade, standing: Standing | None) -> str:
+    def _why_nothing_to_send(self, grade: Grade, snapshot: Snapshot | None) -> str:
         """Return why this student gets nothing, or "" if they get something."""
         system = self.lms.system
-        if standing is None:
+        if snapshot is None:
             return f"{UNCHANGED}, not in {system}'s class list"
-        if standing.student.excused:
+        if snapshot.student.excused:
             return f"{UNCHANGED}, excused in {system}"
         if grade.excused:
             is_by_roster = grade.person and grade.person.excused
@@ -172,20 +172,20 @@ class Planner:
             return "" if can_excuse else f"{UNCHANGED}, excused"
         if self.options.public:
             # Feedback with no grade would erase an earlier attempt's grade in Moodle's gradebook.
-            if standing.score is not None or standing.has_earlier_grade:
+            if snapshot.score is not None or snapshot.has_earlier_grade:
                 return f"{UNCHANGED}, graded in {system} already"
             if not self.pages[grade]:
                 return f"{UNCHANGED}, {'with no result' if grade.work else 'missing'}"
             return ""
         if grade.total is None:
             return f"{UNCHANGED}, {grade.status}"
-        was_cleared = standing.late_status == "none" and not standing.student.is_lateness_waived
+        was_cleared = snapshot.late_status == "none" and not snapshot.student.is_lateness_waived
         if was_cleared and grade.days_late and self.rules.lms_taking_penalty:
             return "Held back, as an earlier push cleared their status. Set it to Late in Canvas"
         return ""
 
-    def _change(self, grade: Grade, standing: Standing, plan: Plan) -> Change:
-        change = Change(grade.student, standing)
+    def _change(self, grade: Grade, snapshot: Snapshot, plan: Plan) -> Change:
+        change = Change(grade.student, snapshot)
         if grade.excused:
             change.excuses = True
             return change
@@ -193,7 +193,7 @@ class Planner:
         assert page
         change.page = page
         change.releases = self.options.release
-        change.key = digest([page.read_bytes(), str(standing.student.attempt)])[:12]
+        change.key = digest([page.read_bytes(), str(snapshot.student.attempt)])[:12]
         if self.options.public:
             return change
         assert grade.total is not None
@@ -203,39 +203,39 @@ class Planner:
         if maximum and self.lms.drops_bonus and change.score > maximum:
             plan.capped.append(f"{grade.student} had {cell(change.score)}")
             change.score = maximum
-        change.clears_late = self.rules.kit_takes_penalty and standing.is_late
+        change.clears_late = self.rules.kit_takes_penalty and snapshot.is_late
         return change
 
     def _manual_edit(self, change: Change) -> tuple[str, str] | None:
         """Return what a person did in the LMS that this change would undo, and its details."""
-        standing, record, system = change.standing, self.record_of(change), self.lms.system
+        snapshot, record, system = change.snapshot, self.record_of(change), self.lms.system
         replaceable = set(record.scores)
-        if record.attempt != standing.student.attempt and system == "Moodle":
+        if record.attempt != snapshot.student.attempt and system == "Moodle":
             replaceable = {None}  # each attempt has a grade of its own
         if not change.excuses:
             replaceable.add(change.score)
-        if standing.score not in replaceable and not self.options.public:
+        if snapshot.score not in replaceable and not self.options.public:
             ours = "excused" if change.excuses else cell(change.score)
-            detail = f" ({cell(standing.score) or 'no grade'} there, {ours} here)"
+            detail = f" ({cell(snapshot.score) or 'no grade'} there, {ours} here)"
             return f"someone has set or changed their grade in {system}", detail
-        if change.clears_late and standing.is_lateness_edited:
+        if change.clears_late and snapshot.is_lateness_edited:
             return "someone has set their days late in Canvas", ""
-        is_hidden = self.lms.has_workflow and not standing.is_visible
-        if is_hidden and standing.graded_at and record.graded_at not in (None, standing.graded_at):
+        is_hidden = self.lms.has_workflow and not snapshot.is_visible
+        if is_hidden and snapshot.graded_at and record.graded_at not in (None, snapshot.graded_at):
             return "someone has saved feedback that Moodle hides until it is released", ""
         return None
 
-    def _hold_back_mixed_teams(self, plan: Plan, standings: list[Standing]) -> None:
+    def _hold_back_mixed_teams(self, plan: Plan, snapshots: list[Snapshot]) -> None:
         """Hold back any grade that is wrong for a partner: Canvas gives it to the whole group."""
         if self.options.public:
             return
         teams = defaultdict(list)
-        for standing in standings:
-            teams[standing.grade_owner].append(standing)
-        wanted = {change.standing: change for change in plan.changes + plan.up_to_date}
+        for snapshot in snapshots:
+            teams[snapshot.grade_owner].append(snapshot)
+        wanted = {change.snapshot: change for change in plan.changes + plan.up_to_date}
         kept = []
         for change in plan.changes:
-            if cause := _harm_to_partners(change, teams[change.standing.grade_owner], wanted):
+            if cause := _harm_to_partners(change, teams[change.snapshot.grade_owner], wanted):
                 plan.not_sent[f"Held back, as {cause}"].append(change.name)
             else:
                 kept.append(change)
@@ -247,7 +247,7 @@ def _user_of(grade: Grade) -> str:
     return grade.enrolled.user if grade.enrolled else ""
 
 
-def _harm_to_partners(change: Change, team: list[Standing], wanted: dict[Standing, Change]) -> str:
+def _harm_to_partners(change: Change, team: list[Snapshot], wanted: dict[Snapshot, Change]) -> str:
     """Return what would go wrong if Canvas applied a change to the team, or "" if nothing."""
     if change.excuses:  # an excuse is for one student only
         return ""
@@ -265,11 +265,11 @@ def _harm_to_partners(change: Change, team: list[Standing], wanted: dict[Standin
 
 def _has_arrived(change: Change) -> bool:
     """Return whether the LMS has all of a change, other than its page."""
-    standing = change.standing
+    snapshot = change.snapshot
     if change.excuses:
-        return standing.student.excused
-    if change.releases and not standing.is_visible:
+        return snapshot.student.excused
+    if change.releases and not snapshot.is_visible:
         return False
-    if change.clears_late and standing.deducted:
+    if change.clears_late and snapshot.deducted:
         return False
-    return change.score is None or change.score == standing.score
+    return change.score is None or change.score == snapshot.score

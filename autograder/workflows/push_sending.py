@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from autograder.course.names import listed
 from autograder.integrations.api.connection import Failed, Unavailable, in_parallel
-from autograder.integrations.api.lms import Change, Progress, Standing
+from autograder.integrations.api.lms import Change, Progress, Snapshot
 from autograder.reports.tables import cell
 from autograder.store.folder import Store
 from autograder.store.records import Pushed
@@ -22,7 +22,7 @@ def about_earlier_attempts(changes: list[Change]) -> list[str]:
     grades = [
         f"{change.name} ({cell(change.score)})"
         for change in changes
-        if change.standing.is_earlier_attempt and change.score not in (None, change.standing.score)
+        if change.snapshot.is_earlier_attempt and change.score not in (None, change.snapshot.score)
     ]
     if not grades:
         return []
@@ -58,19 +58,19 @@ class PlanSender:
 
     def confirm(self, change: Change, has_arrived: bool) -> None:
         """Record what the LMS holds now, so that a later push can tell if a person changed it."""
-        standing, record = change.standing, self.planner.record_of(change)
+        snapshot, record = change.snapshot, self.planner.record_of(change)
         if record.graded_at is None:
-            record = replace(record, graded_at=standing.graded_at)
+            record = replace(record, graded_at=snapshot.graded_at)
         if has_arrived:
             record = replace(record, page=change.key, sending="")
             if not self.planner.options.public:
-                record = replace(record, scores=(standing.score,), attempt=standing.student.attempt)
+                record = replace(record, scores=(snapshot.score,), attempt=snapshot.student.attempt)
         self._save(record)
 
     def _send_all(self, changes: list[Change], progress: Progress) -> None:
         teams: dict[str, list[Change]] = defaultdict(list)  # those who share one grade in the LMS
         for change in changes:
-            teams[change.standing.grade_owner].append(change)
+            teams[change.snapshot.grade_owner].append(change)
         answers = in_parallel(self._send_to_team, list(teams.values()))
         for team, answer in progress("Sending", answers, len(teams)):
             if isinstance(answer, Failed):
@@ -79,11 +79,11 @@ class PlanSender:
 
     def _read_back(self, changes: list[Change]) -> set[Change]:
         """Read the class from the LMS again, and return the changes that it does not have."""
-        standings = read_class(self.planner.lms, self.store)
-        by_user = {standing.student.user: standing for standing in standings}
+        snapshots = read_class(self.planner.lms, self.store)
+        by_user = {snapshot.student.user: snapshot for snapshot in snapshots}
         for change in changes:
-            student = change.standing.student
-            change.standing = by_user.get(student.user) or Standing(student)
+            student = change.snapshot.student
+            change.snapshot = by_user.get(student.user) or Snapshot(student)
         missing = self.planner.still_missing(changes)
         for change in changes:
             self.confirm(change, has_arrived=change not in missing)
@@ -96,12 +96,12 @@ class PlanSender:
         team_scores = [change.score for change in team if change.score is not None]
         is_cleared = any(change.clears_late for change in team)
         for change in team:
-            standing, record = change.standing, self.planner.record_of(change)
+            snapshot, record = change.snapshot, self.planner.record_of(change)
             if not self.planner.options.public:
-                possible = tuple(dict.fromkeys([standing.score, change.score, *team_scores]))
-                record = replace(record, scores=possible, attempt=standing.student.attempt)
+                possible = tuple(dict.fromkeys([snapshot.score, change.score, *team_scores]))
+                record = replace(record, scores=possible, attempt=snapshot.student.attempt)
             if is_cleared:
-                record = replace(record, cleared_late=standing.time)
+                record = replace(record, cleared_late=snapshot.time)
             self._save(record)
         outage = None
         for change in team:
@@ -128,7 +128,7 @@ class PlanSender:
         by_reason: dict[str, list[str]] = defaultdict(list)
         for change in missing:
             reason = self.errors.get(change) or self._why_dropped(change)
-            score = cell(change.standing.score) or "no grade"
+            score = cell(change.snapshot.score) or "no grade"
             by_reason[reason].append(f"{change.name} has {score}")
         lines = [
             f"DID NOT ARRIVE: {listed(names, MAX_NAMES)}. {reason}"
@@ -137,7 +137,7 @@ class PlanSender:
         return [*lines, "The same command sends only what is missing."]
 
     def _why_dropped(self, change: Change) -> str:
-        if change.clears_late and change.standing.deducted:
+        if change.clears_late and change.snapshot.deducted:
             return "Canvas took a second late penalty. Set their status to None there."
         return (
             f"{self.planner.lms.system} reported no error. See whether the grade is locked or "
@@ -149,9 +149,9 @@ class PlanSender:
         for change in arrived:
             if not change.score:
                 continue
-            if change.standing.deducted:
-                deducted.append(f"{change.name} {cell(change.standing.deducted)}")
-            elif change.standing.is_late:
+            if change.snapshot.deducted:
+                deducted.append(f"{change.name} {cell(change.snapshot.deducted)}")
+            elif change.snapshot.is_late:
                 not_deducted.append(change.name)
         lines = []
         if deducted:

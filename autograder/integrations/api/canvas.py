@@ -29,7 +29,7 @@ from autograder.integrations.api.lms import (
     File,
     Lms,
     Progress,
-    Standing,
+    Snapshot,
 )
 from autograder.store.pulled import Enrolled
 
@@ -66,20 +66,20 @@ class Canvas(Lms):
         else:
             self.is_anonymous = settings.anonymize_students
 
-    def standings(self) -> list[Standing]:
+    def snapshots(self) -> list[Snapshot]:
         include = ["user", "group", "submission_comments"]
         rows = self._list(self.path, "submissions", include, replies.Submission, "user_id")
-        standings = [self._standing(row) for row in rows]
+        snapshots = [self._snapshot(row) for row in rows]
         if not self.settings.grade_group_students_individually:
             groups = self._current_groups()
-            for standing in standings:
-                standing.shares_grade = groups.get(standing.student.user, standing.student.team_id)
+            for snapshot in snapshots:
+                snapshot.shares_grade = groups.get(snapshot.student.user, snapshot.student.team_id)
         teams = defaultdict(list)
-        for standing in standings:
-            teams[standing.student.owner].append(standing)
+        for snapshot in snapshots:
+            teams[snapshot.student.owner].append(snapshot)
         for team in teams.values():
             _share_work(team)
-        return standings
+        return snapshots
 
     def add_deadlines(self, students: list[Enrolled], progress: Progress) -> None:
         """Do nothing, since Canvas's list of submissions has the deadlines already."""
@@ -102,21 +102,21 @@ class Canvas(Lms):
             raise UsageError('In the assignment in Canvas, set "Display Grade as" to "Points".')
 
     def has_page(self, change: Change) -> bool | None:
-        last_page = change.standing.last_page
+        last_page = change.snapshot.last_page
         return None if last_page is None else last_page == change.key
 
     def refuse_if_changed(self, change: Change) -> None:
-        then = change.standing
+        then = change.snapshot
         with self._explained("the submission"):
             reply = self.requester.request("GET", f"{self.path}/submissions/{then.student.user}")
-            now = self._standing(self.connection.convert(reply.json(), replies.Submission))
+            now = self._snapshot(self.connection.convert(reply.json(), replies.Submission))
         if now.student.attempt != then.student.attempt:
             raise Failed(NEW_WORK)
         if (now.score, now.student.excused) != (then.score, then.student.excused):
             raise Failed(NEW_GRADE)
 
     def send(self, change: Change) -> None:
-        path = f"{self.path}/submissions/{change.standing.student.user}"
+        path = f"{self.path}/submissions/{change.snapshot.student.user}"
         submission: dict[str, Any] = {"excuse": True} if change.excuses else {}
         if change.score is not None:
             submission["posted_grade"] = change.score
@@ -134,7 +134,7 @@ class Canvas(Lms):
             self.connection.convert(reply.json(), replies.Submission)
 
     def remarks(self, changes: list[Change]) -> list[str]:
-        seen = len([change for change in changes if change.standing.is_visible])
+        seen = len([change for change in changes if change.snapshot.is_visible])
         if seen == len(changes):
             return ["Students will see this at once."]
         if seen:
@@ -174,7 +174,7 @@ class Canvas(Lms):
             for member in group.users
         }
 
-    def _standing(self, row: replies.Submission) -> Standing:
+    def _snapshot(self, row: replies.Submission) -> Snapshot:
         """Convert one submission from Canvas's form to the kit's."""
         user, group = row.user or replies.User(), row.group or replies.Group()
         student = Enrolled(
@@ -199,16 +199,16 @@ class Canvas(Lms):
         elif row.cached_due_date is not None or row.late:
             student.due = self.due
         is_held = self.settings.post_manually or self.is_anonymous
-        standing = Standing(student, _files(row), row.submitted_at)
-        standing.is_visible = bool(row.posted_at) or not is_held
-        standing.deducted = row.points_deducted or 0
+        snapshot = Snapshot(student, _files(row), row.submitted_at)
+        snapshot.is_visible = bool(row.posted_at) or not is_held
+        snapshot.deducted = row.points_deducted or 0
         score = row.entered_score
         if score is None and row.score is not None:
-            score = row.score + standing.deducted
+            score = row.score + snapshot.deducted
         # Canvas too adds the penalty back, so the last digits may differ from what was sent.
-        standing.score = None if score is None else round(score, 4)
-        _read_comments_and_lateness(standing, row)
-        return standing
+        snapshot.score = None if score is None else round(score, 4)
+        _read_comments_and_lateness(snapshot, row)
+        return snapshot
 
     def _upload(self, path: str, page: Path) -> int:
         with tempfile.TemporaryDirectory() as folder, self._explained("the upload"):
@@ -254,38 +254,38 @@ def _files(row: replies.Submission) -> list[File]:
     return files
 
 
-def _share_work(team: list[Standing]) -> None:
+def _share_work(team: list[Snapshot]) -> None:
     """Give all members the group's latest work. One who changed groups may have an old copy."""
     latest = max(team, key=lambda each: each.time.timestamp() if each.time else 0)
-    for standing in team:
-        standing.files, standing.time = latest.files, latest.time
+    for snapshot in team:
+        snapshot.files, snapshot.time = latest.files, latest.time
 
 
-def _read_comments_and_lateness(standing: Standing, row: replies.Submission) -> None:
+def _read_comments_and_lateness(snapshot: Snapshot, row: replies.Submission) -> None:
     """Fill in the kit's last page, whether the work is late, and whether staff waived that."""
     comments = sorted(row.submission_comments or [], key=lambda comment: comment.id)
     text = "\n".join(each.comment or "" for each in comments if each.author_id != row.user_id)
     if row.submission_comments is not None:
         keys = PAGE_KEY.findall(text)
-        standing.last_page = keys[-1] if keys else ""
-    student, status = standing.student, row.late_policy_status or ""
+        snapshot.last_page = keys[-1] if keys else ""
+    student, status = snapshot.student, row.late_policy_status or ""
     seconds = 0.0
     if row.submitted_at and student.due:
         seconds = max(0, (row.submitted_at - student.due).total_seconds())
-    standing.late_status = status
+    snapshot.late_status = status
     if status:  # a person or the kit has set it
-        standing.is_late = status == "late"
+        snapshot.is_late = status == "late"
     else:
-        standing.is_late = bool(row.late) or seconds > 0
+        snapshot.is_late = bool(row.late) or seconds > 0
     difference = abs((row.seconds_late or 0) - seconds)
-    standing.is_lateness_edited = status == "late" and difference > LATENESS_TOLERANCE_SECONDS
+    snapshot.is_lateness_edited = status == "late" and difference > LATENESS_TOLERANCE_SECONDS
     was_set_by_kit = PENALTY_INCLUDED.format(attempt=student.attempt) in text
     is_waived = status == "extended" or (status == "none" and not was_set_by_kit)
     student.is_lateness_waived = is_waived and seconds > 0
 
 
 def _comment(change: Change) -> dict[str, Any]:
-    attempt = change.standing.student.attempt
+    attempt = change.snapshot.student.attempt
     if change.score is None:
         words = ["Feedback from the public checks is attached. It is not a grade."]
     else:

@@ -12,18 +12,18 @@ from autograder.intake.archives import MAX_UNPACKED_BYTES, Entry
 from autograder.intake.clutter import is_clutter
 from autograder.intake.contents import MAX_NOTEBOOK_BYTES
 from autograder.intake.names import CODE
-from autograder.integrations.api.lms import File, Lms, Standing
+from autograder.integrations.api.lms import File, Lms, Snapshot
 
 MAX_FILES = 1000
 
 
-def fetch(lms: Lms, standing: Standing, top: Path, spec: Spec) -> list[Entry]:
+def fetch(lms: Lms, snapshot: Snapshot, top: Path, spec: Spec) -> list[Entry]:
     """Return a submission's files, kept under `top`. Download those that are not yet there."""
-    folder = top / file_name(standing.student.work)
+    folder = top / file_name(snapshot.student.work)
     bytes_left = MAX_UNPACKED_BYTES
     entries: list[Entry] = []
     # Code comes first and large files last, so that a limit leaves out what matters least.
-    for file in sorted(standing.files, key=lambda f: (not CODE.search(f.path), f.size or 0)):
+    for file in sorted(snapshot.files, key=lambda f: (not CODE.search(f.path), f.size or 0)):
         parts = _parts_of(file.path)
         if is_clutter(parts, spec):
             continue

@@ -44,8 +44,8 @@ class File:
 
 
 @dataclass(eq=False)
-class Standing:
-    """The current state of one student in the LMS: their work and their grade."""
+class Snapshot:
+    """One student's work and grade in the LMS, at the moment when they were read."""
 
     student: Enrolled
     files: list[File] = field(default_factory=list)
@@ -83,7 +83,7 @@ class Change:
     """What to send to one student."""
 
     name: str
-    standing: Standing
+    snapshot: Snapshot
     score: float | None = None  # None for feedback alone
     page: Path | None = None  # None if the LMS has it already
     key: str = ""  # a digest of the page and the attempt
@@ -106,12 +106,12 @@ class Lms(ABC):
     has_workflow: bool = False
 
     @abstractmethod
-    def standings(self) -> list[Standing]:
+    def snapshots(self) -> list[Snapshot]:
         """Return the current state of every student in the class."""
 
     @abstractmethod
     def add_deadlines(self, students: list[Enrolled], progress: Progress) -> None:
-        """Fill in these students' own deadlines, where `standings` could not."""
+        """Fill in these students' own deadlines, where `snapshots` could not."""
 
     @abstractmethod
     def download(self, file: File, target: IO[bytes], limit: int) -> None:

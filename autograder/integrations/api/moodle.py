@@ -17,7 +17,7 @@ from autograder.integrations.api.lms import (
     File,
     Lms,
     Progress,
-    Standing,
+    Snapshot,
 )
 from autograder.integrations.api.moodle_replies import Submission, as_time, files_of, texts_of
 from autograder.integrations.api.moodle_service import NO_PERMISSION, Service
@@ -51,7 +51,7 @@ class Moodle(Lms):
         self.extended: set[str] = set()  # the students who have an extension
         self.present_feedback: dict[Change, replies.Feedback] = {}
 
-    def standings(self) -> list[Standing]:
+    def snapshots(self) -> list[Snapshot]:
         arguments = {"assignid": self.settings.id, "groupid": 0, "filter": ""}
         people = self.service.call(
             "mod_assign_list_participants",
@@ -66,34 +66,34 @@ class Moodle(Lms):
         team_rows = {row.groupid: row for row in rows if not row.userid}
         self.extended = {str(user) for user, each in flags.items() if each.extensionduedate}
 
-        standings = []
-        incomplete: dict[Standing, Submission] = {}
+        snapshots = []
+        incomplete: dict[Snapshot, Submission] = {}
         for person in people:
-            standing = self._standing(person, flags.get(person.id) or replies.Flags(person.id))
+            snapshot = self._snapshot(person, flags.get(person.id) or replies.Flags(person.id))
             own = own_rows.get(person.id)
             latest = own
             if self.settings.teamsubmission:
-                latest = team_rows.get(person.groupid) if standing.student.team_id else None
+                latest = team_rows.get(person.groupid) if snapshot.student.team_id else None
             latest = latest or Submission(person.id, "new")
             grade = by_attempt.get((person.id, latest.attemptnumber))
-            _take_work(standing, latest, [])
-            _take_grade(standing, grade)
-            standings.append(standing)
+            _take_work(snapshot, latest, [])
+            _take_grade(snapshot, grade)
+            snapshots.append(snapshot)
             # The lists hold only the latest attempt, and only the grades of those members of a
             # team who have a row of their own for it.
-            is_finished = latest.status == "submitted" and standing.score is not None
+            is_finished = latest.status == "submitted" and snapshot.score is not None
             needs_earlier = latest.attemptnumber > 0 and not is_finished
             has_own_row = own is not None and own.attemptnumber == latest.attemptnumber
             may_lack_grade = self.settings.teamsubmission and not grade and not has_own_row
             if needs_earlier or may_lack_grade:
-                incomplete[standing] = latest
+                incomplete[snapshot] = latest
 
-        for standing, status in in_parallel(lambda s: self._status(s.student), list(incomplete)):
+        for snapshot, status in in_parallel(lambda s: self._status(s.student), list(incomplete)):
             if isinstance(status, Failed):
-                standing.student.problem = str(status)
+                snapshot.student.problem = str(status)
             else:
-                _take_status(standing, incomplete[standing], status)
-        return standings
+                _take_status(snapshot, incomplete[snapshot], status)
+        return snapshots
 
     def add_deadlines(self, students: list[Enrolled], progress: Progress) -> None:
         def ask(student: Enrolled) -> replies.Deadline:
@@ -130,8 +130,8 @@ class Moodle(Lms):
             )
 
     def has_page(self, change: Change) -> bool | None:
-        student = change.standing.student
-        if not change.standing.graded_at or change.standing.score != change.score:
+        student = change.snapshot.student
+        if not change.snapshot.graded_at or change.snapshot.score != change.score:
             return False  # it must be saved anyway, and that replaces the page
         feedback = self._status(student).feedback_on(student.attempt)
         if not feedback or not change.page:
@@ -141,23 +141,23 @@ class Moodle(Lms):
         return change.page.read_bytes() in pages
 
     def refuse_if_changed(self, change: Change) -> None:
-        standing, status = change.standing, self._status(change.standing.student)
+        snapshot, status = change.snapshot, self._status(change.snapshot.student)
         last = status.lastattempt or replies.LastAttempt()
         latest = last.teamsubmission if self.settings.teamsubmission else last.submission
         if latest:
-            now = Standing(copy(standing.student))
+            now = Snapshot(copy(snapshot.student))
             _take_work(now, latest, status.previousattempts)
-            if now.stamp != standing.stamp:
+            if now.stamp != snapshot.stamp:
                 raise Failed(NEW_WORK)
-        feedback = status.feedback_on(standing.student.attempt) or replies.Feedback()
-        if feedback.grade and feedback.grade.score != standing.score:
+        feedback = status.feedback_on(snapshot.student.attempt) or replies.Feedback()
+        if feedback.grade and feedback.grade.score != snapshot.score:
             raise Failed(NEW_GRADE)
         self.present_feedback[change] = feedback
 
     def send(self, change: Change) -> None:
-        standing, student = change.standing, change.standing.student
+        snapshot, student = change.snapshot, change.snapshot.student
         feedback = self.present_feedback.pop(change)
-        state = RELEASED if change.releases else standing.workflow_state
+        state = RELEASED if change.releases else snapshot.workflow_state
         if not state and change.score is not None:
             state = "readyforreview"  # Moodle shows it as "Marking completed"
         arguments: dict[str, Any] = {
@@ -184,7 +184,7 @@ class Moodle(Lms):
         self.service.call("mod_assign_save_grade", object, arguments)
 
     def remarks(self, changes: list[Change]) -> list[str]:
-        seen = len([each for each in changes if each.standing.is_visible or each.releases])
+        seen = len([each for each in changes if each.snapshot.is_visible or each.releases])
         if not seen:
             lines = ["Students will see nothing until it is released in Moodle, or by --release."]
         elif seen < len(changes):
@@ -229,7 +229,7 @@ class Moodle(Lms):
                 raise Stop(f"Moodle refused {function}: {said}. {NO_PERMISSION}")
         return reply.assignments[0] if reply.assignments else replies.Lists()
 
-    def _standing(self, person: replies.Participant, flags: replies.Flags) -> Standing:
+    def _snapshot(self, person: replies.Participant, flags: replies.Flags) -> Snapshot:
         """Convert one participant from Moodle's form to the kit's, without work or grade."""
         student = Enrolled(
             system="Moodle",
@@ -250,7 +250,7 @@ class Moodle(Lms):
             student.team_id = str(person.groupid)
         state = flags.workflowstate or ""
         is_visible = not self.has_workflow or state == RELEASED
-        return Standing(student, workflow_state=state, is_visible=is_visible)
+        return Snapshot(student, workflow_state=state, is_visible=is_visible)
 
     def _status(self, student: Enrolled) -> replies.Status:
         arguments = {"assignid": self.settings.id, "userid": student.user}
@@ -264,18 +264,18 @@ class Moodle(Lms):
         return target.getvalue()
 
 
-def _take_status(standing: Standing, latest: Submission, status: replies.Status) -> None:
+def _take_status(snapshot: Snapshot, latest: Submission, status: replies.Status) -> None:
     """Add what only a student's own status shows: earlier attempts, and some grades."""
-    _take_work(standing, latest, status.previousattempts)
+    _take_work(snapshot, latest, status.previousattempts)
     earlier_grades = (each.grade for each in status.previousattempts if each.grade)
-    standing.has_earlier_grade = any(grade.score is not None for grade in earlier_grades)
-    feedback = status.feedback_on(standing.student.attempt)
-    if feedback or standing.is_earlier_attempt:
-        _take_grade(standing, feedback.grade if feedback else None)
+    snapshot.has_earlier_grade = any(grade.score is not None for grade in earlier_grades)
+    feedback = status.feedback_on(snapshot.student.attempt)
+    if feedback or snapshot.is_earlier_attempt:
+        _take_grade(snapshot, feedback.grade if feedback else None)
 
 
 def _take_work(
-    standing: Standing, latest: Submission, earlier: list[replies.EarlierAttempt]
+    snapshot: Snapshot, latest: Submission, earlier: list[replies.EarlierAttempt]
 ) -> None:
     """Choose the work to grade: the last attempt that was handed in, or else the last draft."""
     work = latest
@@ -284,9 +284,9 @@ def _take_work(
         work = max(
             attempts, key=lambda a: (bool(a.files), a.status == "submitted", a.attemptnumber)
         )
-    student = standing.student
-    standing.files, standing.is_earlier_attempt = work.files, work is not latest
-    standing.time = as_time(work.timemodified) if work.files else None
+    student = snapshot.student
+    snapshot.files, snapshot.is_earlier_attempt = work.files, work is not latest
+    snapshot.time = as_time(work.timemodified) if work.files else None
     student.attempt = work.attemptnumber
     if work.status == "submitted":
         student.state = "reopened" if work is not latest and work.files else "submitted"
@@ -294,7 +294,7 @@ def _take_work(
         student.state = "draft" if work.files else "none"
 
 
-def _take_grade(standing: Standing, grade: replies.Grade | None) -> None:
-    standing.score = grade.score if grade else None
+def _take_grade(snapshot: Snapshot, grade: replies.Grade | None) -> None:
+    snapshot.score = grade.score if grade else None
     # Opening the page for grading makes a record too, but one without a grader.
-    standing.graded_at = grade.timemodified if grade and (grade.grader or 0) > 0 else 0
+    snapshot.graded_at = grade.timemodified if grade and (grade.grader or 0) > 0 else 0
