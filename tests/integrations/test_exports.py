@@ -130,3 +130,13 @@ def test_gradescope_always_gets_a_score_and_the_cause(course, tmp_path, files, s
     gradescope.run("words", tmp_path)
     report = json.loads((tmp_path / "results/results.json").read_text())
     assert report["score"] == score and words in report["output"]
+
+
+@pytest.mark.skipif(not can_sandbox(), reason="needs Linux")
+def test_gradescope_is_told_only_how_many_hidden_checks_fail(course, tmp_path):
+    course.root.rename(tmp_path / "source")
+    write(tmp_path / "submission", submission(longest="return ''"))
+    gradescope.run("words", tmp_path)
+    report = json.loads((tmp_path / "results/results.json").read_text())
+    (failed,) = [test for test in report["tests"] if test["status"] == "failed"]
+    assert failed["output"].endswith("1 hidden check fails.")
