@@ -4,7 +4,9 @@ import msgspec
 
 # What to do next, for the end of a reason for review. Students may see these too.
 HAND_IN_AGAIN = "The work must be handed in again as plain files or a zip, or be marked by hand."
-LOOK_AT_FILES = "Staff should look there, then choose a file with `settle --file` or mark by hand."
+LOOK_AT_FILES = (
+    "Staff should look there and mark by hand, or pick Python code with `settle --file`."
+)
 ASK_FOR_CODE = "Staff should ask for the missing work, or mark what is there by hand."
 CHECK_FAILURES = "Staff should check whether this caused the failure, and mark the item by hand."
 
