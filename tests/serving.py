@@ -18,7 +18,7 @@ from autograder.course import Course
 from autograder.files import digest
 from autograder.web.access import Access
 from autograder.web.app import create_app
-from autograder.workflows.live.desk import Desk
+from autograder.workflows.live.session import MarkingSession
 from autograder.workflows.live.sources import find_sources
 
 INJECTION = "<img src=x onerror=alert(1)>"
@@ -76,13 +76,13 @@ class App:
 
     def __init__(self, course, id="words"):
         (source,) = find_sources(course, id, None)
-        self.desk, self.access = Desk(source), Access(b"secret", ["ta1", "ta2"])
-        self.flask = create_app({id: self.desk}, self.access)
+        self.session, self.access = MarkingSession(source), Access(b"secret", ["ta1", "ta2"])
+        self.flask = create_app({id: self.session}, self.access)
         self.ta1, self.ta2 = (Marker(self, name, f"/class/{id}") for name in ("ta1", "ta2"))
 
     def finish_regrade(self):
-        self.desk.regrading.wait(120)
-        assert not self.desk.regrading.has_failed, self.desk.regrading.report
+        self.session.regrading.wait(120)
+        assert not self.session.regrading.has_failed, self.session.regrading.report
 
 
 class Marker:

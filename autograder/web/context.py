@@ -13,38 +13,40 @@ from autograder.harness.spec import Item, UsageError
 from autograder.policy.grades import Grade
 from autograder.store.records import TOTAL
 from autograder.workflows.live.decisions import was_sandboxed
-from autograder.workflows.live.desk import Desk
+from autograder.workflows.live.session import MarkingSession
 from autograder.workflows.live.state import OTHER_ITEMS, ClassState, key_of
 
 View = Callable[..., ResponseReturnValue]
 # The last sentence of a reason, where it says what to type. The app has a form for that.
 COMMAND = re.compile(r"(?s)(?<=[.?]) [^.?]*autograder (settle |serve`).*")
+OTHER_POINTS_AND_MINUSES = str.maketrans({",": ".", "٫": ".", "−": "-", "–": "-"})
 
 
 def with_class(
-    *, survey: bool = False, first: Callable[[Desk], None] | None = None
+    *, needs_analysis: bool = False, before: Callable[[MarkingSession], None] | None = None
 ) -> Callable[[View], View]:
-    """Give a view the class, up to date and to itself, as its first argument.
+    """Decorate a view, so that it gets the up-to-date class as its first argument.
 
-    What is slow comes first, so that other markers do not wait for it: making `g.survey`, and
-    calling `first`.
+    The class is locked while the view runs. So that other markers need not wait, slow steps run
+    before it is locked: the function `before`, and making `g.analysis` if the view needs that.
     """
 
     def decorate(view: View) -> View:
         @wraps(view)
         def wrapped(name: str, **arguments: Any) -> ResponseReturnValue:
-            desk: Desk | None = current_app.extensions["desks"].get(name)
-            if desk is None:
+            session: MarkingSession | None = current_app.extensions["sessions"].get(name)
+            if session is None:
                 abort(404, f"There is no class called {name}.")
-            g.name, g.desk = name, desk
-            desk.has_changes |= request.method == "POST"
-            if first:
-                first(desk)
-            while True:
-                made = desk.survey() if survey else None
-                with desk.current() as state:
-                    if made is None or made.state is state:
-                        g.state, g.survey = state, desk.known_survey
+            g.name, g.session = name, session
+            if request.method == "POST":
+                session.has_changes = True
+            if before:
+                before(session)
+            while True:  # it repeats only if the results changed during the analysis
+                analysis = session.analysis() if needs_analysis else None
+                with session.current() as state:
+                    if analysis is None or analysis.state is state:
+                        g.state, g.analysis = state, session.known_analysis
                         return view(state, **arguments)
 
         return wrapped
@@ -57,7 +59,7 @@ def render(template: str, **values: Any) -> str:
 
 
 def link(view: str, **values: Any) -> str:
-    """An address within the open class. A `grade` is given by its key."""
+    """Return the address of a view in the open class. A `grade` becomes that student's key."""
     if grade := values.pop("grade", None):
         values["key"] = key_of(grade)
     return url_for(view, name=g.name, **values)
@@ -72,22 +74,23 @@ def name_of(grade: Grade) -> str:
 
 
 def without_commands(reason: str) -> str:
+    """Remove the advice to type a command from the end of a reason."""
     return COMMAND.sub("", reason)
 
 
 def in_order(state: ClassState) -> list[Grade]:
-    """One student for each work. With hidden names, the order says nothing about them."""
-    return state.shuffled if hides_names() else state.by_name
+    """Return one student for each work. If names are hidden, the order does not reveal them."""
+    return state.shuffled if hides_names() else state.in_name_order
 
 
 def grade_of(state: ClassState, key: str) -> Grade:
     if key not in state.by_key:
-        abort(404, "This student is no longer listed under that name.")
+        abort(404, "This student is no longer listed under that name. Look under Students.")
     return state.by_key[key]
 
 
 def all_items(state: ClassState) -> dict[str, Item]:
-    """All that can be marked, by id."""
+    """Return all that can be marked, by id: the rubric's items, style, total and days late."""
     others = [
         Item(id, title, state.spec.points if id == TOTAL else 0)
         for id, title in OTHER_ITEMS.items()
@@ -96,11 +99,14 @@ def all_items(state: ClassState) -> dict[str, Item]:
 
 
 def item_of(state: ClassState, id: str) -> Item:
-    return all_items(state).get(id) or abort(404, f"The rubric has no item {id}.")
+    items = all_items(state)
+    if id not in items:
+        abort(404, f"The rubric has no item {id}.")
+    return items[id]
 
 
 def regrade(state: ClassState) -> None:
-    g.desk.regrading.start(sandbox=was_sandboxed(state))
+    g.session.regrading.start(sandbox=was_sandboxed(state))
 
 
 def text_field(name: str) -> str:
@@ -108,13 +114,17 @@ def text_field(name: str) -> str:
 
 
 def number_field(name: str) -> float | None:
-    """None if it is empty. A decimal comma is read, and so are the digits of other scripts."""
-    if not (text := text_field(name)):
+    """Read a number from the form, or None if the field is empty.
+
+    A decimal comma is accepted, and so are the digits of other scripts.
+    """
+    text = text_field(name)
+    if not text:
         return None
     try:
-        number = float(text.translate(str.maketrans(",٫−–", "..--")))
+        number = float(text.translate(OTHER_POINTS_AND_MINUSES))
     except ValueError:
         number = math.nan
     if not math.isfinite(number) or "_" in text:
         raise UsageError(f"{text[:20]!r} is not a number. Write it like 2 or 1.5.")
-    return round(number, 2) + 0  # adding turns -0 into 0
+    return round(number, 2) or 0.0  # never -0.0

@@ -1,4 +1,4 @@
-"""Markdown as HTML that can do nothing: any HTML in it stays text, and it has no links."""
+"""Turns Markdown into safe HTML: any HTML in it stays text, and it has no links or images."""
 
 from markdown_it import MarkdownIt
 from markupsafe import Markup

@@ -10,14 +10,14 @@ from autograder.authoring.sections import sections
 from autograder.course import Assignment
 from autograder.harness.notebook import is_notebook
 from autograder.harness.spec import Item, UsageError, is_code
-from autograder.policy.work import text_to_mark
+from autograder.reports.marking import written_answer
 from autograder.store.records import Result
-from autograder.workflows.live.survey import question_of
+from autograder.workflows.live.analysis import question_of
 
 HTML_COMMENT = re.compile(r"(?s)<!--.*?-->")
 
 # A line break in the middle of a sentence, which only shows how wide the student's editor was.
-WRAPPED = re.compile(r"(?<=[^\n]{60})\n(?=[^\W\d_])")
+SOFT_LINE_BREAK = re.compile(r"(?<=[^\n]{60})\n(?=[^\W\d_])")
 
 
 @dataclass
@@ -33,7 +33,7 @@ class Part:
 
 @lru_cache(maxsize=256)
 def _tasks(assignment: Assignment) -> dict[str, str]:
-    """The handout's section for each item that a heading names."""
+    """Return the handout's section for each item that a heading names."""
     path = assignment.folder / "README.md"
     lines = path.read_text("utf-8").split("\n") if path.is_file() else []
     try:
@@ -47,37 +47,38 @@ def _tasks(assignment: Assignment) -> dict[str, str]:
 
 
 def task_of(assignment: Assignment, item: Item) -> str:
+    """Return the handout's section about an item, or "" if it has none."""
     return _tasks(assignment).get(item.id, "")
 
 
 def parts_of(assignment: Assignment, item: Item, result: Result | None) -> list[Part]:
-    """A written item, question by question. All that the student wrote is in one of the parts."""
+    """Split a written item into its questions. All that the student wrote is in one of them."""
     if asked := question_of(assignment, item):
         answer = result.text_cells.get(item.id, "") if result else ""
         return [Part(asked.text, asked.guide, answer, asked.is_code, asked.is_task)]
-    sources = result.sources if result else {}
     stub = assignment.stub(item.file)
     regions = _regions(assignment, item.file)
     if not is_code(item.file) and regions:
         parts = [Part(question, guide) for question, guide in regions]
-        _share_out(sources.get(item.file, ""), stub, parts)
+        _assign_answers(result.sources.get(item.file, "") if result else "", stub, parts)
         return parts
-    cells = result.text_cells.get(item.file, "") if result else ""
-    answer = "\n\n".join(filter(None, [cells, text_to_mark(item, sources, stub)]))
+    answer = written_answer(item, result, stub)
     guide = "\n\n".join(filter(None, (guide for _, guide in regions)))
-    question = task_of(assignment, item) or _asked_in(stub, item)
-    return [Part(question, guide, WRAPPED.sub(" ", answer))]
+    question = task_of(assignment, item) or _question_in_stub(stub, item)
+    return [Part(question, guide, SOFT_LINE_BREAK.sub(" ", answer))]
 
 
 @lru_cache(maxsize=256)
 def _regions(assignment: Assignment, file: str) -> list[tuple[str, str]]:
-    """For each solution region, the text that leads up to it and the prose that it holds."""
+    """Return a question and a guide for each solution region: the text before it, and in it."""
     source = assignment.reference().get(file, "")
     try:
         found = spans(source, file)
     except UsageError:
         return []  # `sync` and `release` report faulty markers
-    lines, start, regions = source.split("\n"), 0, []
+    lines = source.split("\n")
+    regions = []
+    start = 0
     for span in found:
         inside = lines[span.begin : span.end - 1]
         if is_code(file):
@@ -90,19 +91,21 @@ def _regions(assignment: Assignment, file: str) -> list[tuple[str, str]]:
     return regions
 
 
-def _asked_in(stub: str, item: Item) -> str:
-    """Where the handout has no section for an item, its own file may ask the question."""
+def _question_in_stub(stub: str, item: Item) -> str:
+    """Return the question that an item's own file asks, for when the handout has no section."""
     if not is_code(item.file):
         return stub
-    comments = (line[1:].strip() for line in stub.split("\n") if line.startswith("# "))
-    return "" if is_notebook(item.file) else "\n".join(comments)
+    if is_notebook(item.file):
+        return ""
+    return "\n".join(line[1:].strip() for line in stub.split("\n") if line.startswith("# "))
 
 
-def _share_out(text: str, stub: str, parts: list[Part]) -> None:
+def _assign_answers(text: str, stub: str, parts: list[Part]) -> None:
     """Put each line that the student wrote under the question that stands above it."""
     given = {line.strip() for line in stub.split("\n")} - {""}
     places = [(line.strip(), part) for part in parts for line in part.question.split("\n")]
     counts = Counter(line for line, _ in places)
+    # A line that appears in only one question shows that the student has reached that question.
     part_of = {line: part for line, part in places if line and counts[line] == 1}
     current = parts[0]
     for line in text.split("\n"):
@@ -110,4 +113,4 @@ def _share_out(text: str, stub: str, parts: list[Part]) -> None:
         if line.strip() not in given:
             current.answer += f"{line}\n"
     for part in parts:
-        part.answer = WRAPPED.sub(" ", re.sub(r"\n{3,}", "\n\n", part.answer).strip())
+        part.answer = SOFT_LINE_BREAK.sub(" ", re.sub(r"\n{3,}", "\n\n", part.answer).strip())

@@ -14,25 +14,28 @@ from autograder.policy.scoring import line_comments
 from autograder.reports.excerpts import excerpt
 from autograder.store.records import Attempt, Mark, Result
 from autograder.web.files import Block, File, paths_in, read_file
+from autograder.workflows.live.analysis import question_of
 from autograder.workflows.live.state import ClassState
-from autograder.workflows.live.survey import question_of
 
-PLACE = re.compile(r"(.*?)(?:, cell (\d+))?, line (\d+)")
+PLACE = re.compile(r"(?P<file>.*?)(?:, cell (?P<cell>\d+))?, line (?P<line>\d+)")
 
-Position = tuple[int, int]  # the cell, or 0, and the line
+Position = tuple[int, int]  # the cell (0 outside a notebook), and the line
+NOWHERE: Position = (0, 0)
 
 
 @dataclass
-class Failed:
+class FailedCheck:
     """A failed check, and the place in the student's files that it points to."""
 
     outcome: Outcome
     file_number: int | None = None
-    position: Position = (0, 0)
+    position: Position = NOWHERE
 
 
 @dataclass
 class WorkView:
+    """One attempt, with at most one of its files open. A file's number is its index in `paths`."""
+
     attempt: Attempt
     contents: Contents
     result: Result | None
@@ -44,25 +47,31 @@ class WorkView:
     start: Position | None = None  # where to scroll to
     plots: list[str] = field(default_factory=list)  # those of the answer that is being marked
 
-    def failures(self, item: Item) -> list[Failed]:
+    def failures(self, item: Item) -> list[FailedCheck]:
         graded = self.result.items.get(item.id) if self.result else None
         outcomes = graded.outcomes if graded else []
-        return [Failed(o, *self.locate(item, o.problem)) for o in outcomes if o.problem]
+        failed = []
+        for outcome in outcomes:
+            if outcome.problem:
+                file_number, position = self.locate(item, outcome.problem)
+                failed.append(FailedCheck(outcome, file_number, position))
+        return failed
 
     def locate(self, item: Item, problem: Problem) -> tuple[int | None, Position]:
-        """Where the error arose, or else where the item's code begins."""
+        """Return the file and position of the error, or else of the start of the item's code."""
         code = excerpt(item, problem, self.result.sources) if self.result else None
-        if code and (place := PLACE.fullmatch(code.title)):
-            return self.number_of(place[1]), (int(place[2] or 0), int(place[3]))
-        return self.number_of(item.file), (0, 0)
+        place = PLACE.fullmatch(code.title) if code else None
+        if place is None:
+            return self.number_of(item.file), NOWHERE
+        return self.number_of(place["file"]), (int(place["cell"] or 0), int(place["line"]))
 
     def number_of(self, name: str) -> int | None:
-        """Which of the student's files was graded under this name."""
+        """Return the number of the student's file that was graded under this name."""
         path = self.result.paths.get(name, name) if self.result else name
         return self.paths.index(path) if path in self.paths else None
 
     def label(self, number: int, hides_names: bool) -> str:
-        """A file's name on its tab. Students often put their own name into it."""
+        """Return the name on a file's tab. The file's own name may hold the student's name."""
         if not hides_names:
             return self.paths[number]
         graded_as = {path: name for name, path in self.result.paths.items()} if self.result else {}
@@ -72,7 +81,9 @@ class WorkView:
         """Show one file, with the lines on which these items raised errors."""
         if not self.paths:
             return
-        self.file_number = number if number is not None and 0 <= number < len(self.paths) else 0
+        if number is None or number not in range(len(self.paths)):
+            number = 0
+        self.file_number = number
         self.file = read_file(self.contents, self.paths[self.file_number])
         for mark in line_comments(marks, f"v{self.attempt.version}"):
             if mark.on_line and mark.on_line.file == self.file.path:
@@ -93,30 +104,43 @@ def view_of(state: ClassState, attempt: Attempt) -> WorkView:
 def view_for_item(
     state: ClassState, grade: Grade, item: Item, number: int | None
 ) -> WorkView | None:
-    """The work that counts, opened at an item's code, or else at the file with this number."""
+    """Open the work that counts at the file with this number, or else at an item's code."""
     if not grade.work:
         return None
     view = view_of(state, grade.work.attempt)
     if number is None and item.file:
-        # Code that ran too long was stopped at any line, so its beginning says more.
-        found = (failed.outcome.problem for failed in view.failures(item))
-        problems = (problem for problem in found if problem and problem.kind != "overrun")
-        number, view.start = view.locate(item, next(problems, None) or Problem("wrong", ""))
+        number, view.start = view.locate(item, _problem_to_show(view, item))
     elif number is None:
         number = view.number_of(state.spec.files[0])
     view.open_file(number, state.marks_of(grade), [item])
     is_own_file = view.file_number == view.number_of(item.file)
-    if view.file and is_own_file and (blocks := _answer_cells(view.file, state.assignment, item)):
+    blocks = _answer_cells(view.file, state.assignment, item) if view.file and is_own_file else []
+    if blocks:
         view.plots = [each.image for block in blocks for each in block.outputs if each.image]
-        view.start = view.start if view.start and view.start[1] else (blocks[0].cell, 1)
+        if view.start is None or view.start[1] == 0:
+            view.start = (blocks[0].cell, 1)
     return view
 
 
+def _problem_to_show(view: WorkView, item: Item) -> Problem:
+    """Return the item's first problem, or else an empty one, which points at the item's start."""
+    for failed in view.failures(item):
+        problem = failed.outcome.problem
+        # Code that ran too long was stopped at a random line, so its beginning says more.
+        if problem and problem.kind != "overrun":
+            return problem
+    return Problem("wrong", "")
+
+
 def _answer_cells(file: File, assignment: Assignment, item: Item) -> list[Block]:
-    """In an nbgrader notebook, an item's answer cell and the cells up to the next with an id."""
+    """Return an item's answer cell in an nbgrader notebook, and the next cells that have no id."""
     if not isinstance(assignment, ExistingAssignment):
         return []
-    test, asked = assignment.reading.tests.get(item.id), question_of(assignment, item)
-    ids = test.answers if test else [asked.cell] if asked else []
+    if test := assignment.reading.tests.get(item.id):
+        ids = test.answers
+    elif question := question_of(assignment, item):
+        ids = [question.cell]
+    else:
+        return []
     blocks = list(dropwhile(lambda block: block.grade_id not in ids, file.blocks))
     return blocks[:1] + list(takewhile(lambda block: not block.grade_id, blocks[1:]))

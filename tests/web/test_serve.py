@@ -117,14 +117,14 @@ def test_a_mark_rewrites_only_that_students_page_and_the_table(app, staff):
     app.ta1.mark("ann", points="4", comment="Nearly")
     form = app.ta1.open(f"/student/{key('ann')}").select_one("#line-comment")
     app.ta1.send(form, cell="0", line="4", comment="Compile this once")
-    app.desk.write_changed_reports()
+    app.session.write_changed_reports()
     assert [name for name, time in written().items() if time != before[name]] == ["ann.html"]
     assert staff.totals()["ann"] == "44"
     for text in ("Nearly", "Compile this once", "words.py, line 4", "re.findall"):
         assert text in feedback(staff, "ann")
     answer = app.ta2.send(form, 409, cell="0", line="4", comment="Fine")
     app.ta2.send(form, cell="0", line="4", comment="", seen=answer["seen"])
-    app.desk.write_changed_reports()
+    app.session.write_changed_reports()
     assert "Compile this once" not in feedback(staff, "ann")
     app.ta1.send(form, 404, cell="0", line="400", comment="No such line")
 
@@ -137,8 +137,8 @@ def test_an_export_sends_pages_that_the_app_has_not_rewritten_yet(app, staff, tm
     assert staff.to_moodle(worksheet) == {7: "44"}
     with zipfile.ZipFile(staff.out / "export/moodle-feedback.zip") as pages:
         assert b"Too short" in pages.read(pages.namelist()[0])
-    with app.desk.current() as state:
-        assert state.names.find("Fay").remarks == [("why", "-1, Too short")]
+    with app.session.current() as state:
+        assert state.finder.find("Fay").remarks == [("why", "-1, Too short")]
 
 
 def test_two_markers_get_different_answers_and_are_told_if_they_collide(app):
@@ -198,7 +198,7 @@ def test_marks_saved_during_a_run_are_kept_and_new_work_must_be_marked_again(app
         ta1.mark("ann", points="4")
         ta1.mark("bob", points="2")
         assert "under way" in ta1.open("/").text
-        app.desk.write_changed_reports()
+        app.session.write_changed_reports()
         assert staff.totals()["ann"] == "pending"  # the run's reports are left to the run
     stale = ta1.form("cyd")
     newer = {name: work("Second thoughts.") for name in ("bob", "cyd")}
@@ -226,7 +226,7 @@ def test_a_group_is_marked_in_one_step_and_undone_in_one(app):
     assert [ta1.score(name, "split") for name in ("bob", "cyd")] == ["7.5", "7.5"]
 
 
-def test_a_waiver_takes_its_twin_and_does_what_its_preview_said(app, staff):
+def test_a_waiver_takes_its_counterpart_and_does_what_its_preview_said(app, staff):
     ta1 = app.ta1
     ta1.mark("cyd", "split", deduction=ta1.deduction("split", "1", "Slow"))
     page = ta1.open("/waive?check=test_public::test_split[1]")
@@ -333,7 +333,7 @@ def test_marks_on_a_dropped_item_are_passed_over(app, staff):
     edit(staff.course, RUBRIC, "manual = true", "manual = true\ndropped = true")
     edit(staff.course, RUBRIC, "points = 45", "points = 40")
     assert "Explain it" not in app.ta1.open("/").text
-    app.desk.close()
+    app.session.close()
     assert (staff.totals()["ann"], staff.totals()["bob"]) == ("40", "37.5")
     assert "Too short" not in feedback(staff, "ann")
 
@@ -370,7 +370,7 @@ def test_the_app_always_agrees_with_grading_from_nothing(app, staff):
                 )
         records = Records(assignment, Store(staff.out, "words"))
         fresh = gradebook(records, records.works()).grades
-        with app.desk.current() as state:
+        with app.session.current() as state:
             for one, other in zip(fresh, state.grades, strict=True):
                 assert vars(one) | {"person": None} == vars(other) | {"person": None}
 

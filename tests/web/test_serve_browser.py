@@ -65,7 +65,7 @@ def press(page, *keys):
     """A key with a space at its end is text to type."""
     for each in keys:
         (page.keyboard.type if each.endswith(" ") else page.keyboard.press)(each)
-        page.wait_for_selector("body:not([aria-busy]), #collision[open]")
+        page.wait_for_selector("body:not([aria-busy]), #conflict[open]")
 
 
 def test_a_class_is_marked_from_the_keyboard_alone(staff, open_link):
@@ -96,7 +96,7 @@ def test_a_class_is_marked_from_the_keyboard_alone(staff, open_link):
     assert "41.5" in (staff.out / "index.html").read_text()
 
 
-def test_a_collision_is_shown_and_a_killed_server_loses_nothing(staff, open_link):
+def test_a_conflict_is_shown_and_a_killed_server_loses_nothing(staff, open_link):
     with server(staff.course) as (process, links):
         first, second = map(open_link, links)
         press(first, "Enter")
@@ -104,7 +104,7 @@ def test_a_collision_is_shown_and_a_killed_server_loses_nothing(staff, open_link
         assert "ta1 has this answer open" in second.inner_text("#marking")
         press(first, "f")
         press(second, "0")
-        assert "ta1 has marked this: full marks" in second.inner_text("#collision")
+        assert "ta1 has marked this: full marks" in second.inner_text("#conflict")
         press(second, "Escape")
         playwright.expect(second.locator(".big b")).to_have_text("5")
         press(first, "p", "2 ", "Enter")

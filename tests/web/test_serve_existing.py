@@ -10,7 +10,7 @@ from autograder.course import Course
 TEST = "from sums import double\n\ndef test_zero():\n    assert double(0) == 1\n"
 
 
-def test_a_test_is_waived_with_its_hidden_twin_and_changed_tests_are_read_again(tmp_path):
+def test_a_test_is_waived_with_its_hidden_counterpart_and_changed_tests_are_read_again(tmp_path):
     files = {"unit/test_sums.py": TEST, "unit/test_hidden.py": TEST}
     files |= {f"in/{name}/sums.py": "def double(n):\n    return 2 * n\n" for name in ("ann", "bob")}
     Graded(files_in(tmp_path, files), "unit", "unit", "in")

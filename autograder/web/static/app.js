@@ -1,29 +1,29 @@
-// Keys, clicks and forms. An element with `data-key` is clicked or focused by that key.
+// Handles keys, clicks and forms. An element with `data-key` is clicked or focused by that key.
 
 import "./address.js";
 import {closeEditor, handleLineClick, handleLineKey, hasUnsavedComment, startChoosing} from "./lines.js";
-import {byId, inTurn, post, say} from "./requests.js";
-import {arrive, fieldsOf, follow, isUnsaved, markForm, refresh, saveMark, show} from "./screens.js";
+import {byId, enqueue, post, say} from "./requests.js";
+import {applyAnswer, fieldsOf, isUnsaved, markForm, refresh, saveMark, setUpScreen, show} from "./screens.js";
 
 const TEXT_FIELD = "textarea, input:not([type=checkbox])";
-const KEYS_BY_PLACE = {BracketLeft: "[", BracketRight: "]"};
-let movesUnderWay = 0;
+const KEYS_BY_POSITION = {BracketLeft: "[", BracketRight: "]"};
+let pendingScreenChanges = 0;
 
 // Until the next screen is there, keys are ignored: nobody should mark what they have not seen.
-function move(task) {
-  movesUnderWay += 1;
-  return inTurn(task).finally(() => movesUnderWay -= 1);
+function changeScreen(task) {
+  pendingScreenChanges += 1;
+  return enqueue(task).finally(() => pendingScreenChanges -= 1);
 }
 
 async function saveLineComment() {
   if (!hasUnsavedComment()) return;
   const form = byId("line-comment");
-  await follow(await post(form.getAttribute("action"), fieldsOf(form)));
+  await applyAnswer(await post(form.getAttribute("action"), fieldsOf(form)));
 }
 
 // What has been typed is saved first. If that fails, the marker stays where they are.
 function afterSaving(task) {
-  return move(async () => {
+  return changeScreen(async () => {
     await saveLineComment();
     await saveMark();
     await task();
@@ -31,13 +31,13 @@ function afterSaving(task) {
 }
 
 function nextAnswer(options) {
-  move(async () => {
+  changeScreen(async () => {
     await saveLineComment();
     await saveMark({next: true, ...options});
   });
 }
 
-function giveOutright({points, full}) {
+function giveWithoutDeductions({points, full}) {
   const form = byId("verdict");
   for (const box of form.querySelectorAll("[name=deduction]")) box.checked = false;
   form.elements.points.value = points;
@@ -46,9 +46,12 @@ function giveOutright({points, full}) {
 }
 
 function openDeduction({deduction = "", seen = "", points = "", comment = "", uses = ""}) {
-  const dialog = byId("deduction"), fields = dialog.querySelector("form").elements;
-  [fields.key.value, fields.seen.value] = [deduction, seen];
-  [fields.points.value, fields.comment.value] = [points, comment];
+  const dialog = byId("deduction");
+  const fields = dialog.querySelector("form").elements;
+  fields.key.value = deduction;
+  fields.seen.value = seen;
+  fields.points.value = points;
+  fields.comment.value = comment;
   for (const part of dialog.querySelectorAll("[data-when-changing]")) part.hidden = !deduction;
   dialog.querySelector("p span").textContent = uses;
   dialog.querySelector("[role=alert]").textContent = "";
@@ -64,8 +67,8 @@ const ACTIONS = {
   help: () => byId("help").showModal(),
   lines: startChoosing,
   tickAll: button => button.form.querySelectorAll("[type=checkbox]").forEach(box => box.checked = true),
-  undo: () => afterSaving(async () => follow(await post(byId("page").dataset.undo, new URLSearchParams()))),
-  zero: () => giveOutright({points: "0", full: false}),
+  undo: () => afterSaving(async () => applyAnswer(await post(byId("page").dataset.undo, new URLSearchParams()))),
+  zero: () => giveWithoutDeductions({points: "0", full: false}),
   names() {
     const value = document.cookie.includes("hide-names=yes") ? "no" : "yes";
     document.cookie = `hide-names=${value}; path=/; samesite=lax; max-age=31536000`;
@@ -73,14 +76,15 @@ const ACTIONS = {
   },
 };
 
-// On a keyboard of another script, a key counts as the Latin letter or digit in its place.
+// Returns the name of a key. On a keyboard of another script, it is the Latin key in that position.
 function keyOf({key, code, shiftKey}) {
   const digit = /^Digit(\d)$/.exec(code)?.[1];
   if (/^\d$/.test(key)) return key;
   if (digit && !"/[]?".includes(key)) return shiftKey ? `Shift+${digit}` : digit;
-  if (key.length > 1) return key;
-  if (key <= "~") return key.toLowerCase();
-  return KEYS_BY_PLACE[code] ?? code.replace("Key", "").toLowerCase();
+  if (key.length > 1) return key;  // a named key, such as Enter
+  const isAscii = key.charCodeAt(0) < 128;
+  if (isAscii) return key.toLowerCase();
+  return KEYS_BY_POSITION[code] ?? code.replace("Key", "").toLowerCase();
 }
 
 function leaveField(field) {
@@ -113,8 +117,8 @@ document.addEventListener("keydown", event => {
   const element = document.querySelector(selector);
   if (!element) return;
   event.preventDefault();
-  if (movesUnderWay || (event.repeat && !key.startsWith("Arrow"))) return;
-  if (element.name === "full") giveOutright({points: "", full: true});
+  if (pendingScreenChanges || (event.repeat && !key.startsWith("Arrow"))) return;
+  if (element.name === "full") giveWithoutDeductions({points: "", full: true});
   else if (element.matches(TEXT_FIELD)) startTyping(element);
   else element.click();
 });
@@ -122,9 +126,10 @@ document.addEventListener("keydown", event => {
 // On the screens that are lists, the arrows go from row to row. Returns whether they did.
 function moveThroughList(key) {
   const step = {ArrowUp: -1, ArrowDown: 1}[key];
+  if (!step) return false;
   const stops = ".case > .button, .case form button, tbody tr:not([hidden]) a";
   const rows = [...document.querySelectorAll(`main.narrow :is(${stops})`)];
-  const following = step && rows[rows.indexOf(document.activeElement) + step];
+  const following = rows[rows.indexOf(document.activeElement) + step];
   if (following) following.focus();
   return Boolean(following);
 }
@@ -136,7 +141,8 @@ function startTyping(field) {
 }
 
 document.addEventListener("click", event => {
-  const button = event.target.closest("[data-do]"), link = event.target.closest("a[href]");
+  const button = event.target.closest("[data-do]");
+  const link = event.target.closest("a[href]");
   const isForNewTab = event.ctrlKey || event.metaKey || event.shiftKey || link?.target;
   if (button) {
     ACTIONS[button.dataset.do](button);
@@ -151,15 +157,15 @@ document.addEventListener("click", event => {
 document.addEventListener("change", ({target: field}) => {
   const form = field.form;
   if (form?.getAttribute("method") === "get") {
-    move(() => show(`${form.getAttribute("action")}?${fieldsOf(form)}`));
+    changeScreen(() => show(`${form.getAttribute("action")}?${fieldsOf(form)}`));
   } else if (form?.id === "line-comment") {
-    move(saveLineComment);
+    changeScreen(saveLineComment);
   } else if (form?.id === "verdict") {
-    if (field.name === "full" && field.checked) return giveOutright({points: "", full: true});
+    if (field.name === "full" && field.checked) return giveWithoutDeductions({points: "", full: true});
     // Deductions start from full marks anyway, unless there is an automatic score.
     const isImplied = field.name === "deduction" && !form.matches("[data-has-automatic]");
     if (form.elements.full && (field.name === "points" || isImplied)) form.elements.full.checked = false;
-    inTurn(() => form.isConnected && saveMark());
+    enqueue(() => form.isConnected && saveMark());
   }
 });
 
@@ -167,8 +173,8 @@ document.addEventListener("submit", event => {
   const form = event.target;
   if (form.getAttribute("method") === "dialog") return;
   event.preventDefault();
-  if (form.id === "line-comment") return hasUnsavedComment() ? move(saveLineComment) : closeEditor();
-  if (movesUnderWay) return;
+  if (form.id === "line-comment") return hasUnsavedComment() ? changeScreen(saveLineComment) : closeEditor();
+  if (pendingScreenChanges) return;
   if (form === markForm()) return nextAnswer();
   const fields = fieldsOf(form, event.submitter);
   afterSaving(async () => {
@@ -177,7 +183,7 @@ document.addEventListener("submit", event => {
       if (dialog) dialog.querySelector("[role=alert]").textContent = error.message;
       throw error;
     });
-    await follow(answer);
+    await applyAnswer(answer);
   });
 });
 
@@ -186,4 +192,4 @@ addEventListener("beforeunload", event => {
   if ((markForm() && isUnsaved()) || hasUnsavedComment()) event.preventDefault();
 });
 byId("toast").addEventListener("click", () => say(""));
-arrive();
+setUpScreen();

@@ -1,4 +1,4 @@
-// Choosing a line of the student's file, and commenting on it.
+// Lets a marker choose a line of the student's file, and comment on it.
 
 import {byId} from "./requests.js";
 
@@ -13,7 +13,7 @@ function choose(line) {
   line?.scrollIntoView({block: "nearest"});
 }
 
-// It starts at the item's own code, or else at the first line that is in view.
+// Chooses a first line: the start of the item's own code, or else the first line that is in view.
 export function startChoosing() {
   const top = byId("reading").getBoundingClientRect().top + 40;
   const inView = shownLines().filter(line => line.getBoundingClientRect().top > top);
@@ -52,7 +52,9 @@ function openEditor(line) {
   closeEditor();
   const remark = line.nextElementSibling?.matches(".remark") ? line.nextElementSibling : null;
   const {cell, line: number, seen, comment} = form.elements;
-  [, cell.value, number.value] = line.id.split("-");
+  const [, cellNumber, lineNumber] = line.id.split("-");  // as in "line-3-12"
+  cell.value = cellNumber;
+  number.value = lineNumber;
   seen.value = remark?.dataset.seen ?? "";
   comment.value = comment.defaultValue = remark?.querySelector(".prose").textContent ?? "";
   choose(line);

@@ -8,7 +8,8 @@ let lastTask = Promise.resolve();
 let waitingTasks = 0;
 let messageTimer;
 
-export function inTurn(task) {
+// Runs a task after all earlier ones have ended, and shows any error.
+export function enqueue(task) {
   waitingTasks += 1;
   document.body.ariaBusy = "true";
   lastTask = lastTask
@@ -42,14 +43,15 @@ export async function get(address) {
   return {page, address: response.url};
 }
 
-// If someone else got there first, the marker chooses. The answer then has `isDropped`.
+// Sends a form. If someone else has just changed the same thing, the marker chooses whose version
+// stays. If it is the other person's, the answer has `isDropped`.
 export async function post(address, fields) {
   const headers = {"X-Form-Key": byId("page").dataset.formKey};
   const response = await fetch(address, {method: "POST", headers, body: fields})
     .catch(() => Promise.reject(new Error(`Not saved. ${NO_ANSWER}`)));
   const answer = await response.json().catch(() => ({message: response.statusText}));
-  if (answer.collision) {
-    if (await askAboutCollision(answer) !== "mine") {
+  if (answer.conflict) {
+    if (await askAboutConflict(answer) !== "mine") {
       say(`Yours was not saved. ${answer.message}`, {isError: true});
       return {refresh: true, isDropped: true};
     }
@@ -60,13 +62,13 @@ export async function post(address, fields) {
   return answer;
 }
 
-function askAboutCollision({message, seen}) {
-  const dialog = byId("collision");
+function askAboutConflict({message, seen}) {
+  const dialog = byId("conflict");
   dialog.querySelector("p").textContent = message;
   dialog.querySelector("[value=mine]").hidden = seen === null;
   dialog.returnValue = "";
   dialog.showModal();
-  dialog.querySelector("h2").focus();  // so that an Enter that was on its way chooses nothing
+  dialog.querySelector("h2").focus();  // so that an Enter meant for the screen presses no button
   return new Promise(resolve => {
     dialog.addEventListener("close", () => resolve(dialog.returnValue), {once: true});
   });

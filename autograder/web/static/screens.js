@@ -1,6 +1,6 @@
 // Shows screens without loading the page again, and saves the mark that is being given.
 
-import {byId, get, inTurn, parse, post, say} from "./requests.js";
+import {byId, get, enqueue, parse, post, say} from "./requests.js";
 
 const POLL_MILLISECONDS = 1500;
 let savedVerdict = "";
@@ -16,24 +16,25 @@ function verdictText() {
   return fields.toString();
 }
 
-// Saves the mark if it has changed. With `next`, it then moves on.
+// Saves the mark if it has changed, or with `always` in any case. With `next`, it then moves on.
 export async function saveMark({next = false, always = false} = {}) {
   const form = markForm();
   if (!form) return;
-  const fields = fieldsOf(form), text = verdictText();
+  const fields = fieldsOf(form);
+  const text = verdictText();
   if (next) fields.set("then", "next");
   if (!isUnsaved() && !always) {
-    if (next) await follow(await post(form.dataset.skip, fields));
+    if (next) await applyAnswer(await post(form.dataset.skip, fields));
     return;
   }
   const answer = await post(form.getAttribute("action"), fields);
   savedVerdict = answer.isDropped ? verdictText() : text;
   if (answer.seen) form.elements.seen.value = answer.seen;
-  await follow(answer);
+  await applyAnswer(answer);
 }
 
 // Does what the server's answer to a form says.
-export async function follow(answer) {
+export async function applyAnswer(answer) {
   if (answer.message) say(answer.message, {canUndo: answer.can_undo});
   if (answer.parts) {
     for (const part of [...parse(answer.parts).body.children]) byId(part.id).replaceWith(part);
@@ -46,6 +47,7 @@ export async function follow(answer) {
   }
 }
 
+// Shows another screen. With `remember`, it is added to the browser's history.
 export async function show(target, {remember = true} = {}) {
   const {page, address} = await get(target);
   if (!page.getElementById("page")) return location.assign(address);
@@ -53,17 +55,17 @@ export async function show(target, {remember = true} = {}) {
   if (remember && full !== location.href) history.pushState(null, "", full);
   replacePage(page);
   scrollTo(0, 0);
-  arrive();
+  setUpScreen();
 }
 
-// The same screen with new data. The marker's place on it is kept, and so is what they have typed.
+// Loads the same screen again. It keeps the scroll positions, and what the marker has typed.
 export async function refresh() {
   const {page} = await get(location.href);
   const scrolled = [...document.querySelectorAll(".pane")].map(pane => [pane.id, pane.scrollTop]);
   const typed = isUnsaved() ? byId("verdict") : null;
   const top = scrollY;
   replacePage(page);
-  arrive();
+  setUpScreen();
   for (const [id, position] of scrolled) byId(id)?.scrollTo(0, position);
   scrollTo(0, top);
   if (typed) copyFields(typed, byId("verdict"));
@@ -87,7 +89,7 @@ function replacePage(page) {
 }
 
 // Prepares a screen that has just appeared.
-export function arrive() {
+export function setUpScreen() {
   savedVerdict = byId("verdict") ? verdictText() : "";
   (byId("reading") ?? document.querySelector("main")).focus({preventScroll: true});
   const wanted = byId(location.hash.slice(1));
@@ -103,7 +105,7 @@ export function arrive() {
 
 function pollWhileGrading() {
   clearTimeout(pollTimer);
-  if (byId("status").dataset.poll) pollTimer = setTimeout(() => inTurn(poll), POLL_MILLISECONDS);
+  if (byId("status").dataset.poll) pollTimer = setTimeout(() => enqueue(poll), POLL_MILLISECONDS);
 }
 
 async function poll() {

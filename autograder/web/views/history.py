@@ -1,4 +1,4 @@
-"""Who did what and when, and undoing it."""
+"""The screen that lists who did what and when, and undoes it."""
 
 from flask import Blueprint, g, request
 from flask.typing import ResponseReturnValue
@@ -24,12 +24,15 @@ PAGE_SIZE = 100
 @views.get("/history")
 @with_class()
 def show(state: ClassState) -> ResponseReturnValue:
-    everything, start = steps(state), max(0, request.args.get("start", 0, type=int))
-    shown = everything[start : start + PAGE_SIZE]
+    all_steps = steps(state)
+    start = max(0, request.args.get("start", 0, type=int))
+    end = start + PAGE_SIZE
     return render(
         "history.html",
-        rows=[(step[0], _summary(state, step), _place(state, step)) for step in shown],
-        older=start + PAGE_SIZE if len(everything) > start + PAGE_SIZE else None,
+        rows=[
+            (step[0], _summary(state, step), _address(state, step)) for step in all_steps[start:end]
+        ],
+        older=end if len(all_steps) > end else None,
     )
 
 
@@ -37,19 +40,24 @@ def show(state: ClassState) -> ResponseReturnValue:
 @with_class()
 def undo(state: ClassState) -> ResponseReturnValue:
     """Undo the step that the form names, or else the marker's own last one."""
-    is_undone, named = not text_field("restore"), text_field("step")
+    is_undone = not text_field("restore")
+    named = text_field("step")
     step = set_undone(state, g.marker, named or last_action(state, g.marker), is_undone)
     if isinstance(step[0], Settlement | Waiver):
         regrade(state)
     message = f"{'Undone' if is_undone else 'Restored'}: {_summary(state, step)}"
-    place = None if named else _place(state, step)
+    place = None if named else _address(state, step)
     return {"message": message, "go": place, "refresh": True}
 
 
 def _summary(state: ClassState, step: Step) -> str:
+    """Describe a step in one line."""
+
     def name(student: str) -> str:
-        grade = state.names.find(student)
-        return name_of(grade) if grade else "a student" if hides_names() else student
+        grade = state.finder.find(student)
+        if grade:
+            return name_of(grade)
+        return "a student" if hides_names() else student
 
     def title(item: str) -> str:
         return state.titles.get(item, item or "Comment")
@@ -60,26 +68,32 @@ def _summary(state: ClassState, step: Step) -> str:
             what = f"line {mark.on_line.number}" if mark.on_line else title(mark.item)
             return f"{who}, {what}: {describe(state, mark)}"
         case Deduction() as deduction:
-            verb = "added" if deduction.key == deduction.id else "changed to"
-            verb = "removed" if deduction.is_removed else verb
+            if deduction.is_removed:
+                verb = "removed"
+            elif deduction.key == deduction.id:
+                verb = "added"
+            else:
+                verb = "changed to"
             return f"{title(deduction.item)}: {verb} {deduction.text}"
         case Waiver() as waiver:
             return f"Waived {', '.join(waiver.checks)}"
         case PairVerdict() as verdict:
             who = " and ".join(map(name, verdict.students))
+            if len(step) > 1:
+                who = f"{len(step)} pairs"
             said = "follow up" if verdict.needs_follow_up else "no concern"
-            return f"{who if len(step) == 1 else f'{len(step)} pairs'}: {said}. {verdict.comment}"
+            return f"{who}: {said}. {verdict.comment}"
         case Settlement() as settlement:
             return f"{name(settlement.after.student)}: {settlement.summary}"
     raise AssertionError(step)
 
 
-def _place(state: ClassState, step: Step) -> str | None:
-    """The screen that shows a step, if it is about one student."""
+def _address(state: ClassState, step: Step) -> str | None:
+    """Return the address of the screen that shows a step, if the step is about one student."""
     mark = step[0]
     if len(step) > 1 or not isinstance(mark, Mark) or mark.item == DAYS_LATE:
         return None
-    grade = state.names.find(mark.student)
+    grade = state.finder.find(mark.student)
     if grade is None or mark.item not in state.titles:
         return None
     return link("marking.show", item=mark.item, grade=grade)

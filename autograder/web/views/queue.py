@@ -26,8 +26,8 @@ from autograder.workflows.live.state import ClassState
 
 views = Blueprint("queue", __name__)
 MAX_SHOWN = 50  # of each kind of case; more appear as these are settled
-WAIT_FOR_SURVEY = 1.5  # seconds; after that the queue comes without the similar pairs
-WAIT_FOR_REGRADE = 20  # the run from the last case has the folder locked
+WAIT_FOR_ANALYSIS = 1.5  # seconds; after that the queue comes without the similar pairs
+WAIT_FOR_REGRADE = 20  # seconds; the regrade after the last case keeps the folder locked
 
 
 @dataclass
@@ -42,41 +42,26 @@ class Case:
 
 
 @views.get("/")
-@with_class(first=lambda desk: desk.start_survey(WAIT_FOR_SURVEY))
+@with_class(before=lambda session: session.start_analysis(WAIT_FOR_ANALYSIS))
 def show(state: ClassState) -> ResponseReturnValue:
-    items = all_items(state)
-    written = {item.id: 0 for item in state.spec.items if item.manual}
-    reviews: dict[tuple[Grade, str], list[Item]] = defaultdict(list)  # by student and reason
-    for grade in [*in_order(state), *(each for each in state.grades if not each.work)]:
-        for id in written:
-            written[id] += grade.needs_mark(id)
-        for topic, reason in grade.doubts.items():
-            if isinstance(topic, str) and grade.needs_mark(topic):
-                reviews[grade, reason].append(items[topic])
+    manual_items = [item for item in state.spec.items if item.manual]
     cases = _cases(state)
-    people = People(state.records.roster.people if state.records.roster and cases else [])
-    for case in cases[:MAX_SHOWN]:
-        if case.topic == Topic.PERSON and case.grade.own and not case.grade.person:
-            name = case.grade.own.decisions.person or case.grade.own.sender.name
-            case.guesses = people.find(name) or people.suggestions(name)
-        result = state.result(case.grade) if case.topic == Topic.FILES else None
-        if result and result.needs_file_choice and case.grade.work:
-            case.files = list(state.store.contents(case.grade.work.attempt.contents).files)
+    _add_choices(state, cases[:MAX_SHOWN])
     return render(
         "queue.html",
-        written=[(items[id], count) for id, count in written.items()],
-        reviews=[(grade, reason, own) for (grade, reason), own in reviews.items()],
+        written=[(item, state.unmarked_count(item.id)) for item in manual_items],
+        reviews=_reviews(state),
         cases=cases,
-        errors=[grade for grade in state.by_name if grade.status == "error"],
+        errors=[grade for grade in state.in_name_order if grade.status == "error"],
         missing=[each for each in state.grades if each.status == "missing" and not each.excused],
-        pairs=open_pairs(state) if g.survey else {},
+        pairs=open_pairs(state) if g.analysis else {},
         names_in=names_in,
         limit=MAX_SHOWN,
     )
 
 
 @views.post("/settle/<key>")
-@with_class(first=lambda desk: desk.regrading.wait(WAIT_FOR_REGRADE))
+@with_class(before=lambda session: session.regrading.wait(WAIT_FOR_REGRADE))
 def settle(state: ClassState, key: str) -> ResponseReturnValue:
     grade = grade_of(state, key)
     work = grade.own or grade.work
@@ -92,7 +77,7 @@ def settle(state: ClassState, key: str) -> ResponseReturnValue:
     elif person := text_field("person")[:200]:
         summary, choice = f"is {person}", {"person": person}
     else:
-        raise UsageError("Nothing was chosen.")
+        raise UsageError("Nothing was chosen. Tick a file, or type a name.")
     settle_case(state, g.marker, work.student, text_field("seen"), summary, **choice)
     regrade(state)
     return {"message": f"Settled: {work.student}, {summary}.", "can_undo": True, "refresh": True}
@@ -111,8 +96,35 @@ def status(state: ClassState) -> ResponseReturnValue:
     return render("status.html")
 
 
+def _reviews(state: ClassState) -> list[tuple[Grade, str, list[Item]]]:
+    """Return each student and reason for a review, with the items that it is about."""
+    items = all_items(state)
+    without_work = [grade for grade in state.grades if not grade.work]
+    reviews: dict[tuple[Grade, str], list[Item]] = defaultdict(list)
+    for grade in in_order(state) + without_work:
+        for topic, reason in grade.doubts.items():
+            if isinstance(topic, str) and grade.needs_mark(topic):
+                reviews[grade, reason].append(items[topic])
+    return [(grade, reason, own) for (grade, reason), own in reviews.items()]
+
+
+def _add_choices(state: ClassState, cases: list[Case]) -> None:
+    """Fill in the people and files that a marker can choose from in each case."""
+    roster = state.records.roster
+    people = People(roster.people if roster and cases else [])
+    for case in cases:
+        grade = case.grade
+        if case.topic == Topic.PERSON and grade.own and not grade.person:
+            name = grade.own.decisions.person or grade.own.sender.name
+            case.guesses = people.find(name) or people.suggestions(name)
+        if case.topic == Topic.FILES and grade.work:
+            result = state.result(grade)
+            if result and result.needs_file_choice:
+                case.files = list(state.store.contents(grade.work.attempt.contents).files)
+
+
 def _cases(state: ClassState) -> list[Case]:
-    """A doubt that partners share is listed once."""
+    """Return the doubts that are not about one item. Partners' shared doubt is listed once."""
     cases: dict[tuple[str, Topic, str], Case] = {}
     for grade in state.grades:
         for topic, reason in grade.doubts.items():

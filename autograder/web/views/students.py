@@ -8,7 +8,7 @@ from autograder.store.records import Attempt
 from autograder.web.context import grade_of, hides_names, render, text_field, with_class
 from autograder.web.files import text_of
 from autograder.web.work_view import view_of
-from autograder.workflows.live.marking import Collision, comment_on_line
+from autograder.workflows.live.marking import Conflict, comment_on_line
 from autograder.workflows.live.state import ClassState, key_of
 
 views = Blueprint("students", __name__)
@@ -16,7 +16,7 @@ views = Blueprint("students", __name__)
 
 @views.get("/students")
 @with_class()
-def everyone(state: ClassState) -> ResponseReturnValue:
+def show_all(state: ClassState) -> ResponseReturnValue:
     grades = sorted(state.grades, key=key_of) if hides_names() else state.grades
     return render("students.html", grades=grades)
 
@@ -36,8 +36,11 @@ def show(state: ClassState, key: str) -> ResponseReturnValue:
 @views.get("/student/<key>/text")
 @with_class()
 def plain_text(state: ClassState, key: str) -> ResponseReturnValue:
-    attempt = _attempt(state, grade_of(state, key)) or abort(404, "Nothing was handed in.")
-    work, number = view_of(state, attempt), request.args.get("file", 0, type=int)
+    attempt = _attempt(state, grade_of(state, key))
+    if attempt is None:
+        abort(404, "Nothing was handed in.")
+    work = view_of(state, attempt)
+    number = request.args.get("file", 0, type=int)
     if number not in range(len(work.paths)):
         abort(404, "There is no such file.")
     return Response(text_of(work.contents, work.paths[number]), mimetype="text/plain")
@@ -46,7 +49,7 @@ def plain_text(state: ClassState, key: str) -> ResponseReturnValue:
 @views.get("/student/<key>/feedback")
 @with_class()
 def feedback(state: ClassState, key: str) -> ResponseReturnValue:
-    """The page that the student will get, as it is now."""
+    """Show the page that the student will get, as it is now."""
     grade = grade_of(state, key)
     return state.feedback.page(grade, state.result(grade))
 
@@ -56,7 +59,7 @@ def feedback(state: ClassState, key: str) -> ResponseReturnValue:
 def comment(state: ClassState, key: str) -> ResponseReturnValue:
     grade = grade_of(state, key)
     if not grade.work or grade.work.attempt.id != text_field("attempt"):
-        raise Collision("Another attempt counts now, so this line may have changed.")
+        raise Conflict("Another attempt counts now, so this line may have changed.")
     work = view_of(state, grade.work.attempt)
     file, cell, number = (request.form.get(name, 0, type=int) for name in ("file", "cell", "line"))
     work.open_file(file, [], [])
@@ -69,11 +72,13 @@ def comment(state: ClassState, key: str) -> ResponseReturnValue:
 
 
 def _attempt(state: ClassState, grade: Grade) -> Attempt | None:
-    """The attempt whose number is in the address, or else the one that counts."""
+    """Return the attempt whose number is in the address, or else the one that counts."""
     work = grade.work or grade.own
     number = request.args.get("attempt", type=int)
-    if work is None or number is None:
-        return work.attempt if work else None
+    if work is None:
+        return None
+    if number is None:
+        return work.attempt
     history = state.histories[(grade.own or work).student]
     if not 1 <= number <= len(history.attempt_ids):
         abort(404, "There is no such attempt.")

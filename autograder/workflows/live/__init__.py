@@ -1,1 +1,1 @@
-"""What the marking app does, with no web in it: a gradebook that stays open, and its actions."""
+"""The logic of the marking app, without its web pages: an open gradebook, and changes to it."""

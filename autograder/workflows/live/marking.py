@@ -1,4 +1,4 @@
-"""Saves marks, comments on lines and the shared rubric. Nothing is overwritten unseen."""
+"""Saves marks, comments on lines and shared deductions, unless someone has just changed them."""
 
 import secrets
 from dataclasses import dataclass
@@ -16,12 +16,13 @@ MAX_COMMENT = 10_000  # characters
 MAX_DAYS_LATE = 1000
 
 
-class Collision(UsageError):
-    """Something was changed after the marker saw it. Nothing has been saved."""
+class Conflict(UsageError):
+    """Raised if something changed after the marker saw it. Nothing has been saved."""
 
     def __init__(self, message: str, seen: str | None = None) -> None:
         super().__init__(message)
-        self.seen = seen  # sent in place of the old value, this saves it all the same
+        # If the form is sent again with this token, it is saved. None if that is not offered.
+        self.seen = seen
 
 
 @dataclass(frozen=True)
@@ -35,13 +36,18 @@ class Verdict:
 
 
 def new_entry(author: str) -> dict[str, Any]:
-    """The fields that every new entry of a log starts with."""
+    """Return the fields that every new entry of a log has."""
     id = secrets.token_hex(6)
     return {"id": id, "action": id, "author": author, "time": datetime.now(UTC)}
 
 
+def part_of_entry(entry: dict[str, Any], part: str | int) -> dict[str, Any]:
+    """Return the fields for one of several entries that are saved, and undone, as one action."""
+    return entry | {"id": f"{entry['id']}-{part}"}
+
+
 def verdict_on(state: ClassState, grade: Grade, item: str) -> Verdict:
-    """What the marks on an item say together, as a marker would enter it."""
+    """Return what the marks on an item say together, as a marker would enter it."""
     marks = state.marks_on(grade, item)
     comment = "\n".join(dict.fromkeys(mark.comment for mark in marks if mark.comment))
     deciding = [mark for mark in marks if mark.sets_points or mark.deductions]
@@ -49,14 +55,14 @@ def verdict_on(state: ClassState, grade: Grade, item: str) -> Verdict:
         return Verdict(comment=comment)
     mark = deciding[-1]
     deductions = tuple(each.key for each in state.scorer.deductions_of(mark))
-    # With no automatic score, a deduction implies full marks as the start. Taking it off
-    # leaves the answer unmarked again.
+    # With no automatic score, deductions start from full marks. The form does not show that as
+    # ticked, so that removing the last deduction leaves the answer unmarked.
     is_implied = bool(deductions) and state.scorer.automatic(grade, item) is None
     return Verdict(mark.points, mark.full and not is_implied, deductions, comment)
 
 
-def seen_on(state: ClassState, grade: Grade, item: str) -> str:
-    """A digest of all that a new mark on this item would be based on, or would replace."""
+def marks_token(state: ClassState, grade: Grade, item: str) -> str:
+    """Return a digest of an item's work, score and marks. Forms send it back, to show changes."""
     ids = [mark.id for mark in state.marks_on(grade, item)]
     return digest([grade.version(item), str(automatic_share(grade.work, item)), *ids])[:12]
 
@@ -64,19 +70,22 @@ def seen_on(state: ClassState, grade: Grade, item: str) -> str:
 def save_marks(
     state: ClassState, author: str, item: str, seen: dict[Grade, str], verdict: Verdict
 ) -> bool:
-    """Give one verdict to each student in `seen`. Returns whether that changed anything."""
+    """Give one verdict to some students. Returns whether that changed anything.
+
+    `seen` has the students, each with their `marks_token` from when the marker opened the page.
+    """
     with state.store.marks.lock:
         state.catch_up()
-        _check(state, item, verdict)
-        if moved := [grade for grade in seen if seen[grade] != seen_on(state, grade, item)]:
-            raise _collision(state, item, moved, is_group=len(seen) > 1)
-        entry, marks = new_entry(author), []
-        for number, grade in enumerate(seen):
-            is_open = item in grade.doubts or (item == DAYS_LATE and Topic.TIME in grade.doubts)
-            is_same = verdict == verdict_on(state, grade, item)
-            if not is_same or (is_open and state.marks_on(grade, item)):
-                own = entry | {"id": f"{entry['id']}-{number}"}
-                marks.append(_mark(state, grade, item, verdict, own))
+        _check_verdict(state, item, verdict)
+        changed = [grade for grade in seen if seen[grade] != marks_token(state, grade, item)]
+        if changed:
+            raise _conflict(state, item, changed, is_group=len(seen) > 1)
+        entry = new_entry(author)
+        marks = [
+            _new_mark(state, grade, item, verdict, part_of_entry(entry, number))
+            for number, grade in enumerate(seen)
+            if _needs_saving(state, grade, item, verdict)
+        ]
         state.store.marks.add(marks)
         state.catch_up()
     return bool(marks)
@@ -85,14 +94,17 @@ def save_marks(
 def comment_on_line(
     state: ClassState, author: str, grade: Grade, line: CodeLine, comment: str, seen: str
 ) -> None:
-    """`seen` is the id of the comment that was there. An empty comment deletes it."""
+    """Save a comment on a line. An empty comment deletes the one that was there.
+
+    `seen` is the id of the comment that the marker saw on that line, if any.
+    """
     check_comment(comment)
     with state.store.marks.lock:
         state.catch_up()
         before = next((mark for mark in grade.line_comments if mark.on_line == line), None)
         if before and before.id != seen:
             message = f"{before.author} has commented on this line: “{before.comment}”"
-            raise Collision(message, before.id)
+            raise Conflict(message, before.id)
         if comment != (before.comment if before else ""):
             mark = Mark(
                 **new_entry(author),
@@ -117,7 +129,7 @@ def save_deduction(
     seen: str = "",
     remove: bool = False,
 ) -> Deduction:
-    """Add a line to the rubric. With `key`, change or remove one for everyone who has it."""
+    """Add a shared deduction. With `key`, change or remove one for everyone who has it."""
     if item in (TOTAL, DAYS_LATE):
         raise UsageError("Deductions go on an item or on style.")
     limit = state.scorer.maxima[TOTAL if item == STYLE else item]
@@ -129,13 +141,12 @@ def save_deduction(
     with state.store.rulings.lock:
         state.catch_up()
         rubric = {each.key: each for each in state.scorer.rulings.rubric(item)}
-        if key and key not in rubric:
-            raise Collision("Someone has removed this deduction.")
-        if key and (now := rubric[key]).id != seen:
-            raise Collision(f"{now.author} has changed this deduction to “{now.text}”.", now.id)
-        for other in () if key else rubric.values():
-            if (other.points, other.comment) == (points, comment):
-                return other
+        if key:
+            _refuse_if_changed(rubric.get(key), seen)
+        else:
+            for other in rubric.values():
+                if other.points == points and other.comment == comment:
+                    return other  # it exists already
         entry = new_entry(author)
         deduction = Deduction(
             **entry,
@@ -151,7 +162,7 @@ def save_deduction(
 
 
 def describe(state: ClassState, mark: Mark) -> str:
-    """A mark in a few words, for staff."""
+    """Describe a mark in a few words, for staff."""
     parts = ["full marks"] if mark.full and not mark.deductions else []
     if mark.points is not None:
         parts.append(f"{mark.points:g} {'days' if mark.item == DAYS_LATE else 'points'}")
@@ -161,15 +172,32 @@ def describe(state: ClassState, mark: Mark) -> str:
     return "; ".join(parts) or "cleared"
 
 
-def _mark(
+def _refuse_if_changed(deduction: Deduction | None, seen: str) -> None:
+    if deduction is None:
+        raise Conflict("Someone has removed this deduction.")
+    if deduction.id != seen:
+        message = f"{deduction.author} has changed this deduction to “{deduction.text}”."
+        raise Conflict(message, deduction.id)
+
+
+def _needs_saving(state: ClassState, grade: Grade, item: str, verdict: Verdict) -> bool:
+    """Return whether a verdict is new, or confirms a mark that is under review."""
+    if verdict != verdict_on(state, grade, item):
+        return True
+    is_under_review = item in grade.doubts or (item == DAYS_LATE and Topic.TIME in grade.doubts)
+    return is_under_review and bool(state.marks_on(grade, item))
+
+
+def _new_mark(
     state: ClassState, grade: Grade, item: str, verdict: Verdict, entry: dict[str, Any]
 ) -> Mark:
-    needs_start = item != STYLE and state.scorer.automatic(grade, item) is None
-    is_full = verdict.full or (needs_start and bool(verdict.deductions))
+    has_no_score = item != STYLE and state.scorer.automatic(grade, item) is None
+    is_full = verdict.full or (has_no_score and bool(verdict.deductions))
     # The latest mark counts, so a clock that was put back must not make this one look older.
     times = [mark.time + timedelta(microseconds=1) for mark in state.marks_of(grade)]
+    entry = entry | {"time": max([entry["time"], *times])}
     return Mark(
-        **entry | {"time": max([entry["time"], *times])},
+        **entry,
         student=_stored_name(state, grade),
         item=item,
         points=verdict.points,
@@ -183,12 +211,15 @@ def _mark(
 
 
 def _stored_name(state: ClassState, grade: Grade) -> str:
-    """The submission's name where that is clear, since a row's name can change with the roster."""
-    owner = state.names.find(grade.work_name)
+    """Return the name to store a mark under.
+
+    A student's name can change with the roster, so it is the submission's name if that is unique.
+    """
+    owner = state.finder.find(grade.work_name)
     return grade.work_name if owner and owner.work_name == grade.work_name else grade.student
 
 
-def _check(state: ClassState, item: str, verdict: Verdict) -> None:
+def _check_verdict(state: ClassState, item: str, verdict: Verdict) -> None:
     check_comment(verdict.comment)
     points = verdict.points
     if item == STYLE:
@@ -197,24 +228,29 @@ def _check(state: ClassState, item: str, verdict: Verdict) -> None:
     elif item == DAYS_LATE:
         if verdict.full or (points is not None and points not in range(MAX_DAYS_LATE + 1)):
             raise UsageError(f"Give a whole number of days, from 0 to {MAX_DAYS_LATE}.")
-    elif points is not None and not 0 <= points <= state.scorer.maxima[item]:
-        raise UsageError(f"Give points from 0 to {state.scorer.maxima[item]:g}, not {points:g}.")
+    elif points is not None:
+        maximum = state.scorer.maxima[item]
+        if points < 0 or points > maximum:
+            raise UsageError(f"Give points from 0 to {maximum:g}, not {points:g}.")
     if set(verdict.deductions) - {each.key for each in state.scorer.rulings.rubric(item)}:
-        raise Collision("Someone has removed a deduction that you chose.")
+        raise Conflict("Someone has removed a deduction that you chose.")
 
 
 def check_comment(comment: str) -> None:
     if len(comment) > MAX_COMMENT:
-        raise UsageError(f"A comment can have at most {MAX_COMMENT:,} characters.")
+        raise UsageError(f"A comment can have at most {MAX_COMMENT:,} characters. Shorten it.")
 
 
-def _collision(state: ClassState, item: str, moved: list[Grade], is_group: bool) -> Collision:
-    marks = [mark for grade in moved for mark in state.marks_on(grade, item)[-1:]]
+def _conflict(state: ClassState, item: str, changed: list[Grade], is_group: bool) -> Conflict:
+    """Return the error that tells a marker what has changed since they opened the page."""
+    marks = []  # the latest of each student
+    for grade in changed:
+        marks += state.marks_on(grade, item)[-1:]
     if is_group:
         authors = " and ".join(sorted({mark.author for mark in marks})) or "a regrade"
-        return Collision(f"{len(moved)} of these have just been changed by {authors}.")
-    seen = seen_on(state, moved[0], item)
-    if marks and marks[0].version == moved[0].version(item):
-        return Collision(f"{marks[0].place} has marked this: {describe(state, marks[0])}.", seen)
-    # Marking work that one has not read is not offered.
-    return Collision("The work, its automatic score or its mark has changed since you opened it.")
+        return Conflict(f"{len(changed)} of these have just been changed by {authors}.")
+    seen = marks_token(state, changed[0], item)
+    if marks and marks[0].version == changed[0].version(item):
+        return Conflict(f"{marks[0].place} has marked this: {describe(state, marks[0])}.", seen)
+    # The marker has not read the new work, so saving anyway is not offered.
+    return Conflict("The work, its automatic score or its mark has changed since you opened it.")

@@ -9,12 +9,14 @@ MAX_REPORT = 20_000  # characters
 
 
 class Regrading:
+    """Grades one class again in the background, one run at a time."""
+
     def __init__(self, arguments: list[str]) -> None:
         self.command = [sys.executable, "-X", "utf8", "-m", "autograder", *arguments]
         self.report = ""  # what the last run printed
         self.has_failed = False
         self._lock = threading.Lock()
-        self._next_options: list[str] | None = None
+        self._next_options: list[str] | None = None  # None if no further run is wanted
         self._idle = threading.Event()
         self._idle.set()
 
@@ -23,20 +25,21 @@ class Regrading:
         return not self._idle.is_set()
 
     def start(self, sandbox: bool) -> None:
-        """Grade what is out of date. If a run is going on, another follows it."""
+        """Grade what is out of date. If a run is under way, another one follows it."""
         with self._lock:
             self._next_options = [] if sandbox else ["--no-sandbox"]
             if not self.is_running:
                 self._idle.clear()
-                threading.Thread(target=self._work, daemon=True).start()
+                threading.Thread(target=self._run_until_idle, daemon=True).start()
 
     def wait(self, seconds: float) -> None:
         self._idle.wait(seconds)
 
-    def _work(self) -> None:
+    def _run_until_idle(self) -> None:
         while True:
             with self._lock:
-                options, self._next_options = self._next_options, None
+                options = self._next_options
+                self._next_options = None
                 if options is None:
                     self._idle.set()
                     return

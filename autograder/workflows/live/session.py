@@ -5,87 +5,102 @@ import time
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from typing import NamedTuple
 
 from filelock import Timeout
 
 from autograder.reports.tables import write_grades
 from autograder.store.folder import Store
 from autograder.workflows.gradebook import Records, gradebook, publish
+from autograder.workflows.live.analysis import Analysis
 from autograder.workflows.live.regrading import Regrading
 from autograder.workflows.live.sources import Source
 from autograder.workflows.live.state import ClassState
-from autograder.workflows.live.survey import Survey
 
 PAGES_AT_ONCE = 5  # markers wait while these are written
-VISIT_SECONDS = 300  # for how long an answer that someone has opened is left to them
+VISIT_SECONDS = 300  # for this long, other markers skip an answer that someone has opened
 
 
-class Desk:
+class Visit(NamedTuple):
+    """The answer that a marker has opened last."""
+
+    item: str
+    work_name: str
+    time: float
+
+
+class MarkingSession:
+    """One assignment that is open in the app. All markers and threads share it."""
+
     def __init__(self, source: Source) -> None:
         self.source = source
         self.regrading = Regrading(source.grade_arguments)
-        self.is_run_going_on = False
+        self.is_command_running = False
         self.has_changes = False  # since it was opened
         self._lock = threading.RLock()
-        self._survey_lock = threading.Lock()
+        self._analysis_lock = threading.Lock()
         self._state: ClassState | None = None
-        self._survey: Survey | None = None
+        self._analysis: Analysis | None = None
         self._background = ThreadPoolExecutor(1)
-        self._surveying: Future[Survey] | None = None
-        self._visits: dict[str, tuple[str, str, float]] = {}  # by marker: item, work and time
+        self._analysing: Future[Analysis] | None = None
+        self._visits: dict[str, Visit] = {}  # by marker
 
     @contextmanager
     def current(self) -> Iterator[ClassState]:
-        """The class as it is now. Other threads wait until the block ends."""
+        """Yield the class as it is now. Other threads wait until the block ends."""
         with self._lock:
             state = self._state or self._open()
             if state.was_log_rewritten():
                 state = self._load(changed={grade.student for grade in state.grades})
             state.catch_up()
-            with self._between_runs(state.store) as is_free:
-                self.is_run_going_on = not is_free
+            with self._lock_if_free(state.store) as is_free:
+                self.is_command_running = not is_free
             # While a run changes the results, markers go on with those from before it.
             if is_free and state.is_out_of_date():
                 state = self._load(changed=state.changed)
-            with self._between_runs(state.store) as is_free:
+            with self._lock_if_free(state.store) as is_free:
                 if is_free and not state.is_out_of_date():
                     state.read_sheets()
             yield state
 
-    def survey(self) -> Survey:
-        """It reads every result, so it is made once, and without keeping markers waiting."""
-        with self._survey_lock:
+    def analysis(self) -> Analysis:
+        """Return the analysis of the class. It is made again only when results have changed."""
+        with self._analysis_lock:
             with self.current() as state:
-                pass
-            if self._survey is None or self._survey.state is not state:
-                self._survey = Survey(state)
-            return self._survey
+                pass  # the slow part follows without the lock, so that markers need not wait
+            if self._analysis is None or self._analysis.state is not state:
+                self._analysis = Analysis(state)
+            return self._analysis
 
-    def start_survey(self, wait: float) -> None:
-        """Make the survey in the background. A small class has it within `wait` seconds."""
-        if self._surveying is None or self._surveying.done():
-            self._surveying = self._background.submit(self.survey)
+    def start_analysis(self, wait: float) -> None:
+        """Make the analysis in the background, and wait for it at most `wait` seconds."""
+        if self._analysing is None or self._analysing.done():
+            self._analysing = self._background.submit(self.analysis)
         with suppress(TimeoutError):
-            self._surveying.result(wait)
+            self._analysing.result(wait)
 
     @property
-    def known_survey(self) -> Survey | None:
-        return self._survey if self._survey and self._survey.state is self._state else None
+    def known_analysis(self) -> Analysis | None:
+        """The analysis, if it is finished and up to date."""
+        if self._analysis and self._analysis.state is self._state:
+            return self._analysis
+        return None
 
     @property
-    def is_surveying(self) -> bool:
-        return self._surveying is not None and not self._surveying.done()
+    def is_analysing(self) -> bool:
+        return self._analysing is not None and not self._analysing.done()
 
     def visit(self, marker: str, item: str, work_name: str) -> None:
-        self._visits[marker] = (item, work_name, time.monotonic())
+        """Note that a marker has opened an answer."""
+        self._visits[marker] = Visit(item, work_name, time.monotonic())
 
-    def other_visitors(self, marker: str, item: str) -> dict[str, str]:
-        """The works on which other markers have this item open, with who that is."""
+    def opened_by_others(self, marker: str, item: str) -> dict[str, str]:
+        """Return the works in which another marker has this item open, with that marker's name."""
         since = time.monotonic() - VISIT_SECONDS
         return {
-            work_name: other
-            for other, (other_item, work_name, when) in self._visits.items()
-            if other != marker and other_item == item and when > since
+            visit.work_name: other
+            for other, visit in self._visits.items()
+            if other != marker and visit.item == item and visit.time > since
         }
 
     def write_changed_reports(self) -> None:
@@ -103,14 +118,15 @@ class Desk:
                     publish(records, gradebook(records, records.works()))
 
     def _write_some_reports(self) -> bool:
-        """Returns whether more can be written now."""
-        with self.current() as state, self._between_runs(state.store) as is_free:
+        """Write a few changed pages. Returns whether more can be written now."""
+        with self.current() as state, self._lock_if_free(state.store) as is_free:
             if not state.changed or not is_free or state.is_out_of_date():
                 return False
             self.has_changes = True
             students = sorted(state.changed)[:PAGES_AT_ONCE]
             for student in students:
-                if grade := state.names.find(student):
+                grade = state.finder.find(student)
+                if grade:
                     state.feedback.write(grade, state.store)
             if len(students) == len(state.changed):
                 write_grades(state.store.grades_table, state.grades, state.spec)
@@ -129,15 +145,15 @@ class Desk:
 
     def _load(self, changed: set[str]) -> ClassState:
         assignment, store = self.source.open()  # this may lock the folder, to read changed tests
-        with self._between_runs(store):
+        with self._lock_if_free(store):
             state = ClassState(assignment, store)
         state.changed |= changed
         self._state = state
         return state
 
     @contextmanager
-    def _between_runs(self, store: Store) -> Iterator[bool]:
-        """Gives True, and makes commands wait, if no command is working on the folder."""
+    def _lock_if_free(self, store: Store) -> Iterator[bool]:
+        """Lock the folder against commands and yield True, or yield False if one is using it."""
         try:
             held = store.reports_lock.acquire(blocking=False)
         except Timeout:
