@@ -34,7 +34,7 @@ ADVICE = {
     "limit on time": "Set seconds_per_test in policy.toml.",
     "magic|not valid Python": "",
 }
-USUAL_ADVICE = 'See "What cannot cross" in the manual, or mark this test by hand.'
+USUAL_ADVICE = 'See "Unsupported operations" in course_docs/checks.md, or mark this test by hand.'
 
 
 class TestsVerifier:
