@@ -1,5 +1,7 @@
 """The `autograder` command line: it reads the arguments, runs one command and reports errors."""
 
+import atexit
+import gc
 import io
 import sys
 from argparse import Namespace
@@ -36,6 +38,8 @@ COMMANDS: dict[str, Callable[["Course", Namespace], int | None]] = {
 def main(argv: list[str] | None = None) -> int:
     """Run one command, and return its exit status."""
     args = parser().parse_args(argv)
+    # Without this, Python spends a tenth of a second on freeing memory when it exits.
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):  # names may not fit the terminal's encoding
         sys.stdout.reconfigure(errors="backslashreplace")
     # These are imported late, so that --help and --version answer at once.
