@@ -1,1 +1,4 @@
-"""Times the kit beside its peers. See course_docs/benchmarks.md."""
+"""Compares the kit's speed with that of other graders, which are called its peers here.
+
+See course_docs/benchmarks.md.
+"""

@@ -32,7 +32,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m bench", description=__doc__)
     about_parts = f"from: {', '.join(PARTS)}; default: the first {len(COMPARISONS)}"
     parser.add_argument("parts", nargs="*", metavar="PART", help=about_parts)
-    parser.add_argument("--size", type=int, default=300, help="of the class; default: 300")
+    parser.add_argument("--size", type=int, default=300, help="number of students; default: 300")
     args = parser.parse_args()
     if unknown := [name for name in args.parts if name not in PARTS]:
         parser.error(f"There is no part {unknown[0]!r}. Choose from: {', '.join(PARTS)}")

@@ -35,6 +35,7 @@ for number, (item, steps) in enumerate(replay.load()):
 
 
 def ngram_functions(root: Path, size: int, experiment: str = "") -> None:
+    """Compare the kit, gradescope-utils and nbgrader on hw2's functions."""
     workload = kit_courses.ngram_functions(root / "kit", size, experiment)
     assignment = Course(workload.root).assignment(workload.id)
     recording = record(assignment)
@@ -50,6 +51,7 @@ def ngram_functions(root: Path, size: int, experiment: str = "") -> None:
 
 
 def divar(root: Path, size: int) -> None:
+    """Compare the kit and nbgrader on hw4's notebook."""
     workload = kit_courses.divar(root / "kit", size)
     assignment = Course(workload.root).assignment(workload.id)
     kit = _grade_with_kit(workload)
@@ -59,6 +61,7 @@ def divar(root: Path, size: int) -> None:
 
 
 def pandas_course(root: Path, size: int) -> None:
+    """Compare the kit and nbgrader on a course that was written for nbgrader."""
     kit = _grade_with_kit(other_courses.pandas_course(root / "kit", size))
     folder = root / "nbgrader"
     other_courses.pandas_course(folder, min(size, NBGRADER_STUDENTS["ps1"]))
@@ -70,6 +73,7 @@ def pandas_course(root: Path, size: int) -> None:
 
 
 def numpy_suite(root: Path, size: int) -> None:
+    """Compare the kit and gradescope-utils on tests that were written for Gradescope."""
     workload = other_courses.numpy_suite(root / "kit", size)
     tests = {f"tests/{path.name}": path.read_bytes() for path in workload.root.glob("tests/*.py")}
     kit = _grade_with_kit(workload)
@@ -91,6 +95,7 @@ def _with_gradescope(
     variables: dict[str, str],
     shortcut: str,
 ) -> dict[str, Graded]:
+    """Grade with gradescope-utils twice: without and with a function of `shortcuts.py`."""
     students = islice(workload.students.items(), GRADESCOPE_STUDENTS)
     work = {student: {file: source.encode()} for student, source in students}
     plain = peers.gradescope_utils(root / "plain", tests, work, variables)
@@ -139,8 +144,8 @@ def _report(title: str, kit: Graded, results: dict[str, Graded]) -> None:
     """Print the rows of one workload. Stop if any tool takes points from right work."""
     for tool, graded in ({"The kit": kit} | results).items():
         failed = [name for name, full in graded.has_full_marks.items() if not full]
-        if wronged := list(filter(is_right, failed)):
-            sys.exit(f"{title}: {tool} did not give full marks to right work: {wronged}")
+        if right_but_failed := list(filter(is_right, failed)):
+            sys.exit(f"{title}: {tool} did not give full marks to right work: {right_but_failed}")
     print_row(title, "This kit", *_figures(kit), "", "")
     for tool, peer in results.items():
         verdicts = peer.has_full_marks

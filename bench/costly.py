@@ -1,4 +1,4 @@
-"""What unusual submissions cost the kit, beside the reference of the same assignment."""
+"""Measures how much longer unusual submissions take to grade than the reference solution."""
 
 import random
 from pathlib import Path
@@ -9,7 +9,8 @@ from bench.editing import scratch_function
 from bench.kit_courses import copy_of, hand_in, nine_functions
 from bench.measuring import print_header, print_row, read_csv, time_grading
 
-COPIES = 20  # of quick work, whose cost would otherwise be lost in the noise of the start-up
+# Quick work is graded this many times, since the start-up time varies by more than it costs.
+COPIES = 20
 SEVERAL_MISTAKES = ("start-symbol-for-unigrams", "exact-sum", "vocabulary-alone", "base-e")
 LOOP_IN_INIT = """\
         while self.ngram_size > 0:
@@ -37,6 +38,7 @@ class Meter:
         self.reference_cpu = (cpu - self.start_up) / copies
 
     def report(self, title: str, source: str, copies: int = 1) -> None:
+        """Grade one submission, and print its row of the table."""
         total, grade = self._grade([source] * copies)
         cpu = (total - self.start_up) / copies
         result = f"{grade['status']}, {grade['auto'] or 'no'} points"

@@ -18,10 +18,10 @@ def edited(source: str, edits: Edits) -> str | None:
     return source
 
 
-def slips_in(source: str, names: Iterable[str]) -> list[Edits]:
-    """Mechanical mistakes in the named functions. Each replaces one whole function."""
+def small_mistakes_in(source: str, names: Iterable[str]) -> list[Edits]:
+    """Generate small mistakes in the named functions. Each replaces one whole function."""
     lines = source.splitlines(keepends=True)
-    slips: list[Edits] = []
+    mistakes: list[Edits] = []
     for function in _functions(source, names):
         first, last = function.lineno, function.end_lineno or function.lineno
         before, after = "".join(lines[: first - 1]), "".join(lines[last:])
@@ -30,8 +30,8 @@ def slips_in(source: str, names: Iterable[str]) -> list[Edits]:
         body = range(function.body[0].lineno, last + 1)
         for mutant in mutants_of("work.py", source, body):
             wrong = mutant.sources["work.py"].removeprefix(before).removesuffix(after)
-            slips.append([(right, wrong)])
-    return slips
+            mistakes.append([(right, wrong)])
+    return mistakes
 
 
 def unwritten(source: str, names: Iterable[str]) -> str:

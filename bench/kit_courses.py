@@ -9,7 +9,7 @@ from pathlib import Path
 
 from autograder.authoring.cases import as_handed_in, read_cases
 from autograder.course import KIT, Assignment, Course
-from bench.editing import Edits, edited, slips_in
+from bench.editing import Edits, edited, small_mistakes_in
 from bench.recording import Trial
 from bench.students import Solution, Workload, make_students, write_files
 
@@ -78,13 +78,13 @@ def _ngram_solutions() -> tuple[list[Solution], list[str]]:
     assignment = nine_functions(root)
     functions = [item.id for item in assignment.spec.items]
     trial = Trial(assignment)
-    is_usable = cache(trial.fails_and_ends)
+    is_usable = cache(trial.fails_without_looping)
     reference = assignment.reference()["ngram.py"]
     solutions = [Solution(reference, known_mistakes(assignment), is_usable)]
     for path in sorted(assignment.solution.glob("variants/*/ngram.py")):
         source = path.read_text("utf-8")
         assert trial.count_failures(source) == 0, f"replay.py takes points from {path}"
-        solutions.append(Solution(source, slips_in(source, functions), is_usable))
+        solutions.append(Solution(source, small_mistakes_in(source, functions), is_usable))
     return solutions, functions
 
 

@@ -11,8 +11,9 @@ from bench.students import Workload
 
 AUTOGRADER = (sys.executable, "-m", "autograder")
 
-# A small process of its own, because a child's peak memory starts at that of its parent.
-# It adopts the processes that the command leaves behind, so that their CPU time counts too.
+# This program runs a command and prints its cost. It is a separate, small process, because a
+# child's peak memory starts at that of its parent. It also waits for any processes that the
+# command leaves running, so that their CPU time counts too.
 STOPWATCH = """
 import contextlib, ctypes, os, resource, subprocess, sys, time
 PR_SET_CHILD_SUBREAPER = 36

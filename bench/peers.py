@@ -25,12 +25,12 @@ suite = unittest.defaultTestLoader.discover("tests")
 with open("results.json", "w") as results:
     JSONTestRunner(stream=results).run(suite)
 """
-# Like the kit's sandbox, the process need not tidy up after itself.
+# The kit's sandbox skips Python's clean-up at exit, so the peer may skip it too.
 QUICK_EXIT = "os._exit(0)\n"
 
 
 def environment(name: str, *requirements: str, without: tuple[str, ...] = ()) -> Path:
-    """The `bin` folder of a lean environment with compiled bytecode. It is kept for later runs."""
+    """Make an environment with only these packages, or reuse it. Return its `bin` folder."""
     folder = ENVIRONMENTS / name
     ready, wanted = folder / "ready", repr((requirements, without))
     if not ready.exists() or ready.read_text() != wanted:
@@ -107,7 +107,7 @@ def nbgrader(root: Path, id: str, class_size: int, variables: dict[str, str]) ->
 
 
 def _peer_variables(root: Path) -> dict[str, str]:
-    """Also writes the modules that a peer may import, compiled, into a folder on its path."""
+    """Return a peer's environment variables, and compile the modules that it may import."""
     here, modules = Path(__file__).parent, root / "modules"
     paths = [here / "replay.py", here / "shortcuts.py", Path(stand_ins.__file__)]
     write_files(modules, {path.name: path.read_bytes() for path in paths})

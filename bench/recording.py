@@ -83,7 +83,7 @@ class Trial:
         with chdir(self.folder):
             self.checks = replay.load()
 
-    def fails_and_ends(self, source: str) -> bool:
+    def fails_without_looping(self, source: str) -> bool:
         """Whether the source fails a check, and never loops. A peer would hang on a loop."""
         previous = signal.signal(signal.SIGVTALRM, _stop)
         try:

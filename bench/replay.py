@@ -48,7 +48,7 @@ def run(steps: list[Any]) -> None:
         if operation == "call_method" and args[1] == "generate":
             assert has_same_words(value, expected)
         else:
-            assert close(value, expected)
+            assert is_close(value, expected)
         assert not text or is_same_table(printed.getvalue(), text)
 
 
@@ -99,7 +99,7 @@ def perform(operation: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> An
     raise ValueError(f"{operation} cannot be replayed")
 
 
-def close(actual: Any, expected: Any) -> bool:
+def is_close(actual: Any, expected: Any) -> bool:
     """Whether an answer is the recorded one. An object is kept, for later calls to use."""
     if isinstance(expected, slice):
         objects[expected.stop] = actual
@@ -107,17 +107,17 @@ def close(actual: Any, expected: Any) -> bool:
     if hasattr(expected, "equals"):  # a data frame or a series
         return bool(expected.equals(actual))
     if hasattr(expected, "toarray"):
-        return close(actual.toarray(), expected.toarray())
+        return is_close(actual.toarray(), expected.toarray())
     if hasattr(expected, "shape") and expected.ndim:
         numpy = sys.modules["numpy"]
         return bool(numpy.shape(actual) == expected.shape and numpy.allclose(actual, expected))
     if isinstance(expected, dict):
         return set(actual) == set(expected) and all(
-            close(actual[k], v) for k, v in expected.items()
+            is_close(actual[k], v) for k, v in expected.items()
         )
     if isinstance(expected, list | tuple):
         actual = list(actual)
-        return len(actual) == len(expected) and all(map(close, actual, expected))
+        return len(actual) == len(expected) and all(map(is_close, actual, expected))
     if isinstance(expected, float):
         return math.isclose(actual, expected, rel_tol=1e-6, abs_tol=1e-6)
     return bool(actual == expected)

@@ -1,4 +1,4 @@
-"""What the kit caches or skips, for a peer to do too. A peer's tests import this file first."""
+"""Lets a peer cache and skip what the kit does, to be fair. Its tests import this file first."""
 
 import functools
 import gc
@@ -11,7 +11,7 @@ stand_ins = importlib.import_module("stand_ins")
 
 
 def load_libraries(load: Callable[[], None]) -> None:
-    """The kit's garbage collector never looks through the libraries, so the peer's need not."""
+    """Call `load`, and keep the garbage collector away from what it loads, as the kit does."""
     gc.disable()
     load()
     gc.freeze()
@@ -19,18 +19,18 @@ def load_libraries(load: Callable[[], None]) -> None:
 
 
 def for_ngrams() -> None:
-    """As in hw2's warm-up: NLTK loads without NumPy, and tokenises each text only once."""
+    """Load NLTK without NumPy, and tokenise each text only once, as hw2's warm-up does."""
     with stand_ins.without("numpy", "scipy", "sklearn"):
         import nltk
 
     for name in ("sent_tokenize", "word_tokenize"):
-        tokenise = _remembering(getattr(nltk, name))
+        tokenise = _with_cache(getattr(nltk, name))
         setattr(nltk, name, tokenise)
         setattr(nltk.tokenize, name, tokenise)
 
 
 def for_divar() -> None:
-    """As in hw4's warm-up: nothing is drawn."""
+    """Load the libraries and turn off plotting, as hw4's warm-up does."""
     import pandas
 
     importlib.import_module("scipy.sparse")
@@ -46,7 +46,7 @@ def for_numpy() -> None:
     importlib.import_module("numpy.testing")
 
 
-def _remembering(tokenise: Callable[..., list[str]]) -> Callable[..., list[str]]:
+def _with_cache(tokenise: Callable[..., list[str]]) -> Callable[..., list[str]]:
     cached = functools.lru_cache(1024)(tokenise)
 
     def fresh_copy(*args: Any, **kwargs: Any) -> list[str]:

@@ -7,18 +7,20 @@ from pathlib import Path
 
 from bench.editing import Edits, edited, scratch_function, unwritten
 
-# This plan repeats, so a peer that grades the first 10 or 30 students meets the same mix as the
-# kit does in 300. Every fifth student may leave an experiment: one right, one with three mistakes.
+# How many mistakes each student makes. The list repeats, so the first 10 or 30 students have the
+# same mix as a class of 300. Where there are experiments, every fifth student leaves one in.
 MISTAKES_IN_TEN_STUDENTS = [2, 0, 1, 4, 0, 2, 1, 3, 4, 3]
-UNFINISHED_IN_TEN = 5  # the place of the unfinished one in that list
-MOST_DRAWS = 200
+UNFINISHED_IN_TEN = 5  # the index in that list of the student whose work is unfinished
+MOST_DRAWS = 200  # how often a mistake is picked at random, before giving up
 
 
 @dataclass
 class Solution:
+    """Right work, and the mistakes that can be put into it."""
+
     source: str
     mistakes: list[Edits]
-    # Whether the source may be handed in with mistakes: it is really wrong, and it comes to an end.
+    # Says whether a version with mistakes can be used: it must fail a check, and never loop.
     is_usable: Callable[[str], bool] = lambda source: True
 
 
@@ -46,7 +48,7 @@ def make_students(
     students = {}
     for number in range(size):
         rng = random.Random(number)
-        # Each round starts one further on, so that every solution meets every part of the plan.
+        # Each round starts one solution later, so that each gets every number of mistakes.
         solution = solutions[(number + number // len(solutions)) % len(solutions)]
         count = MISTAKES_IN_TEN_STUDENTS[number % 10]
         source = _with_mistakes(solution, count, rng)

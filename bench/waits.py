@@ -1,4 +1,4 @@
-"""How long teachers and students wait for everything other than one comparison's grading."""
+"""Measures how long teachers and students wait for each command, and in the marking app."""
 
 import importlib
 import shutil
@@ -15,8 +15,8 @@ from bench.marking import enlarged, time_the_app
 from bench.measuring import AUTOGRADER, Cost, measure, print_header, print_row, time_grading
 from bench.peers import environment
 
-REPEATS = 5  # of a short wait; the quickest counts
-MARKED_SIZE = 30  # those who are really graded for the marking app
+REPEATS = 5  # a short command runs this often, and its best time counts
+MARKED_SIZE = 30  # this many students are graded, and then copied to make the app's large class
 
 
 def waits(root: Path, size: int) -> None:
@@ -39,6 +39,7 @@ def scale(root: Path, size: int) -> None:
 
 
 def marking(root: Path, size: int) -> None:
+    """Time the marking app with a class, and with one of ten times its size."""
     hw2 = copy_of("hw2-ngrams", root)
     time_grading(hand_in(hw2, ngram_students(min(size, MARKED_SIZE))))
     print_header("Students", "Wait", "CPU ms", "Wall ms", "95% within", text_columns=2)
@@ -96,7 +97,7 @@ def _teachers_commands(root: Path, size: int) -> None:
 
 
 def _pull_and_push(root: Path, size: int) -> None:
-    """Against the tests' own Moodle on this machine, so the network adds nothing."""
+    """Time `pull` and `push` with the tests' mock Moodle, so that the network adds no time."""
     servers = importlib.import_module("tests.lms_servers")
     hw2 = nine_functions(root)
 

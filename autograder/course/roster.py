@@ -78,7 +78,10 @@ def read_roster(course: Course, id: str) -> Roster | None:
         if _details(_read(path, id, all_ids)) != _details(roster):
             raise UsageError(f"{first} and {path} differ. Keep only the one that is right.")
     others = [path for path in similar if path not in paths]
-    roster.notes += [f"{path.name} is not read: the roster is {first.name}." for path in others]
+    for path in others:
+        roster.notes.append(
+            f"{path.name} is not read: the roster is {first.name}. Keep only the one that is right."
+        )
     return roster
 
 
@@ -137,7 +140,10 @@ def _read(path: Path, id: str, all_ids: list[str]) -> Roster:
 
     if unused:
         headers = ", ".join(repr(sheet.header[column]) for column in unused)
-        notes.append(f"These columns of {path.name} are not read: {headers}.")
+        notes.append(
+            f"These columns of {path.name} are not read: {headers}. If one should count, rename "
+            f"it to `id`, `email`, `group`, `extension {id}` or `excused {id}`."
+        )
     return Roster(list(people.values()), notes)
 
 

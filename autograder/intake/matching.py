@@ -12,10 +12,10 @@ from autograder.intake.expected import Expected
 from autograder.intake.modules import Modules
 from autograder.intake.names import CODE, ends_with, has_name, stem
 from autograder.intake.submission import (
-    ASK_FOR_CODE,
-    CHECK_FAILURES,
+    ASK_ABOUT_FILE,
     HAND_IN_AGAIN,
-    LOOK_AT_FILES,
+    HAND_IN_CODE,
+    SAY_WHICH_FILE,
     Submission,
 )
 
@@ -205,11 +205,11 @@ class Match:
             if needed := [path for path in left if companions.references.names(path)]:
                 result.doubt = (
                     f"The code may need {needed[0]}, which was too large or not stored. "
-                    f"{CHECK_FAILURES}"
+                    f"{ASK_ABOUT_FILE}"
                 )
         if self.contents.problems:
             problem = self.contents.problems[0]
-            result.doubt = f"Some of the work may be unread. {problem}. {CHECK_FAILURES}"
+            result.doubt = f"Some of the work could not be read. {problem}. {ASK_ABOUT_FILE}"
         result.unused = [path for path in self.own if path not in self.used]
         result.unused += [p for p in self.contents.others if not self._is_handed_back(p)]
 
@@ -225,7 +225,7 @@ class Match:
             elif found := ", ".join(self._may_hold(target)):
                 state = "No task is written in" if work else "There is no"
                 result.absent[target.name] = (
-                    f"{state} {target.name}. Found: {found}. {LOOK_AT_FILES}"
+                    f"{state} {target.name}. Found: {found}. {SAY_WHICH_FILE}"
                 )
             elif not work:
                 result.assumed.append(f"{target.name} was not handed in.")
@@ -237,7 +237,7 @@ class Match:
         if self.result.absent:
             self.result.review = next(iter(self.result.absent.values()))
         elif found := ", ".join([*self.contents.files, *self.contents.others]):
-            self.result.review = f"{otherwise} Found: {found}. {ASK_FOR_CODE}"
+            self.result.review = f"{otherwise} Found: {found}. {HAND_IN_CODE}"
 
     def _why_unusable(self, name: str) -> str:
         return f"There is no usable {name}. {self.contents.problems[0]}. {HAND_IN_AGAIN}"

@@ -10,7 +10,7 @@ from autograder.intake.candidates import Candidate, Target
 from autograder.intake.contents import Contents
 from autograder.intake.matching import Match, Matcher
 from autograder.intake.names import has_name
-from autograder.intake.submission import LOOK_AT_FILES, Submission
+from autograder.intake.submission import SAY_WHICH_FILE, Submission
 
 MIN_KNOWN = 0.3  # the share of the released cells that a notebook under another name must have
 
@@ -135,7 +135,7 @@ class _NotebookMatch(Match):
                 result.absent[name] = self._why_unusable(name)
             elif unknown:
                 found = ", ".join(unknown)
-                result.absent[name] = f"There is no {name}. Found: {found}. {LOOK_AT_FILES}"
+                result.absent[name] = f"There is no {name}. Found: {found}. {SAY_WHICH_FILE}"
             else:
                 result.assumed.append(f"{name} was not handed in.")
         if not self.work:

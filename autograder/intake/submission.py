@@ -2,13 +2,27 @@
 
 import msgspec
 
-# What to do next, for the end of a reason for review. Students may see these too.
-HAND_IN_AGAIN = "The work must be handed in again as plain files or a zip, or be marked by hand."
-LOOK_AT_FILES = (
-    "Staff should look there and mark by hand, or pick Python code with `settle --file`."
-)
-ASK_FOR_CODE = "Staff should ask for the missing work, or mark what is there by hand."
-CHECK_FAILURES = "Staff should check whether this caused the failure, and mark the item by hand."
+# A reason for review ends with one of these sentences, which tell the student what to do.
+HAND_IN_AGAIN = "Hand in your work again as plain files or a zip, or tell the course staff."
+SAY_WHICH_FILE = "If your work is in one of these files, tell the course staff which one."
+HAND_IN_CODE = "Hand in your code too, or tell the course staff."
+ASK_ABOUT_FILE = "If your code needs that file, tell the course staff."
+
+# What staff read in place of each of those sentences.
+STAFF_ADVICE = {
+    HAND_IN_AGAIN: "Ask for the work again as plain files or a zip, or mark it by hand.",
+    SAY_WHICH_FILE: "Look there and mark by hand, or choose Python code with `settle --file`.",
+    HAND_IN_CODE: "Ask for the missing work, or mark what is there by hand.",
+    ASK_ABOUT_FILE: "Check whether this caused the failure, and mark the item by hand.",
+}
+
+
+def for_staff(reason: str) -> str:
+    """Return a reason for review with the advice for staff in place of that for the student."""
+    for for_student, advice in STAFF_ADVICE.items():
+        if reason.endswith(for_student):
+            return reason.removesuffix(for_student) + advice
+    return reason
 
 
 class Submission(msgspec.Struct):

@@ -19,6 +19,7 @@ from autograder.integrations import nbgrader_book as books
 from autograder.integrations.exports import left_out
 from autograder.integrations.nbgrader_notebook import answer_cells, graded_cells
 from autograder.policy.grades import Grade
+from autograder.reports.feedback import result_of
 from autograder.store.folder import Store
 from autograder.store.records import TOTAL, Result
 
@@ -137,7 +138,11 @@ class _Writer:
         first = next(iter(self.answers))
         texts[first] += books.general_remarks(grade)
         if grade.doubts or grade.status == "error":
-            texts[first].append(grade.reason)
+            # Students can read this comment, and `grade.reason` is written for staff.
+            texts[first].append("A person will look at your work before the score is final.")
+            result = result_of(grade, self.store)
+            if result and result.review:
+                texts[first].append(result.review)
         defines = {item.id: item.defines for item in self.assignment.spec.items}
         for item, text in grade.remarks:
             names = {name.partition(".")[0] for name in defines.get(item, [])}

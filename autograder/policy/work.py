@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from autograder.course.rules import Rules
 from autograder.files import digest
 from autograder.harness.spec import Item, Spec
+from autograder.intake.submission import for_staff
 from autograder.policy.attempts import History, latest
 from autograder.policy.clocks import time_of
 from autograder.policy.grades import Topic, Work
@@ -51,13 +52,13 @@ def summarise(history: History, attempt: Attempt, result: Result | None, task: T
         settle = settle_command(task.id, history.student)
         work.doubts[Topic.FILES] = f"{result.review} Settle it with: {settle} --file PATH"
     elif result.review:
-        work.doubts[Topic.FILES] = result.review
+        work.doubts[Topic.FILES] = for_staff(result.review)
     for item in task.spec.items:
         graded = result.items.get(item.id)
         if item.manual or item.id in result.text_cells:
             work.versions[item.id] = _version_of_answer(item, attempt, result, task)
         elif graded and graded.review:
-            work.doubts[item.id] = graded.review
+            work.doubts[item.id] = for_staff(graded.review)
         elif graded:
             work.shares[item.id] = graded.share
     return work

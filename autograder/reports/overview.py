@@ -6,6 +6,7 @@ from statistics import median
 from typing import NamedTuple
 
 from autograder.harness.spec import Item, Spec
+from autograder.intake.submission import STAFF_ADVICE
 from autograder.policy.grades import Grade, Topic
 from autograder.reports import explanations
 from autograder.reports.rendering import score_state, status_of
@@ -106,8 +107,8 @@ class Overview:
 
 def _action(grade: Grade, topic: str | Topic, reason: str) -> str:
     """Return what staff should do about a doubt, or "" if its reason says so already."""
-    if topic is Topic.FILES and "autograder settle" not in reason:
-        return "Look at their files. Grade a corrected copy, or give the points yourself."
+    if reason.endswith(tuple(STAFF_ADVICE.values())):
+        return ""
     is_from_judge = bool(grade.work and grade.work.doubts.get(topic) == reason)
     if isinstance(topic, str) and topic not in (TOTAL, STYLE) and is_from_judge:
         return f"Read their code, and give the points for `{topic}`."

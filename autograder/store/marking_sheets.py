@@ -36,7 +36,10 @@ def read_marking_sheets(folder: Path, spec: Spec) -> tuple[list[SheetRow], list[
                     rows.append(typed)
             if reader.unused:
                 headers = ", ".join(repr(sheet.header[column]) for column in reader.unused)
-                notes.append(f"These columns of {sheet.place} are not read: {headers}.")
+                notes.append(
+                    f"These columns of {sheet.place} are not read: {headers}. If they hold marks "
+                    "or comments, move those to the columns `points` and `comment`."
+                )
     return rows, notes
 
 

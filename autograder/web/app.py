@@ -9,6 +9,7 @@ from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import HTTPException
 
 from autograder.harness.spec import UsageError
+from autograder.intake.submission import for_staff
 from autograder.reports.rendering import environment
 from autograder.store.records import DAYS_LATE, TOTAL
 from autograder.web import context, markdown
@@ -43,6 +44,7 @@ def _templates() -> jinja2.Environment:
     """Load the shared templates and the app's own, with the functions that they call."""
     templates = environment("autograder.web")
     filters: dict[str, Any] = {
+        "for_staff": for_staff,
         "html": markdown.to_html,
         "key": key_of,
         "name": context.name_of,

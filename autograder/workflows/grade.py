@@ -10,6 +10,7 @@ from autograder.intake.download import open_download
 from autograder.judge.pool import Pool
 from autograder.policy.grades import Grade
 from autograder.policy.marks import GradeFinder
+from autograder.reports.feedback import result_of
 from autograder.sandbox import require_sandbox
 from autograder.store.folder import Store
 from autograder.store.records import Mark, Result
@@ -22,7 +23,7 @@ from autograder.workflows.settle import find_student
 
 @dataclass
 class Details:
-    """All about the one student who was asked for."""
+    """The grade, result and marks of the student who was named with `--student`."""
 
     grade: Grade
     result: Result | None
@@ -31,6 +32,8 @@ class Details:
 
 @dataclass
 class Graded:
+    """What one run of `grade` has to report."""
+
     book: Gradebook
     notes: list[str] = field(default_factory=list)  # about this run
     details: Details | None = None
@@ -48,7 +51,7 @@ def grade(
     scheduler: str = "",
     progress: Progress = iter,
 ) -> Graded:
-    """Take in a download, if one is given, and grade whatever has no up-to-date result."""
+    """Store a download, if one is given, and grade all work that has no up-to-date result."""
     if scheduler:
         require_library("distributed")
     elif sandbox:
@@ -60,8 +63,9 @@ def grade(
             opened = stack.enter_context(open_download(source, assignment, store.root))
         stack.enter_context(store.locked(create=source is not None))
         records = Records(assignment, store)
-        secrets = tuple(path.resolve() for path in (source, store.root) if path)
-        judging = Judging(records, secrets)
+        # Student code must not be able to read the work or the grades of others.
+        private_paths = tuple(path.resolve() for path in (source, store.root) if path)
+        judging = Judging(records, private_paths)
         notes = take_in(records, opened, times)
         del opened  # its list of files can be large
         only = find_student(student, records) if student else ""
@@ -72,16 +76,26 @@ def grade(
             store.save_lateness(autograde.lateness(records.class_list(works)))
         book = gradebook(records, works)
         publish(records, book)
-        notes += autograde.write(book.grades) if autograde else []
-        if judging.outdated:
-            count = len(judging.outdated)
-            notes.append(f"{count} other results are out of date. Grade without --student next.")
-        if samples := assignment.samples():
-            notes.append(
-                f"Graded with synthetic sample data for {', '.join(samples)}. For real grades, "
-                f"run `autograder data {' '.join(samples)}` and grade again."
-            )
+        if autograde:
+            notes += autograde.write(book.grades)
+        notes += _reminders(assignment, len(judging.outdated))
         return Graded(book, notes, _details(only, book, store))
+
+
+def _reminders(assignment: Assignment, outdated_count: int) -> list[str]:
+    """Return a note for each reason why the class must be graded again."""
+    notes = []
+    if outdated_count:
+        notes.append(
+            f"{outdated_count} other results are out of date. "
+            "To update them, grade again without --student."
+        )
+    if samples := assignment.samples():
+        notes.append(
+            f"Graded with synthetic sample data for {', '.join(samples)}. For real grades, "
+            f"run `autograder data {' '.join(samples)}` and grade again."
+        )
+    return notes
 
 
 def _pool(assignment: Assignment, jobs: int | None, scheduler: str) -> Pool:
@@ -93,10 +107,10 @@ def _pool(assignment: Assignment, jobs: int | None, scheduler: str) -> Pool:
 
 
 def _details(student: str, book: Gradebook, store: Store) -> Details | None:
-    own = next((g for g in book.grades if g.own and g.own.student == student), None)
-    if own is None:
+    """Return the details of a student, or None if no work is stored under that name."""
+    found = next((each for each in book.grades if each.own and each.own.student == student), None)
+    if found is None:
         return None
-    result = store.result(own.work.student, own.work.attempt.id) if own.work else None
     names = GradeFinder(book.grades)
-    marks = [mark for mark in store.marks.read() if names.find(mark.student) is own]
-    return Details(own, result, marks)
+    marks = [mark for mark in store.marks.read() if names.find(mark.student) is found]
+    return Details(found, result_of(found, store), marks)

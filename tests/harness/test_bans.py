@@ -9,7 +9,7 @@ from support import RIGHT, TOY, all_right, edit, shares, submission, write
 
 from autograder.course import Course
 from autograder.harness.bans.reexports import other_names
-from autograder.harness.bans.reviews import IN_RETRY, ban_reviews
+from autograder.harness.bans.reviews import IN_RETRY, WRITE_WITHOUT_IT, ban_reviews
 from autograder.harness.frontends import terminal
 from autograder.harness.notebook import notebook_text
 from autograder.judge.judge import Judge, Settings
@@ -165,4 +165,5 @@ def test_in_a_notebook_what_stands_at_the_check_cell_counts(cells, place):
         review = judge.grade({"means.ipynb": text.encode()}, ("mean",))[0]["mean"].review
     finally:
         judge.close()
-    assert review == (f"It uses statistics ({place}), which this item bans." if place else "")
+    reason = f"It uses statistics ({place}), which this item bans. {WRITE_WITHOUT_IT}"
+    assert review == (reason if place else "")

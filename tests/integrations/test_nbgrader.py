@@ -140,6 +140,8 @@ def test_from_submit_to_fetch_feedback(course, tmp_path):
     with Gradebook(f"sqlite:///{home}/gradebook.db") as book:
         late = book.find_submission("means", "late")
         assert late.late_submission_penalty == pytest.approx(late.score / 10) and late.score
+        comments = [each.auto_comment for each in late.notebooks[0].comments if each.auto_comment]
+        assert comments == ["A person will look at your work before the score is final."]
         # What formgrader saves when its "full credit" button is pressed on each of these.
         book.find_grade("centre", "means", "means", student).manual_score = 0
         book.find_grade("mean", "means", "means", "late").manual_score = 10

@@ -143,8 +143,17 @@ def test_the_limits_of_intake_apply_before_a_download(staff, lms, monkeypatch):
     lms.enrol("Escaping", {"../../../escaped.py": b"x = 1"})
     assert staff.run("pull", lms.url) == 0
     assert staff.grade() == {"Film": "40", "Huge": "review", "Escaping": "review"}
+    assert "all the files together are larger than" in staff.reason("Huge")
     assert lms.count(lms.downloads) == 3
     assert [p.parts[-4] for p in staff.course.root.parent.rglob("escaped.py")] == ["pulled"]
+
+
+def test_a_file_over_its_own_limit_is_not_blamed_on_the_others(staff, lms, monkeypatch):
+    monkeypatch.setattr("autograder.integrations.api.fetching.MAX_NOTEBOOK_BYTES", 2**20)
+    lms.enrol("Huge", {"words.py": b"#" * 2**21})
+    assert staff.run("pull", lms.url) == 0
+    assert staff.grade() == {"Huge": "review"}
+    assert "it is larger than 1 MB" in staff.reason("Huge")
 
 
 def test_work_for_another_assignment_is_refused(staff, lms, capsys):

@@ -214,6 +214,7 @@ def test_what_is_not_read_is_named(staff, tmp_path, capsys):
     }
     printed = capsys.readouterr().out
     assert "not read: 'Phone'" in printed and "fit no single submission: s9" in printed
+    assert "rename it to `id`, `email`, `group`, `extension words` or" in printed
 
 
 @pytest.mark.parametrize(

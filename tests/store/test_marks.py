@@ -84,6 +84,13 @@ def test_a_mark_below_a_raised_automatic_score_is_flagged(staff, tmp_path, is_re
     assert staff.grade() == {"partial": "38", "total": "8", "full": "40", "lowered": "33"}
 
 
+def test_a_column_that_is_not_read_is_named_with_what_to_do(staff, tmp_path, capsys):
+    (staff.out / "marking").mkdir(parents=True)
+    (staff.out / "marking/a.csv").write_text("student,item,points,Remark\nOne,split,5,Slow\n")
+    assert staff.grade(write_class(tmp_path / "in", {"One": RIGHT})) == {"One": "35"}
+    assert "not read: 'Remark'. If they hold marks or comments, move" in capsys.readouterr().out
+
+
 def test_a_workbook_saved_beside_its_sheet_counts(staff, tmp_path):
     looping = submission(longest="while True: pass")
     assert staff.grade(write_class(tmp_path / "in", {"one": looping})) == {"one": "review"}

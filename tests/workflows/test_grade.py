@@ -5,6 +5,8 @@ import sys
 
 from support import RIGHT, grade, rows, run, submission, write_class
 
+from autograder.intake.submission import ASK_ABOUT_FILE, HAND_IN_AGAIN, SAY_WHICH_FILE, STAFF_ADVICE
+
 CLASS = {
     "right": submission(),
     "wrong": submission(split="return text.split()"),
@@ -32,6 +34,25 @@ def test_each_row_tells_what_is_known_and_no_more(course, tmp_path):
     pages = "".join(path.read_text() for path in (tmp_path / "out").rglob("*.html"))
     assert "&lt;script&gt;" in pages and "[&#39;<script>" not in pages and "1 <b>" not in pages
     assert "hidden_marker" not in pages and "reference_marker" not in pages
+
+
+def test_students_and_staff_each_read_their_own_next_step(course, tmp_path):
+    unreadable = {"notes.zip": b"PK broken"}
+    students = {
+        "right": submission(),
+        "damaged": unreadable,
+        "essay": {"essay.docx": b"PK"},
+        "failing": submission(split="return text.split()") | unreadable,
+    }
+    out = tmp_path / "out"
+    grades = grade(course, write_class(tmp_path / "in", students), out)
+    steps = {"damaged": HAND_IN_AGAIN, "essay": SAY_WHICH_FILE, "failing": ASK_ABOUT_FILE}
+    class_page = (out / "index.html").read_text()
+    for student, step in steps.items():
+        page = (out / "feedback" / f"{student}.html").read_text()
+        assert step in page and "by hand" not in page
+        assert grades[student]["reason"].endswith(STAFF_ADVICE[step])
+        assert step not in class_page
 
 
 def test_load_and_the_number_of_jobs_change_nothing(course, tmp_path):

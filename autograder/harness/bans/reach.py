@@ -1,4 +1,4 @@
-"""Follows the code behind one item through a student's files, as far as the libraries."""
+"""Finds all the code that one item uses in a student's files, and the libraries that it calls."""
 
 import ast
 import builtins
@@ -110,9 +110,9 @@ class Reach:
 
     def _follow_name(self, file: File, name: str, rest: str, before: float, place: Place) -> None:
         """Follow a name of a file. `rest` holds the attributes that are read from it."""
-        if (file.name, name) in self.other_items_names or not self._is_new(
-            file, name, rest, before, place
-        ):
+        if (file.name, name) in self.other_items_names:
+            return
+        if not self._is_new(file, name, rest, before, place):
             return
         if name in file.about:
             self._follow_definitions(file, name, rest, before, place)
@@ -178,7 +178,7 @@ class Reach:
     def _is_new(self, *step: object) -> bool:
         """Record a step of the search. Return False if it was recorded before."""
         if len(self.seen) > MAX_STEPS:
-            raise RecursionError("the code is too tangled to be followed")
+            raise RecursionError("the code is too complex to be searched")
         is_new = step not in self.seen
         self.seen.add(step)
         return is_new

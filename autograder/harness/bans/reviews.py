@@ -1,7 +1,7 @@
 """Decides which items use a library that they ban, and says where.
 
-There are two kinds of evidence. The student's process reports what was really called, which sees
-through any disguise. That process can lie, so the code is read here as well.
+There are two kinds of evidence. The student's process reports what was really called, under
+whatever name. Student code could change that report, so the code is read here as well.
 """
 
 import re
@@ -19,14 +19,21 @@ from autograder.harness.protocol.messages import Frame, Use
 from autograder.harness.protocol.sources import is_code, is_notebook, is_within, source_text
 from autograder.harness.spec import Item, Spec
 
-UNREADABLE = "The code is too broken or too deeply nested to be searched for banned libraries."
-IN_RETRY = "It uses a banned library, once other code that it needs is replaced by right code."
+UNREADABLE = (
+    "The code could not be searched for banned libraries. "
+    "It needs simpler statements, with less nesting and no syntax errors."
+)
+WRITE_WITHOUT_IT = "The item must be written without that library."
+IN_RETRY = (
+    "This item uses a banned library. That showed when it was run with a correct version of the "
+    f"other code that it needs. {WRITE_WITHOUT_IT}"
+)
 
 
 def ban_reviews(
     spec: Spec, items: list[Item], files: dict[str, bytes], seen: list[SeenUse]
 ) -> dict[str, str]:
-    """For each item that uses a library which it bans, the reason for its review."""
+    """Return the reason for review of each item that uses a library which it bans."""
     if not spec.all_banned:
         return {}
     evidence = _Evidence(spec, files)
@@ -34,7 +41,7 @@ def ban_reviews(
     mentioned = {name for name in spec.all_banned if any(_mentions(text, name) for text in own)}
     reviews = {}
     for item in items:
-        # A retry may decide nothing but the verdict of its own item.
+        # What was seen in a retry counts only for the item that was retried.
         own_uses = [each for each in seen if not each.is_retry or each.item == item.id]
         is_seen = any(evidence.library_of(each.use.path, item) for each in own_uses)
         if is_seen or mentioned.intersection(spec.banned_in(item)):
@@ -88,7 +95,7 @@ class _Evidence:
                 first = use.frames[0] if use.frames else use.origin
                 yield self._reason(library, Place(first.file, first.line))
             else:
-                # Reference code was in reach, so nothing that the process has said may be shown.
+                # That process could read reference code, so nothing that it reported is shown.
                 yield IN_RETRY
 
     def library_of(self, path: str, item: Item) -> str:
@@ -102,7 +109,9 @@ class _Evidence:
 
     def _reason(self, library: str, place: Place) -> str:
         where = notebook.place(place.file, place.line, self.sources.get(place.file, ""))
-        return f"It uses {library} ({where if place.line else place.file}), which this item bans."
+        if not place.line:
+            where = place.file
+        return f"It uses {library} ({where}), which this item bans. {WRITE_WITHOUT_IT}"
 
     def _blamed(self, use: Use, checked: str) -> set[str]:
         """The ids of the items responsible for a use that was seen while `checked` was checked."""
@@ -134,7 +143,7 @@ class _Evidence:
         """Whether the item `id` needs the line that a frame is running."""
         if self.reach(id, self.checked_at(id)).holds(frame):
             return True
-        # A notebook runs on below an item's check cell only if the work may stand there.
+        # A notebook runs on below an item's check cell only if the work may be down there.
         return id == checked and self.reach(id, inf).holds(frame)
 
     def _defines(self, item: Item, frame: Frame) -> bool:
@@ -156,7 +165,10 @@ class _Evidence:
         return Reach(self.items[id], self.spec, self.file, before)
 
     def _checked_at(self, id: str) -> float:
-        """The line of an item's check cell, if its work stands above. Below it is scratch work."""
+        """Return the line of an item's check cell if its work is above it, or else infinity.
+
+        Code below that line does not count for the item.
+        """
         item = self.items[id]
         stops = stops_of(item, self.spec, self.files)[:-1]  # without the end of the file
         if not stops:

@@ -31,7 +31,7 @@ def fetch(lms: Lms, snapshot: Snapshot, top: Path, spec: Spec) -> list[Entry]:
         if len(entries) >= MAX_FILES:
             entries.append(_left_out(parts, f"there are more than {MAX_FILES} files"))
         elif (file.size or 0) > limit:
-            entries.append(_left_out(parts, f"it is larger than {limit // MEGABYTE} MB"))
+            entries.append(_left_out(parts, _why_too_large(limit)))
         else:
             path = folder / file.key / file_name(parts[-1])
             _keep(lms, file, path, limit)
@@ -39,6 +39,13 @@ def fetch(lms: Lms, snapshot: Snapshot, top: Path, spec: Spec) -> list[Entry]:
             entries.append(Entry(parts, size, partial(_open, path)))
             bytes_left -= size
     return entries
+
+
+def _why_too_large(limit: int) -> str:
+    """Say which limit a file is over: that for one file of code, or that for all files."""
+    if limit == MAX_NOTEBOOK_BYTES:
+        return f"it is larger than {MAX_NOTEBOOK_BYTES // MEGABYTE} MB"
+    return f"all the files together are larger than {MAX_UNPACKED_BYTES // MEGABYTE} MB"
 
 
 def _parts_of(path: str) -> tuple[str, ...]:

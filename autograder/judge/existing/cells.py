@@ -1,4 +1,7 @@
-"""Runs the test cells of an nbgrader notebook in the judge, each at its place in the student's."""
+"""Runs the test cells of an nbgrader notebook in the judge.
+
+Each test cell sees the student's notebook as it is after the cells above that test have run.
+"""
 
 import ast
 import copy
@@ -43,6 +46,7 @@ TEST_CODE = """import pytest
 def test_cell(check, cell_tests):
     cell_tests.run(check)
 """
+# Code with one of these words may change a global variable in a way that cannot be foreseen.
 MAY_REBIND = re.compile(r"\b(globals?|exec|setattr|__main__|patch|vars|locals)\b")
 DATA_PACKAGES = ("builtins", "collections", "numpy", "pandas", "datetime")
 
@@ -53,7 +57,7 @@ class Step:
 
     code: CodeType
     is_hidden: bool
-    binds: set[str]
+    binds: set[str]  # the names that it assigns
     gives_score: bool  # it is the last one, and Jupyter would show its value
 
 
@@ -66,15 +70,15 @@ class CellTests:
         notebooks = msgspec.json.decode(data, type=dict[str, list[SourceCell]])
         self.notebooks = {file: NotebookNames(cells) for file, cells in notebooks.items()}
         self.skips_hidden_tests = False
-        self.is_in_hidden_part = False  # of the latest cell
+        self.is_in_hidden_part = False  # whether the latest cell has reached its hidden tests
         self.namespace: Namespace | None = None
-        self.left_over: list[Step] = []  # of a cell that failed, as far as later cells need it
+        self.left_over: list[Step] = []  # the steps after a failure that later cells need
         self.steps = cache(self._steps)
         self.compiled: dict[int, CodeType] = {}
         self._import_libraries()
 
     def _import_libraries(self) -> None:
-        """Import the tests' libraries, so that `isinstance` knows their classes in time."""
+        """Import the tests' libraries, so that their classes are known before values arrive."""
         libraries = set()
         for names in self.notebooks.values():
             libraries |= names.libraries_of_tests()
@@ -84,9 +88,9 @@ class CellTests:
                     importlib.import_module(name)
 
     def run(self, check: str) -> None:
-        """Run one test cell against the present student's notebook."""
+        """Run one test cell against the current student's notebook."""
         file = check.partition(".ipynb::")[0] + ".ipynb"
-        # A test names the notebook in this way when it patches one of its variables.
+        # A test patches a variable of the notebook with `patch("__main__.name")`.
         usual = sys.modules["__main__"]
         sys.modules["__main__"] = StudentModule(file)
         try:
@@ -95,6 +99,7 @@ class CellTests:
             sys.modules["__main__"] = usual
 
     def _run(self, file: str, id: str) -> None:
+        """Run the statements of a test cell one by one, and record any score that it gives."""
         session = current_session()
         names = self.notebooks[file]
         cell = names.tests[id]
@@ -140,7 +145,7 @@ class CellTests:
         return value
 
     def _finish_failed_cell(self, session: Session) -> None:
-        """Run what later tests need of the rest of a failed cell, such as its variables."""
+        """Run the remaining statements of a failed cell that set variables for later tests."""
         steps, self.left_over = self.left_over, []
         if not steps or self.namespace is None or self.namespace.link is not session.link:
             return
@@ -152,12 +157,13 @@ class CellTests:
         session.state.unwritten.clear()
 
     def _make(self, file: str, made: Made, into: dict[str, Any]) -> None:
+        """Run one of the teacher's statements here, with `into` as its global variables."""
         if id(made.node) not in self.compiled:
             self.compiled[id(made.node)] = self._compile(file, made.cell, made.node)
         exec(self.compiled[id(made.node)], into)
 
     def _steps(self, file: str, id: str, skips_hidden_tests: bool) -> list[Step]:
-        """The statements of a test cell, compiled."""
+        """Return the compiled statements of a test cell."""
         cell = self.notebooks[file].tests[id]
         text = cell.visible_code if skips_hidden_tests else cell.code
         hidden = set() if skips_hidden_tests else set(cell.hidden_lines)
@@ -178,6 +184,7 @@ class CellTests:
     def _compile(
         self, file: str, cell: SourceCell, node: ast.stmt, as_value: bool = False
     ) -> CodeType:
+        """Compile one statement. With `as_value`, running it returns its value."""
         place = f"{self.folder / file}, cell {cell.number}"
         if as_value and isinstance(node, ast.Expr):
             return compile(ast.Expression(node.value), place, "eval", dont_inherit=True)
@@ -188,7 +195,7 @@ class CellTests:
 
 
 def _read_by_student(session: Session, file: str, id: str) -> tuple[set[str], set[str]]:
-    """The names that the student's functions read, and that their cells below a test read."""
+    """Return the names read by the student's functions, and by their cells below a test."""
     in_functions: set[str] = set()
     further_down: set[str] = set()
     is_below = False
@@ -204,7 +211,7 @@ def _read_by_student(session: Session, file: str, id: str) -> tuple[set[str], se
 
 
 def _can_be_sent(value: Any) -> bool:
-    """Whether a value can be sent to the student's process with no risk of a refusal."""
+    """Return whether a value is of a kind that can always be sent to the student's process."""
     is_data = type(value).__module__.partition(".")[0] in DATA_PACKAGES
     return is_proxy(value) or is_data or isinstance(value, FunctionType)
 

@@ -1,4 +1,4 @@
-"""Has pytest collect a teacher's own tests in its usual way, with their conftest and helpers."""
+"""Collects a teacher's own tests with pytest, together with their conftest and helpers."""
 
 import importlib
 import importlib.util
@@ -26,12 +26,13 @@ from autograder.harness.protocol.randomness import seed_all
 from autograder.harness.spec import UsageError
 
 PYPLOT = "matplotlib.pyplot"
+CORRECT_IT = "Correct it, and run the command again."
 _active: list["TestCollection"] = []  # the one whose modules are in `sys.modules`
 _spec_from_file = importlib.util.spec_from_file_location
 
 
 class TestCollection(PytestThread):
-    """`folder` is a private copy of the tests. A file that does not load is noted in `unloaded`."""
+    """The collected tests of one assignment. `folder` holds this judge's own copy of them."""
 
     def __init__(
         self, assignment: ExistingAssignment, folder: Path, bridge: Bridge, plugins: list[object]
@@ -41,14 +42,15 @@ class TestCollection(PytestThread):
         self.reading = assignment.reading
         self.folder = folder
         self.import_path = [str(folder / inner) for inner in self.reading.import_folders]
-        self.modules: dict[str, ModuleType] = {}  # its own, while another copy is in use
-        self.unloaded: dict[Path, str] = {}
+        self.modules: dict[str, ModuleType] = {}  # kept here while another copy is active
+        self.unloaded: dict[Path, str] = {}  # the files that do not load, each with the cause
 
     def open(self) -> list[pytest.Item]:
+        """Collect the tests, and return them."""
         self.activate()
-        self._forget_namesakes()
+        self._unload_modules_with_same_names()
         self.bridge.older = set(sys.modules)
-        seed_all()  # so that every judge draws the same cases
+        seed_all()  # so that every judge gets the same random test cases
         with (
             self._working_folder(),
             self.bridge.imports.collecting(),
@@ -61,33 +63,36 @@ class TestCollection(PytestThread):
 
     def close(self) -> None:
         super().close()
-        self._put_aside()
+        self._deactivate()
 
     def activate(self) -> None:
         """Let imports find this copy of the tests. Each thread of a Dask worker has its own."""
         if _active == [self]:
             return
         for other in _active[:]:
-            other._put_aside()
+            other._deactivate()
         sys.path[:0] = self.import_path
         sys.modules.update(self.modules)
         _active.append(self)
 
-    def _put_aside(self) -> None:
+    def _deactivate(self) -> None:
+        """Take this copy of the tests out of `sys.path` and `sys.modules`, until `activate`."""
         if self in _active:
             _active.remove(self)
             self.import_path = [p for p in sys.path if Path(p).is_relative_to(self.folder)]
             sys.path[:] = [path for path in sys.path if path not in self.import_path]
-            self.modules = {n: m for n, m in list(sys.modules.items()) if self._holds(m)}
+            loaded = list(sys.modules.items())
+            self.modules = {name: each for name, each in loaded if self._is_own_module(each)}
             for name in self.modules:
                 del sys.modules[name]
 
     def arguments(self) -> list[str]:
+        """Return the command-line arguments for pytest."""
         options = ["--continue-on-collection-errors", "-o", "python_files=*test*.py"]
         if importlib.util.find_spec("pytest_mock"):
             options += ["-p", "pytest_mock"]
         names = [Path(file).name for file in self.reading.test_files]
-        if len(set(names)) < len(names):  # two files of one name cannot both be imported by it
+        if len(set(names)) < len(names):  # pytest's usual way of importing needs unique names
             options.append("--import-mode=importlib")
         return [*options, *(str(self.folder / file) for file in self.reading.test_files)]
 
@@ -103,18 +108,20 @@ class TestCollection(PytestThread):
         try:
             return (yield)
         except Exception as error:
-            self._fail(f"A conftest.py does not load: {self._cause(error.__cause__ or error)}")
+            cause = self._cause(error.__cause__ or error)
+            self._fail(f"A conftest.py does not load: {cause}\n{CORRECT_IT}")
             raise SystemExit from None
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection_finish(self) -> None:
-        """A test that looks at the current figure means the one that student code has drawn."""
+        """Give the tests the student's `pyplot`, so that they see the figures that it has drawn."""
         if pyplot := sys.modules.get(PYPLOT):
-            for module in filter(self._holds, list(sys.modules.values())):
+            for module in filter(self._is_own_module, list(sys.modules.values())):
                 for name in [name for name, value in vars(module).items() if value is pyplot]:
                     vars(module)[name] = StudentModule(PYPLOT)
 
     def _note_failure(self, path: Path, error: BaseException) -> None:
+        """Record a file that does not load. Stop if the student's code cannot be the cause."""
         while isinstance(error, pytest.Collector.CollectError) and error.__cause__:
             error = error.__cause__
         if isinstance(error, ModuleNotFoundError):
@@ -123,16 +130,18 @@ class TestCollection(PytestThread):
                 f"Install it with: {sys.executable} -m pip install NAME"
             )
         elif isinstance(error, SyntaxError) or path.suffix != ".py":
-            self._fail(f"{path.relative_to(self.folder)} does not load: {self._cause(error)}")
+            name = path.relative_to(self.folder)
+            self._fail(f"{name} does not load: {self._cause(error)}\n{CORRECT_IT}")
         self.unloaded[path] = self._cause(error)
 
     def _cause(self, error: BaseException) -> str:
+        """Describe an error and its place, without the path of the temporary copy."""
         text = "".join(traceback.format_exception_only(error)).strip()
         text = str(error) if isinstance(error, UsageError) else text
         return f"{self.bridge.places.of(error)}: {text.replace(f'{self.folder}{os.sep}', '')}"
 
     def _join_packages(self) -> None:
-        """A package such as `lab` may hold both the tests and a module of the student's."""
+        """Import each package that holds both tests and student modules, and add the latter."""
         modules = self.bridge.imports.modules
         for name in sorted(modules):
             folders = [Path(entry, *name.split(".")) for entry in sys.path]
@@ -145,7 +154,7 @@ class TestCollection(PytestThread):
 
     @contextmanager
     def _working_folder(self) -> Iterator[None]:
-        """Tests may read their data as they load, when there is no student's folder yet."""
+        """Work in a temporary folder with the data, since tests may read it while they load."""
         given = {name: self.assignment.folder / name for name in self.assignment.spec.given}
         data = {name: path for name, path in given.items() if path.suffix != ".py"}
         with tempfile.TemporaryDirectory() as scratch:
@@ -155,36 +164,38 @@ class TestCollection(PytestThread):
             with chdir(work):
                 yield
 
-    def _forget_namesakes(self) -> None:
-        """The process may have loaded another `tests` or `conftest` before."""
-        tops = {path.stem for top in sys.path for path in self._own_entries(Path(top))}
+    def _unload_modules_with_same_names(self) -> None:
+        """Unload any other `tests`, `conftest` and so on, which would hide those of this copy."""
+        tops = {path.stem for top in sys.path for path in self._importable_in(Path(top))}
         tops -= sys.stdlib_module_names
         for name in [name for name in sys.modules if name.partition(".")[0] in tops]:
             del sys.modules[name]
         importlib.invalidate_caches()
 
-    def _own_entries(self, folder: Path) -> list[Path]:
+    def _importable_in(self, folder: Path) -> list[Path]:
+        """Return the modules and packages in a folder, if that folder is part of the tests."""
         if not folder.is_relative_to(self.folder):
             return []
         return [p for p in folder.iterdir() if p.suffix == ".py" or any(p.glob("*.py"))]
 
-    def _holds(self, module: Any) -> bool:
+    def _is_own_module(self, module: Any) -> bool:
+        """Return whether a module was loaded from this copy of the tests."""
         if type(module) is not ModuleType:
             return False
-        # A package without `__init__.py` has no file, only the text of its folders.
+        # A package without `__init__.py` has no file, so its list of folders is searched.
         place = vars(module).get("__file__") or vars(module).get("__path__")
         return f"{self.folder}{os.sep}" in str(place)
 
 
 def link_targets(assignment: ExistingAssignment, folder: Path) -> dict[str, Path]:
-    """The data files that lie in each working folder as links. `folder` holds the tests."""
+    """Return the data files that each working folder gets links to. `folder` holds the tests."""
     reading = assignment.reading
     large = {name: assignment.home / "large" / name for name in reading.large_files}
     return large | {name: folder / inner for name, inner in reading.links.items()}
 
 
 def loading_by_path(imports: Imports) -> Any:
-    """A context in which a test that loads the student's file by its path gets a stand-in."""
+    """Return a context in which loading the student's file by its path gives a placeholder."""
     by_file = {name.rpartition(".")[2] + ".py": name for name in imports.modules}
 
     def spec_from_file(name: str, location: Any = None, **options: Any) -> ModuleSpec | None:
@@ -197,12 +208,16 @@ def loading_by_path(imports: Imports) -> Any:
 
 
 class _LoadedByPath(StudentModule):
+    """The placeholder for a student's module that a test loads by its path."""
+
     def __setattr__(self, name: str, value: Any) -> None:
         if not name.startswith("__"):  # Python fills in `__spec__` and the like
             super().__setattr__(name, value)
 
 
 class _StandInLoader:
+    """An import loader that makes such a placeholder."""
+
     def __init__(self, name: str) -> None:
         self.name = name
 
@@ -210,4 +225,4 @@ class _StandInLoader:
         return _LoadedByPath(self.name)
 
     def exec_module(self, module: ModuleType) -> None:
-        """The student's process loads the file when it is first used."""
+        """Do nothing. The student's process loads the file when it is first used."""

@@ -4,6 +4,7 @@ import ast
 import inspect
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 from types import CodeType, FunctionType, MethodType
 from typing import Any
@@ -27,34 +28,36 @@ class Found:
     place: str
     name: str
     title: str
-    names: set[str] = field(default_factory=set)  # all that its code and its fixtures mention
+    names: set[str] = field(default_factory=set)  # the names used by its code and its fixtures
     weight: Any = None
     number: str = ""
     visibility: str = ""
     failure_message: str = ""
-    refusal: str = ""
+    refusal: str = ""  # why it cannot be run, if it cannot
 
 
 @dataclass
 class Trial:
-    """How the solution does."""
+    """What happened when the tests were run on the teacher's solution."""
 
-    seconds: dict[str, float]
+    seconds: dict[str, float]  # by the ids of items
     loading_seconds: float
-    skipped: set[str]  # the ids of items
+    skipped: set[str]
     failed: list[str]
 
 
 def survey(judge: TestJudge) -> list[Found]:
-    """The tests that count. Those that are skipped or only feed a leaderboard do not."""
+    """Describe each test that is worth points, including those in files that do not load."""
     suite = judge.suite
-    found = [_describe(id, node, suite.folder) for id, node in suite.nodes.items() if _counts(node)]
+    graded = {id: node for id, node in suite.nodes.items() if _is_graded(node)}
+    found = [_describe(id, node, suite.folder) for id, node in graded.items()]
     for path, cause in suite.collection.unloaded.items():
         found += _tests_in_text(path, suite.folder, cause)
     return found
 
 
 def try_solution(judge: TestJudge) -> Trial:
+    """Run the tests on the solution, and say how long they take and which ones fail."""
     results, observed = judge.reference_run
     skipped = {id for id, seen in observed.items() if seen.skipped}
     failed = [id for id, result in results.items() if not (result.passed or result.credit)]
@@ -62,7 +65,8 @@ def try_solution(judge: TestJudge) -> Trial:
     return Trial(judge.usual_seconds, judge.runner.slowest_loading, skipped, failed)
 
 
-def _counts(node: pytest.Function) -> bool:
+def _is_graded(node: pytest.Function) -> bool:
+    """Return False for a test that is skipped, must fail, or is only for a leaderboard."""
     for holder in (node.function, node.cls):
         if getattr(holder, "__unittest_skip__", False):
             return False
@@ -76,6 +80,7 @@ def _counts(node: pytest.Function) -> bool:
 
 
 def _describe(id: str, node: pytest.Function, folder: Path) -> Found:
+    """Read a test's title, and what its pytest marks and Gradescope decorators say."""
     function = node.function
     first_line = (inspect.getdoc(function) or "").strip().partition("\n")[0]
     title = first_line or node.originalname
@@ -95,8 +100,9 @@ def _describe(id: str, node: pytest.Function, folder: Path) -> Found:
 
 
 def _names_of(node: pytest.Function, folder: str) -> set[str]:
-    """The names in a test, its fixtures and the helpers that they call."""
-    fixtures = [d.func for found in node._fixtureinfo.name2fixturedefs.values() for d in found]
+    """Return the names used by a test, its fixtures and the helpers that they call."""
+    definitions = chain.from_iterable(node._fixtureinfo.name2fixturedefs.values())
+    fixtures = [definition.func for definition in definitions]
     parameters = node.callspec.params.values() if hasattr(node, "callspec") else ()
     pending: list[Any] = [node.function, *fixtures, *parameters]
     pending += [getattr(node.cls, name, None) for name in SET_UP]
@@ -104,7 +110,7 @@ def _names_of(node: pytest.Function, folder: str) -> set[str]:
     seen: set[int] = set()
     while pending:
         value = pending.pop()
-        if type(value) is Deferred:
+        if type(value) is Deferred:  # a placeholder for something of the student's
             names.update(repr(value).removesuffix("(...)").split(".")[1:])
             continue
         if type(value) in (MethodType, classmethod, staticmethod):
@@ -122,6 +128,7 @@ def _names_of(node: pytest.Function, folder: str) -> set[str]:
 
 
 def _mentioned(code: CodeType) -> Iterator[str]:
+    """Yield the global names and attributes in some code, and in the functions inside it."""
     yield from code.co_names
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
@@ -129,15 +136,17 @@ def _mentioned(code: CodeType) -> Iterator[str]:
 
 
 def _tests_in_text(path: Path, folder: Path, cause: str) -> Iterator[Found]:
-    """The tests of a file that does not load. They keep their points, for a person to give."""
+    """Find the tests in a file that does not load, so that a person can give their points."""
     file = path.relative_to(folder)
     body = parse(path.read_text("utf-8"))
-    owned = [("", node) for node in body]
-    owned += [(c.name, node) for c in body if isinstance(c, ast.ClassDef) for node in c.body]
-    for owner, node in owned:
+    statements = [("", node) for node in body]  # each with the name of its class, if it has one
+    for top in body:
+        if isinstance(top, ast.ClassDef):
+            statements += [(top.name, node) for node in top.body]
+    for class_name, node in statements:
         if isinstance(node, FUNCTIONS) and node.name.startswith("test"):
             stem = "/".join(file.with_suffix("").parts[1:])
-            id = "::".join(filter(None, [stem, owner, node.name]))
+            id = "::".join(filter(None, [stem, class_name, node.name]))
             found = Found(id, f"{file.as_posix()}, line {node.lineno}", node.name, node.name)
             found.refusal = f"its file does not load ({cause})"
             arguments = _decorator_arguments(node)
@@ -148,6 +157,7 @@ def _tests_in_text(path: Path, folder: Path, cause: str) -> Iterator[Found]:
 
 
 def _decorator_arguments(function: ast.FunctionDef | ast.AsyncFunctionDef) -> dict[str, Any]:
+    """Return each decorator's first argument: `@weight(2)` gives `{"weight": 2}`."""
     found = {}
     for call in function.decorator_list:
         if isinstance(call, ast.Call) and call.args and isinstance(call.args[0], ast.Constant):
