@@ -7,8 +7,6 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from bs4.dammit import UnicodeDammit
-
 # Characters that Windows forbids, and those that cause trouble at the start or the end of a name.
 UNSAFE_IN_FILE_NAME = re.compile(r'[<>:"/\\|?*\x00-\x1f]|^[.~ ]|[. ]$')
 MAX_NAME_BYTES = 150
@@ -40,10 +38,20 @@ def decode_text(data: bytes) -> str:
 
     A byte order mark decides the encoding. Without one, UTF-8 is tried, then Windows-1252.
     """
-    if data in (b"", codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
+    try:
+        text = data.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        text = _decode_other_encoding(data)
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _decode_other_encoding(data: bytes) -> str:
+    from bs4.dammit import UnicodeDammit  # slow to import, and rarely needed
+
+    if data in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
         return ""  # the library would print a warning
-    text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252", "latin-1"]).unicode_markup
-    return (text or "").replace("\r\n", "\n").replace("\r", "\n")
+    decoded = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252", "latin-1"])
+    return decoded.unicode_markup or ""
 
 
 def write_atomically(path: Path, data: bytes) -> None:

@@ -14,7 +14,7 @@ from msgspec.structs import replace
 
 from autograder.course import Assignment
 from autograder.store.folder import Store
-from autograder.workflows.gradebook import Records
+from autograder.workflows.gradebook import Records, gradebook, publish
 from autograder.workflows.judging import Judging
 from bench.measuring import AUTOGRADER, print_row
 
@@ -79,6 +79,7 @@ def enlarged(assignment: Assignment, graded: Path, size: int) -> Path:
         judging = Judging(records)
         for (history, attempt), result in zip(records.counting(), results, strict=True):
             store.save_result(replace(result, inputs=judging.plan(history, attempt, True)[1]))
+        publish(records, gradebook(records, records.works()))  # as every run of `grade` does
     # A third of the class has been marked before, on a sheet.
     item = next(item.id for item in assignment.spec.items if item.manual)
     rows = "".join(f"{attempt.student},{item},1\n" for attempt in attempts[::3])

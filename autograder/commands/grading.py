@@ -14,9 +14,12 @@ if TYPE_CHECKING:
 
 
 def grade(course: "Course", args: Namespace) -> int:
-    from autograder.reports.terminal import failures, summary
-    from autograder.workflows.grade import grade
-    from autograder.workflows.opening import AssignmentArguments, open_assignment
+    from autograder.loading import quick_imports
+
+    with quick_imports():
+        from autograder.reports.terminal import failures, summary
+        from autograder.workflows.grade import grade
+        from autograder.workflows.opening import AssignmentArguments, open_assignment
 
     arguments = AssignmentArguments(
         args.id, args.out, args.solution, args.submissions, is_for_grading=True

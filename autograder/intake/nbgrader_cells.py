@@ -8,6 +8,7 @@ import ast
 import re
 from contextlib import suppress
 from difflib import SequenceMatcher
+from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 import msgspec
@@ -19,6 +20,7 @@ from autograder.harness.outline import IMPORTS, Outline, parse
 
 Cell = dict[str, Any]
 DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, *IMPORTS)
+ROLES = ("grade", "solution", "locked", "task")
 ALIKE = 0.5  # the share of a released cell's lines that an edited copy of it still has
 STUB_RAISES = re.compile(r"(?ms)^(raise NotImplementedError[^\n]*).*")
 
@@ -50,13 +52,13 @@ def role(cell: Cell) -> dict[str, Any]:
     """A cell's nbgrader metadata, which is empty if it has none."""
     metadata = cell.get("metadata")
     found = metadata.get("nbgrader") if isinstance(metadata, dict) else None
-    return dict(found) if isinstance(found, dict) else {}
+    return found if isinstance(found, dict) else {}
 
 
 def id_of(cell: Cell) -> str:
     """A cell's `grade_id`, or "" if nbgrader does not track the cell."""
     noted = role(cell)
-    has_role = any(noted.get(key) for key in ("grade", "solution", "locked", "task"))
+    has_role = any(map(noted.get, ROLES))
     return str(noted.get("grade_id", "")) if has_role else ""
 
 
@@ -74,8 +76,9 @@ def text_of(cell: Cell) -> str:
 
 def joined_text(value: object) -> str:
     """The text of a notebook's field: a string or a list of lines. Other values are ignored."""
-    parts = value if isinstance(value, list) else [value]
-    return "".join(part for part in parts if isinstance(part, str))
+    if isinstance(value, list):
+        return "".join([part for part in value if isinstance(part, str)])
+    return value if isinstance(value, str) else ""
 
 
 def dicts_in(value: object) -> list[Cell]:
@@ -184,12 +187,18 @@ def _code_of(cell: Placed) -> str:
         return STUB_RAISES.sub(r"\1", own) if is_unchanged else own
     kept = released
     if is_test(cell.released):
-        kept = "\n".join(ast.unparse(node) for node in parse(released) if isinstance(node, IMPORTS))
+        kept = _imports_in(released)
     if cell.own is None or is_unchanged:
         return kept
     if _likeness(cell.released, cell.own) < ALIKE:
         return f"{kept}\n{own}"  # the student has used the cell for work of their own
     return f"{kept}\n{_added_definitions(own, released)}"
+
+
+@cache
+def _imports_in(released: str) -> str:
+    """The import statements of a released cell."""
+    return "\n".join(ast.unparse(node) for node in parse(released) if isinstance(node, IMPORTS))
 
 
 def _added_definitions(own: str, released: str) -> str:
@@ -241,4 +250,9 @@ def _likeness(released: Cell, own: Cell) -> float:
 
 
 def _lines(cell: Cell) -> tuple[str, ...]:
-    return tuple(line.rstrip() for line in text_of(cell).split("\n") if line.strip())
+    return _filled_lines(text_of(cell))
+
+
+@lru_cache(maxsize=256)  # every notebook is compared with the same released cells
+def _filled_lines(text: str) -> tuple[str, ...]:
+    return tuple(line.rstrip() for line in text.split("\n") if line.strip())

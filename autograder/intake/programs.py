@@ -194,8 +194,8 @@ def _statements(code: str) -> Iterator[Line]:
             statements.append([])
             open_brackets = 0
         statements[-1].append(text)
-        open_brackets += sum(text.count(bracket) for bracket in "([{")
-        open_brackets -= sum(text.count(bracket) for bracket in ")]}")
+        open_brackets += text.count("(") + text.count("[") + text.count("{")
+        open_brackets -= text.count(")") + text.count("]") + text.count("}")
     for parts in statements:
         first = parts[0].expandtabs(4)
         text = " ".join(" ".join(parts).split())

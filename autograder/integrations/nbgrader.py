@@ -14,10 +14,11 @@ from autograder.course import Assignment
 from autograder.course.names import listed
 from autograder.files import write_atomically
 from autograder.harness.notebook import is_notebook
-from autograder.harness.spec import UsageError, require_library
+from autograder.harness.spec import UsageError
 from autograder.integrations import nbgrader_book as books
 from autograder.integrations.exports import left_out
 from autograder.integrations.nbgrader_notebook import answer_cells, graded_cells
+from autograder.loading import load_nbgrader
 from autograder.policy.grades import Grade
 from autograder.reports.feedback import result_of
 from autograder.store.folder import Store
@@ -43,7 +44,7 @@ def export_scores(
 
     What was typed in formgrader stays.
     """
-    require_library("nbgrader")
+    load_nbgrader()
     writer = _Writer(assignment, store, course)
     writer.register_assignment()
     with_result = [grade for grade in grades if grade.work or grade.total is not None]

@@ -21,6 +21,7 @@ from autograder.intake.nbgrader_matching import own_cells, released_cells
 from autograder.integrations import nbgrader_book as books
 from autograder.integrations.exports import left_out
 from autograder.integrations.nbgrader_notebook import plain_copy, stream
+from autograder.loading import load_nbgrader
 from autograder.policy.grades import Grade
 from autograder.readers.nbgrader_assignment import GRADEBOOK_FOLDER
 from autograder.readers.nbgrader_course import NbgraderCourse, silent_log
@@ -36,6 +37,7 @@ class Autograde:
     """Writes the grades of one assignment into its nbgrader course."""
 
     def __init__(self, assignment: ExistingAssignment, store: Store, root: Path) -> None:
+        load_nbgrader()
         self.assignment, self.store = assignment, store
         self.course = NbgraderCourse(root)
         self.released = released_cells(assignment)

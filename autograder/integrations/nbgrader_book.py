@@ -12,8 +12,9 @@ from pathlib import Path
 from typing import Any
 
 from autograder.files import file_name, write_if_changed
-from autograder.harness.spec import UsageError, require_library
+from autograder.harness.spec import UsageError
 from autograder.intake.layouts import SECRET, TIMESTAMP
+from autograder.loading import load_nbgrader
 from autograder.policy.grades import Grade
 from autograder.store.records import TOTAL
 
@@ -21,7 +22,7 @@ from autograder.store.records import TOTAL
 @contextmanager
 def open_book(url: str, course_id: str = "") -> Iterator[Any]:
     """Open nbgrader's `Gradebook`, and save the changes at the end."""
-    require_library("nbgrader")
+    load_nbgrader()
     # nbgrader runs `alembic`, which is beside this interpreter, and that may not be on the PATH.
     os.environ["PATH"] += os.pathsep + sysconfig.get_path("scripts")
     from nbgrader.api import Gradebook

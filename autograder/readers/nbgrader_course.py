@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 from autograder.course import NBGRADER_CONFIG
 from autograder.harness.spec import UsageError, require_library
+from autograder.loading import load_nbgrader
 
 USUAL_STRUCTURE = "{nbgrader_step}/{student_id}/{assignment_id}"
 OTHER_KERNELS = re.compile(r"ir$|julia|octave|matlab|bash|i?java|xcpp")  # if no language is named
@@ -79,6 +80,7 @@ class NbgraderCourse:
 
     def forms(self, path: Path, scratch: Path) -> Forms:
         """Put a notebook through nbgrader's own steps. Its AUTOTEST cells run in `scratch`."""
+        load_nbgrader()
         from nbgrader import preprocessors as steps
 
         resources: dict[str, Any] = {"metadata": {"path": str(scratch)}}

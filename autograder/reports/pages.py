@@ -1,10 +1,9 @@
 """Writes the feedback pages and the class page."""
 
 from dataclasses import dataclass
-from itertools import chain
 
 from autograder.course import Assignment
-from autograder.files import digest, write_if_changed
+from autograder.files import write_if_changed
 from autograder.policy.grades import Grade
 from autograder.policy.marks import GradeFinder
 from autograder.policy.rulings import Rulings
@@ -14,6 +13,7 @@ from autograder.reports.overview import Overview
 from autograder.reports.pairs import Comparison, compare, texts_of, works_of
 from autograder.reports.rendering import page_renderer
 from autograder.reports.similarity import REFERENCE, Pair, Similarity
+from autograder.reports.stored_pairs import digest_of_work, save_pairs
 from autograder.store.folder import Store
 from autograder.store.records import PairVerdict, Result
 
@@ -53,10 +53,9 @@ class ClassPage:
         self.counted.add(grade.work_name)
         self.mistakes.add(grade.student, result)
         self.similarity.add(grade.student, result.sources)
-        names_and_texts = sorted(texts_of(result).items())
-        self.digests[grade.student] = digest(chain.from_iterable(names_and_texts))
+        self.digests[grade.student] = digest_of_work(result)
 
-    def render(self, notes: list[str]) -> str:
+    def render(self, pairs: list[Pair], notes: list[str]) -> str:
         assignment = self.assignment
         render_page = page_renderer(assignment, "index.html")
         return render_page(
@@ -64,16 +63,16 @@ class ClassPage:
             notes=notes,
             overview=Overview(assignment.id, assignment.spec, self.grades),
             mistakes=self.mistakes,
-            pairs=self._pairs(),
+            pairs=self._listed(pairs),
             is_long=len(assignment.spec.items) > MANY_ITEMS,
         )
 
-    def _pairs(self) -> list[ListedPair]:
+    def _listed(self, pairs: list[Pair]) -> list[ListedPair]:
         """Return the similar pairs: first those that need a person, and of them the identical."""
         names = GradeFinder(self.grades)
         verdicts = Rulings(self.store.rulings.read()).verdicts
         listed = []
-        for pair in self.similarity.pairs():
+        for pair in pairs:
             is_identical = self.digests[pair.first] == self.digests.get(pair.second)
             listed.append(ListedPair(pair, is_identical, verdicts.get(works_of(pair, names))))
         listed.sort(key=lambda each: (not each.needs_person, not each.is_identical))
@@ -101,4 +100,6 @@ def write_pages(
     for grade in grades:
         if result := feedback.write(grade, store):
             class_page.add(grade, result)
-    write_if_changed(store.class_page, class_page.render(notes).encode())
+    pairs = class_page.similarity.pairs()
+    save_pairs(store, assignment, class_page.digests, pairs)
+    write_if_changed(store.class_page, class_page.render(pairs, notes).encode())

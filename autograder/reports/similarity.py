@@ -104,7 +104,7 @@ class Similarity:
         for solution in self.solutions.values():
             first, *others = solution.students
             for other in others:
-                yield Pair(first, other, 1)
+                yield Pair(first, other, 1.0)
 
     def _overlapping_pairs(self) -> Iterator[Pair]:
         """Yield the pairs of different solutions that share many rare runs."""
@@ -187,7 +187,7 @@ def _runs(code: str) -> Iterator[int]:
 
 
 def _tokens(code: str) -> list[str]:
-    return [token for token in map(_normalised, TOKEN.findall(code)) if token]
+    return list(filter(None, map(_normalised, TOKEN.findall(code))))
 
 
 @lru_cache(maxsize=10_000)

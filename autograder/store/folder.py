@@ -40,6 +40,11 @@ class StoredLateness(Stored, kw_only=True):
     students: dict[str, Lateness]
 
 
+class StoredPairs(Stored, kw_only=True):
+    key: str  # a digest of all that was compared
+    pairs: list[tuple[str, str, float]]  # two names, and the share of code that they have in common
+
+
 class Store:
     """The attempts, results, marks and decisions of one assignment."""
 
@@ -223,6 +228,16 @@ class Store:
             before = msgspec.json.decode(path.read_bytes(), type=Scores)
         write_if_changed(path, msgspec.json.encode(scores))
         return before
+
+    def similar_pairs(self) -> StoredPairs | None:
+        """Return the similar pairs of the last report, or None if they must be found again."""
+        try:
+            return load(self.root / ".pairs.json", StoredPairs)
+        except DamagedFile:
+            return None
+
+    def save_similar_pairs(self, pairs: StoredPairs) -> None:
+        save(self.root / ".pairs.json", pairs)
 
     def sent(self, system: str) -> dict[str, list[float]] | None:
         """Return the scores that were exported to a system, or None if there is no record."""

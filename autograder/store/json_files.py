@@ -1,5 +1,6 @@
 """Reads and writes one stored record."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
@@ -23,11 +24,13 @@ def load(path: Path, shape: type[Record]) -> Record | None:
     except FileNotFoundError:
         return None
     try:
-        if msgspec.json.decode(data, type=Stored).version > VERSION:
-            raise UsageError(f"{path} was written by a newer version of the kit. Upgrade the kit.")
-        return msgspec.json.decode(data, type=shape)
+        record = msgspec.json.decode(data, type=shape)
     except msgspec.DecodeError as error:
+        with suppress(msgspec.DecodeError):  # a newer version may use another shape
+            _refuse_newer_version(path, msgspec.json.decode(data, type=Stored))
         raise DamagedFile(f"{path} is damaged ({error}). Restore or delete it.") from None
+    _refuse_newer_version(path, record)
+    return record
 
 
 def load_all(folder: Path, shape: type[Record]) -> list[Record]:
@@ -38,3 +41,8 @@ def load_all(folder: Path, shape: type[Record]) -> list[Record]:
 
 def save(path: Path, record: Stored) -> None:
     write_if_changed(path, msgspec.json.encode(record))
+
+
+def _refuse_newer_version(path: Path, record: Stored) -> None:
+    if record.version > VERSION:
+        raise UsageError(f"{path} was written by a newer version of the kit. Upgrade the kit.")

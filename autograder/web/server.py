@@ -47,6 +47,9 @@ class Server:
             threads=8,
             max_request_body_size=8 * MAX_REQUEST_BYTES,
         )
+        if len(self.sessions) == 1:  # load the class while the marker opens the link
+            (only_session,) = self.sessions.values()
+            only_session.start_analysis(wait=0)
         threading.Thread(target=self._write_reports, args=(say,), daemon=True).start()
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         server.run()  # it returns on KeyboardInterrupt

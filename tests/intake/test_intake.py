@@ -15,6 +15,7 @@ from autograder.harness.spec import UsageError
 from autograder.intake import archives
 from autograder.intake.download import open_download
 from autograder.intake.matching import Matcher
+from autograder.intake.submission import for_staff
 from autograder.store.folder import Store
 from autograder.workflows.downloads import take_in
 from autograder.workflows.gradebook import Records
@@ -113,7 +114,8 @@ def test_what_cannot_be_told_is_review_with_its_cause(tmp_path, monkeypatch, cas
     files, cause = UNSURE[case]
     found = match(tmp_path, files)
     assert cause in found.review
-    assert found.needs_file_choice or "by hand" in found.review  # it says what to do next
+    if not found.needs_file_choice:  # it says what the student and the staff should do next
+        assert "tell the course staff" in found.review and "by hand" in for_staff(found.review)
 
 
 @given(st.integers(0, 400), st.binary(min_size=1, max_size=4), st.sampled_from([zipped, tarred]))

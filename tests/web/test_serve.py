@@ -10,6 +10,7 @@ from semester import LATE, RUBRIC, fill, moodle, person, sheet
 from serving import CLASS, App, graded_class, key, work
 from support import edit, rows, write, write_class
 
+from autograder.reports.similarity import Similarity
 from autograder.store.folder import Store
 from autograder.workflows.gradebook import Records, gradebook
 
@@ -264,11 +265,36 @@ def test_files_people_and_reviews_are_settled_from_the_queue(app, staff, tmp_pat
     assert staff.totals()["fay"] == "review"
 
 
-def test_a_similar_pair_leaves_the_queue_and_no_student_hears_of_it(app, staff, tmp_path):
+def grade_two_copies(staff, tmp_path):
     padding = "\n".join(
         f"def f{n}(x):\n    return x * {n} + {n + 1} - x // {n + 2}" for n in range(12)
     )
     staff.grade(write_class(tmp_path / "more", dict.fromkeys(("gil", "hal"), work(bottom=padding))))
+
+
+def pairs_in_app(staff):
+    return [
+        (pair.first, pair.second) for pair in App(staff.course).session.analysis().pairs.values()
+    ]
+
+
+def test_the_app_uses_the_pairs_that_grade_has_found(staff, tmp_path, monkeypatch):
+    grade_two_copies(staff, tmp_path)
+    monkeypatch.delattr(Similarity, "pairs")
+    assert pairs_in_app(staff) == [("gil", "hal")]
+
+
+def test_stored_pairs_that_are_old_or_damaged_are_found_again(staff, tmp_path):
+    path = staff.out / ".pairs.json"
+    without_copies = path.read_bytes()
+    grade_two_copies(staff, tmp_path)
+    for stored in (without_copies, b"{"):
+        path.write_bytes(stored)
+        assert pairs_in_app(staff) == [("gil", "hal")]
+
+
+def test_a_similar_pair_leaves_the_queue_and_no_student_hears_of_it(app, staff, tmp_path):
+    grade_two_copies(staff, tmp_path)
     page = app.ta1.open(app.ta1.open("/").find("a", string="Compare")["href"])
     assert "Identical" in page.text
     app.ta1.send(page.select_one(".decide"), follow_up="yes", comment="Ask the dean")

@@ -10,6 +10,7 @@ from autograder.harness.spec import Item
 from autograder.policy.grades import Grade
 from autograder.policy.work import text_to_mark
 from autograder.reports.similarity import Pair, Similarity
+from autograder.reports.stored_pairs import digest_of_work, load_pairs
 from autograder.store.records import Result
 from autograder.workflows.live.state import ClassState
 
@@ -54,10 +55,12 @@ class Analysis:
         self.checks: dict[str, Check] = {}
         self.similarity = Similarity(state.records.task.stubs, state.assignment.reference())
         self._all_groups: dict[str, Group] = {}  # also those with a single member
+        digests = {}
         for grade in state.in_name_order:
             result = state.result(grade)
             if result:
                 self._add(grade, result)
+                digests[grade.student] = digest_of_work(result)
         shared = [group for group in self._all_groups.values() if len(group.members) > 1]
         shared.sort(key=lambda group: len(group.members), reverse=True)
         self._all_groups.clear()
@@ -68,10 +71,18 @@ class Analysis:
         self.group_of = {
             (group.item.id, grade.work_name): group for group in shared for grade in group.members
         }
-        self.pairs = {pair_key(pair): pair for pair in self.similarity.pairs()}
+        pairs = load_pairs(state.store, state.assignment, digests)
+        if pairs is None:
+            pairs = self._find_pairs()
+        self.pairs = {pair_key(pair): pair for pair in pairs}
+
+    def _find_pairs(self) -> list[Pair]:
+        for grade in self.state.in_name_order:
+            if result := self.state.result(grade):
+                self.similarity.add(grade.student, result.sources)
+        return self.similarity.pairs()
 
     def _add(self, grade: Grade, result: Result) -> None:
-        self.similarity.add(grade.student, result.sources)
         for item in self.state.spec.items:
             if item.manual:
                 if self._is_answer_known(item, result):
