@@ -1,5 +1,6 @@
 """Spreads jobs over judges in other processes, and repeats a job whose process has died."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -18,6 +19,7 @@ from autograder.harness.spec import UsageError
 from autograder.judge.judge import Judge, Settings
 
 ATTEMPTS = 3
+NEW_OBJECTS_PER_COLLECTION = 50_000
 _judges: dict[int, Judge] = {}
 
 
@@ -109,7 +111,9 @@ class Pool:
 def run_job(settings: Settings, function: Callable[..., Any], args: tuple[Any, ...]) -> Any:
     """Run one job in a worker, which keeps its judge from one job to the next."""
     thread = threading.get_ident()
-    if thread not in _judges or replace(_judges[thread].settings, seed=settings.seed) != settings:
+    judge = _judges.get(thread)
+    is_first_job = judge is None or replace(judge.settings, seed=settings.seed) != settings
+    if is_first_job:
         close_judges()
         _judges[thread] = new_judge(settings)
     try:
@@ -118,6 +122,19 @@ def run_job(settings: Settings, function: Callable[..., Any], args: tuple[Any, .
     except OSError:  # its sandboxes may be beyond repair
         close_judges()
         raise
+    finally:
+        _collect_garbage(is_first_job)
+
+
+def _collect_garbage(is_first_job: bool) -> None:
+    """Free what a job has left behind, so that the collector seldom runs during the next one."""
+    if is_first_job:
+        gc.unfreeze()  # an earlier judge may be garbage now
+    gc.collect()
+    if is_first_job:
+        # The libraries and the checks stay. Looking through them would cost more than a job.
+        gc.freeze()
+        gc.set_threshold(NEW_OBJECTS_PER_COLLECTION)
 
 
 def new_judge(settings: Settings) -> Judge:

@@ -133,6 +133,8 @@ class SandboxChannel:
         os.set_blocking(self.trace, False)
         self.clock = (~self.pid << 3) | 2  # the kernel's id for a process's CPU clock
         self.outgoing, self.incoming = memoryview(b""), bytearray()
+        self.events = select.poll()
+        self.events.register(self.replies, select.POLLIN)
         self.closed = False
         self.cpu = 0.0
         self.inspected = time.monotonic()
@@ -157,7 +159,7 @@ class SandboxChannel:
         """
         asleep, deadline = 0.0, time.monotonic() + 60 + 30 * seconds
         while True:
-            message = self._take()
+            message = self._take() if self.incoming else None
             if message is None:
                 self._transfer()
                 message = self._take()
@@ -197,8 +199,6 @@ class SandboxChannel:
 
     def _transfer(self) -> None:
         """Write and read what the pipes allow, waiting for at most one tick."""
-        events = select.poll()
-        events.register(self.replies, select.POLLIN)
         if self.outgoing:
             try:
                 self.outgoing = self.outgoing[os.write(self.requests, self.outgoing) :]
@@ -207,8 +207,11 @@ class SandboxChannel:
             except BrokenPipeError:
                 raise self._stop("") from None
         if self.outgoing:
-            events.register(self.requests, select.POLLOUT)
-        if any(descriptor == self.replies for descriptor, _ in events.poll(TICK * 1000)):
+            self.events.register(self.requests, select.POLLOUT)
+        ready = dict(self.events.poll(TICK * 1000))
+        if self.outgoing:
+            self.events.unregister(self.requests)
+        if self.replies in ready:
             if not (data := os.read(self.replies, 2**16)):
                 raise self._stop("")
             self.incoming += data

@@ -8,7 +8,7 @@ import tempfile
 import threading
 import warnings
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from types import ModuleType
 from typing import Any
 
@@ -127,16 +127,18 @@ class Bridge:
         watcher = Watcher(wants_logs=as_local and _wants_logs(node))
         state = CheckState(self.spec, item, as_local, hide_debug or not as_local, watcher)
         session.begin(state)
-        with ExitStack() as stack:
-            stack.callback(session.finish)
-            stack.enter_context(self.imports.checking(session))
-            # As under pytest, warnings are issued but not printed.
-            stack.enter_context(warnings.catch_warnings(record=True, action="always"))
-            stack.enter_context(_time_limit(session))
-            stack.enter_context(watcher)
-            if as_local:
-                self._share_environment_with_student(stack, session, node)
-            yield state
+        try:
+            with (
+                self.imports.checking(session),
+                # As under pytest, warnings are issued but not printed.
+                warnings.catch_warnings(record=True, action="always"),
+                _time_limit(session),
+                watcher,
+                self._shared_environment(session, node) if as_local else nullcontext(),
+            ):
+                yield state
+        finally:
+            session.finish()
         if session.link and session.link.lent:
             self.is_baseline_touched = True
         if state.fault:
@@ -170,10 +172,14 @@ class Bridge:
         with self.imports.lifted(), guard.lifted():
             yield
 
-    def _share_environment_with_student(
-        self, stack: ExitStack, session: Session, node: Any
-    ) -> None:
+    @contextmanager
+    def _shared_environment(self, session: Session, node: Any) -> Iterator[None]:
         """Let the check see what it would if the student's code ran in its own process."""
+        with ExitStack() as stack:
+            self._share_environment(stack, session, node)
+            yield
+
+    def _share_environment(self, stack: ExitStack, session: Session, node: Any) -> None:
         if session.needs_reset:
             return  # fixtures are being torn down after the process has ended
         if session.link is None:
@@ -254,7 +260,7 @@ def _time_limit(session: Session) -> Iterator[None]:
 
     A student's result can keep a check busy for ever, in a loop or in a comparison.
     """
-    if _can_set_timer() and signal.getsignal(signal.SIGVTALRM) is not _on_timeout:
+    if session.link is None and _can_set_timer():  # once for each process is often enough
         signal.signal(signal.SIGVTALRM, _on_timeout)
     _set_timer(OWN_SECONDS + 10 * session.state.budget.limit)
     try:

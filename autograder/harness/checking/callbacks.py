@@ -19,8 +19,10 @@ def answer(session: "Session", link: JudgeLink, patches: list[Patch], request: R
 
     `patches` are the check's patches. They apply only while the check's own object runs.
     """
-    with session.reading(request):
-        args, kwargs = link.decode_call(request.args, request.kwargs)
+    values = session.decode(request, [*request.args, *request.kwargs.values()])
+    args = values[: len(request.args)]
+    kwargs = dict(zip(request.kwargs, values[len(args) :], strict=True))
+    del values  # a value that nothing else refers to is released with the reply
     if request.operation not in OPERATIONS or not args or id(args[0]) not in link.usable:
         raise InvalidMessage
     reply = Reply(is_nested=request.is_nested)
@@ -28,7 +30,8 @@ def answer(session: "Session", link: JudgeLink, patches: list[Patch], request: R
     exception: BaseException | None = None
     try:
         with swapped(patches):
-            session.repeat_output(request)
+            if request.output:
+                session.state.output.repeat(request.output)
             with session.guard.serving():
                 value = lending.carry_out(request.operation, args, kwargs)
     except lending.Denied as denial:

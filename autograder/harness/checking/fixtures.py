@@ -87,7 +87,9 @@ class ClassWideFixtures:
     def __init__(self, bridge: "Bridge") -> None:
         self.bridge = bridge
         self.values: dict[tuple[Any, ...], Any] = {}
+        self.names: set[tuple[str, int]] = set()  # the name of each of these, and its value's id
         self.per_student: set[str] = set()  # the names of those that are made for each student
+        self.per_check: set[str] = set()  # and of those that are made for each check
         self.is_any_open = False  # one of those may need to be torn down
 
     @pytest.hookimpl(wrapper=True, specname="pytest_fixture_setup")
@@ -96,6 +98,7 @@ class ClassWideFixtures:
     ) -> Generator[None, Any, Any]:
         """Set a fixture up, and cache its value if it does not use the student's work."""
         if fixturedef.scope == "function":
+            self.per_check.add(fixturedef.argname)
             return (yield)
         key = _key(fixturedef, request)
         if key in self.values:
@@ -121,6 +124,7 @@ class ClassWideFixtures:
             session.keep_shared_values()
         else:
             self.values[key] = value
+            self.names.add((fixturedef.argname, id(value)))
             self.bridge.baseline.add_all_in([value])
         return value
 
@@ -134,6 +138,11 @@ class ClassWideFixtures:
             return None
         fixturedef.cached_result = (self.values[key], fixturedef.cache_key(request), None)
         return self.values[key]
+
+    def holds(self, name: str, value: Any) -> bool:
+        """Whether this is the value of a fixture that is computed only once."""
+        is_replaced_somewhere = name in self.per_student or name in self.per_check
+        return (name, id(value)) in self.names and not is_replaced_somewhere
 
     def _may_be_reused(self, fixturedef: Any) -> bool:
         function = fixturedef.func

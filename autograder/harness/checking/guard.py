@@ -72,18 +72,6 @@ class Guard:
         finally:
             self.is_serving = before
 
-    @contextmanager
-    def not_serving(self) -> Iterator[None]:
-        """Apply the usual rules again while such a function waits for student code in its turn.
-
-        The kit then has work of its own, such as watching and stopping the student's process.
-        """
-        before, self.is_serving = self.is_serving, False
-        try:
-            yield
-        finally:
-            self.is_serving = before
-
     def on_event(self, event: str, args: tuple[Any, ...], caller: FrameType) -> None:
         """Raise an exception if the action behind an audit event is not allowed."""
         if event in FILE_EVENTS:

@@ -1,6 +1,9 @@
 """The judge's end of the connection: proxies come in, and the checks' objects go out."""
 
+import io
+import pickle
 import types
+from collections.abc import Iterable
 from typing import Any
 
 import msgspec
@@ -34,6 +37,24 @@ def resolved(value: Any) -> Any:
     return value.__resolved__() if issubclass(type(value), Placeholder) else value
 
 
+class _PlainPickler(pickle.Pickler):
+    """Pickles only built-in collections, numbers and text. It refuses any other object."""
+
+    def reducer_override(self, value: Any) -> Any:
+        raise pickle.PicklingError
+
+
+def _pickled_if_plain(value: Any) -> bytes | None:
+    stream = io.BytesIO()
+    pickler = _PlainPickler(stream)
+    pickler.fast = True  # a part that occurs twice becomes two copies, as with the codec
+    try:
+        pickler.dump(value)
+    except (pickle.PicklingError, ValueError, RecursionError):
+        return None
+    return stream.getvalue()
+
+
 class JudgeLink(Link):
     """Encodes the checks' objects, and decodes the student's objects as proxies."""
 
@@ -48,6 +69,23 @@ class JudgeLink(Link):
         self.library_class_keys: dict[type, object] = {}
         self.has_begun = False  # a check has started in this process
         self.has_library_proxy = False  # a proxy in this check stands for a library's object
+
+    def encode_call(
+        self, args: Iterable[Any], kwargs: dict[str, Any]
+    ) -> tuple[list[Encoded], dict[str, Encoded]]:
+        if self.is_sharing:
+            return super().encode_call(args, kwargs)
+        copied_kwargs = {name: self._encode_copy(value) for name, value in kwargs.items()}
+        return list(map(self._encode_copy, args)), copied_kwargs
+
+    def _encode_copy(self, argument: Any) -> Encoded:
+        """Encode an argument whose changes need not come back."""
+        if (number := self.borrowed_numbers.get(id(argument))) is not None:
+            return ["yours", number]
+        # Pickling is many times quicker than the codec. Only this direction may use it.
+        if type(argument) in (dict, list) and (data := _pickled_if_plain(argument)):
+            return ["pickle", None, data]
+        return self.encode(argument)
 
     def encode_object(self, value: Any) -> Encoded:
         if (number := self.borrowed_numbers.get(id(value))) is not None:
@@ -72,14 +110,16 @@ class JudgeLink(Link):
 
     def decode_object(self, tag: str, *payload: Any) -> Any:
         match tag, payload:
+            case "class", (number, _) if number in self.borrowed:
+                return self.borrowed[number].value
+            case "object", (number, kind, core) if number in self.borrowed:
+                # Its parts are decoded even so, since they may introduce other objects.
+                self.decode_all([kind, core])
+                return self._note_library_proxy(self.borrowed[number].value)
             case "yours", (number,):
                 return self.lent[number]
             case "common", (name,):
                 return classes.COMMON_CLASSES[name]
-            case ("class", (number, _)) | ("object", (number, _, _)) if number in self.borrowed:
-                # Its parts are decoded even so, since they may introduce other objects.
-                self.decode_all(list(payload[1:]) if tag == "object" else [])
-                return self._note_library_proxy(self.borrowed[number].value)
             case "class", (number, description):
                 check(len(self.classes) < MAX_CLASSES, "number of classes")
                 info = msgspec.convert(description, classes.ClassInfo)

@@ -22,6 +22,7 @@ from autograder.harness.protocol.messages import (
 )
 
 LOADING_SECONDS = 60  # for imports, on top of what top-level statements may take
+IN_A_CALL = Progress()  # and not in a top-level statement
 TRACE_LINE = re.compile(r'File "(.*)", line (\d{1,9}) in (.*)')
 
 
@@ -85,7 +86,7 @@ class Process:
     ) -> Reply:
         """Send a request and wait for its reply. `answer` serves the requests that come first."""
         request.setup, self.setup = self.setup, None
-        at = Progress()
+        at = IN_A_CALL
         try:
             self.channel.send(pack(request))
             while True:

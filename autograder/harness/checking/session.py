@@ -1,13 +1,12 @@
 """Sends the checks' requests to one student's code. It trusts nothing that comes back."""
 
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from functools import partial
+from collections.abc import Callable
 from typing import Any
 
-from autograder.harness.checking import callbacks, problems
-from autograder.harness.checking.calls import Call, marked
+from autograder.harness.checking import problems
+from autograder.harness.checking.calls import Call
+from autograder.harness.checking.exchange import exchange
 from autograder.harness.checking.guard import Guard
 from autograder.harness.checking.handler import ProxyHandler
 from autograder.harness.checking.link import JudgeLink
@@ -23,12 +22,11 @@ from autograder.harness.protocol.forms.base import check
 from autograder.harness.protocol.messages import (
     END_OF_FILE,
     CannotCross,
+    Encoded,
     Message,
-    Reply,
     Request,
     Splice,
 )
-from autograder.harness.protocol.patching import Patch, swapped
 from autograder.harness.protocol.randomness import GlobalGenerators
 from autograder.harness.protocol.sharing import Entry
 from autograder.harness.protocol.sources import notebook_of
@@ -80,6 +78,10 @@ class Session:
 
     def finish(self) -> None:
         """Undo what student code has done to the check's values, for the sake of later checks."""
+        self.state.release_exceptions()
+        has_shared_values = self.link and self.link.shared.entries
+        if not has_shared_values and not self.changed_by_student.entries:
+            return
         kept_ids = set()
         if self.link:
             self.link.shared.keep_only(self.kept)
@@ -97,7 +99,7 @@ class Session:
         try:
             self.before_reset()
         finally:
-            self._end_process()
+            self.end_process()
             self.changed_by_student.restore()
             self.changed_by_student.keep_only(())
             self.runs, self.needs_reset = {}, False
@@ -147,30 +149,10 @@ class Session:
     ) -> Call:
         """Have the student's process carry out one of its `Operations`."""
         with self.turn:
-            return self._request(
-                Request(operation=operation, return_args=return_args), args, kwargs
-            )
-
-    def _request(self, request: Request, args: Any, kwargs: Any) -> Call:
-        self.require_undecided()
-        self.use_count += 1
-        # The check's patches may break the kit's own code, so they are lifted meanwhile.
-        if originals := self.state.watcher.replaced():
-            self.transcript.has_patches = True
-            with swapped(originals) as patches, self.guard.not_serving():
-                call, reply = self._exchange(request, args, kwargs or {}, patches)
-        else:
-            with self.guard.not_serving():
-                call, reply = self._exchange(request, args, kwargs or {}, [])
-        if not request.is_nested:
-            self.repeat_output(reply)
-            call.printed = self.state.output.printed
-        if call.error and call.error.type == CannotCross.__name__:
-            raise self.refuse(call.error.message)  # it met a limit of the kit inside student code
-        if call.error and call.exception is not None:
-            call.exception = marked(call.exception, call.error, self.state.as_local)
-            self.state.note_error(call.error, self.places)
-        return call
+            self.require_undecided()
+            self.use_count += 1
+            request = Request(operation=operation, return_args=return_args)
+            return exchange(self, request, args, kwargs or {})
 
     def require_undecided(self) -> None:
         """Raise the check's failure again if it already has one, so that no more is asked."""
@@ -207,25 +189,22 @@ class Session:
         """Record that student code gave an answer on which an assertion may depend."""
         self.state.answers.add(StudentAnswer(self.places.here(), what, is_given_a_value))
 
-    @contextmanager
-    def reading(self, message: Message) -> Iterator[None]:
-        """Decode a message in this context. Any error in it is blamed on the sender."""
-        assert self.link
+    def decode(self, message: Message, values: list[Encoded]) -> list[Any]:
+        """Decode these values of a message. Any error in it is blamed on the sender."""
+        link = self.link
+        assert link
         try:
-            with self.link.reading(message):
-                yield
+            with link.reading(message):
+                decoded = [None if value is None else link.decode(value) for value in values]
                 if output := message.output:
-                    output.warnings = self.link.decode_all(output.warnings)
+                    output.warnings = link.decode_all(output.warnings)
                     check(all(issubclass(type(w), Warning) for w in output.warnings), "warning")
         except (CannotCross, InvalidMessage):
             raise
         except Exception:
             self.require_undecided()
             raise InvalidMessage from None
-
-    def repeat_output(self, message: Message) -> None:
-        if message.output:
-            self.state.output.repeat(message.output)
+        return decoded
 
     def _note_notebook(self, file: str, stop: int, module: Any) -> Any:
         """Record how far a notebook has run, and return its proxy.
@@ -239,55 +218,7 @@ class Session:
         self.transcript.name_module(module, "", None)  # a call is retyped without an import
         return module
 
-    def _exchange(
-        self, request: Request, args: Any, kwargs: Any, patches: list[Patch]
-    ) -> tuple[Call, Reply]:
-        """Send a request and decode its reply. If that fails, end the process."""
-        try:
-            process, link = self._connected()
-            request.is_nested = link.is_busy
-            self._add_pending_updates(request, link)
-            with link.writing(request):
-                if not request.is_nested:
-                    request.surroundings = self.state.watcher.changes(patches, link.encode)
-                request.args, request.kwargs = link.encode_call(args, kwargs)
-            with self.state.waiting():
-                serve = partial(callbacks.answer, self, link, patches)
-                reply = process.exchange(request, self.state.budget, serve)
-            if reply.refusal:
-                raise CannotCross(reply.refusal)
-            return self._read_reply(reply, link), reply
-        except (Ended, InvalidMessage, CannotCross, OSError, UsageError) as cause:
-            self._end_process()
-            raise self.give_up(cause) from None
-        except BaseException:  # the two sides may no longer agree on what has crossed
-            self._end_process()
-            raise
-
-    def _add_pending_updates(self, request: Request, link: JudgeLink) -> None:
-        """Add to a request the start of the check and the files that are not sent yet."""
-        state = self.state
-        if self.needs_begin:
-            forgotten, link.forgotten = link.forgotten, []
-            request.begin = state.as_message(forgotten, sorted(self.kept))
-            request.begin.reseeds = self.seeds_each_check or not link.has_begun
-            link.has_begun = True
-            self.needs_begin = False
-        request.files, state.unsent = state.unsent, {}
-        self.workspace.written |= request.files
-
-    def _read_reply(self, reply: Reply, link: JudgeLink) -> Call:
-        with self.reading(reply):
-            value, exception = link.decode(reply.value), link.decode(reply.exception)
-            args = link.decode_all(reply.args)
-            check(not reply.error or issubclass(type(exception), BaseException), "exception")
-        if reply.error:
-            problems.tidy(reply.error, self.workspace.files)
-        self.workspace.note_skipped(reply.skipped)
-        self.workspace.note_uses(reply.uses, self.state.item.id)
-        return Call(value, reply.error, "", args, exception if reply.error else None)
-
-    def _connected(self) -> tuple[Process, JudgeLink]:
+    def connected(self) -> tuple[Process, JudgeLink]:
         """Return the process and its link. Start them first if necessary."""
         if self.process is None or self.link is None:
             workspace = self.workspace
@@ -304,7 +235,7 @@ class Session:
         link.is_sharing, link.has_library_proxy = self.state.as_local, False
         link.generators = GlobalGenerators() if self.state.as_local else None
 
-    def _end_process(self) -> None:
+    def end_process(self) -> None:
         process, self.process, self.link = self.process, None, None
         self.modules, self.kept, self.needs_reset = {}, set(), True
         self.reached, self.stage = {}, object()

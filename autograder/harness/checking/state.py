@@ -1,7 +1,8 @@
 """What is known about the check that is running."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+import inspect
+import traceback
+from contextlib import suppress
 from types import FrameType
 from typing import Any, NamedTuple
 
@@ -15,11 +16,9 @@ from autograder.harness.checking.surroundings import Watcher
 from autograder.harness.protocol.messages import Begin, Error
 from autograder.harness.spec import Item, Spec
 
-EXPECTS_MISSING_NAME = {
-    "hasattr",
-    "getattr",
-    "AttributeError",
-}  # code with these expects a missing name
+# Code that mentions one of these expects a missing name.
+EXPECTS_MISSING_NAME = {"hasattr", "getattr", "AttributeError"}
+RESUMABLE = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
 
 
 class StudentAnswer(NamedTuple):
@@ -46,6 +45,7 @@ class CheckState:
         self.verdict: Failure | None = None  # it stands even if the check catches it
         self.fault: Exception | None = None  # the machine's
         self.unwritten: list[Error] = []  # what the check may have caught without meaning to
+        self.exceptions: list[BaseException] = []  # all that were raised in the check
         self.answers: set[StudentAnswer] = set()
         self.used_names: set[str] = set()  # attributes and methods that the check asked for
         self.script_error: Error | None = None  # of the latest script
@@ -61,16 +61,19 @@ class CheckState:
         names = names.difference(self.item.defines)
         return Begin(self.as_local, names, self.hide_debug, forgotten, kept)
 
-    @contextmanager
-    def waiting(self) -> Iterator[None]:
-        """Mark a request as open. The output of nested requests counts as its own."""
-        if not self.open_requests:
-            self.output.start_call()
-        self.open_requests += 1
-        try:
-            yield
-        finally:
-            self.open_requests -= 1
+    def release_exceptions(self) -> None:
+        """Let go of the student's objects that the check's exceptions still lead to.
+
+        Otherwise the garbage collector would decide when they are freed, and two runs could differ.
+        """
+        for exception in self.exceptions:
+            for frame, _ in traceback.walk_tb(exception.__traceback__):
+                # Clearing the frame of a generator, such as a fixture, would end it.
+                if not frame.f_code.co_flags & RESUMABLE:
+                    with suppress(RuntimeError):  # it is still running
+                        frame.clear()
+            BaseException.with_traceback(exception, None)
+        self.exceptions = []
 
     def note_error(self, error: Error, places: Places) -> None:
         """Remember a sign of unwritten code, which `pytest.raises(Exception)` must not accept."""

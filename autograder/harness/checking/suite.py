@@ -17,6 +17,7 @@ import pytest
 from autograder.harness.checking.bridge import Bridge
 from autograder.harness.checking.calls import error_behind
 from autograder.harness.checking.collection import Collection, PytestThread
+from autograder.harness.checking.direct_calls import DirectCalls
 from autograder.harness.checking.fixtures import constant_fixtures
 from autograder.harness.checking.imports import current_session
 from autograder.harness.checking.places import Places
@@ -87,15 +88,18 @@ class Suite:
                 session.reset()
             if self.is_used_up:
                 self._collect_again()
-            if self.expected and self.expected.node.parent is not check.node.parent:
-                self._tear_down(session, self.root)
+            self._leave_for(check, session)
             session.before_reset = lambda: self._before_process_ends(session)
-            self.last, self.expected = check, following
-            _forget_last_run(check.node)
+            is_direct = check.node in self.direct_calls.arguments  # then no fixture is set up
+            if not is_direct:
+                self.last, self.expected = check, following
+                _forget_last_run(check.node)
             verdict = self.recorder.verdict = Verdict()
             with self.bridge.checking(check.node, check.item, session, hide_debug) as state:
                 nextitem = following.node if following else self.root
                 check.node.ihook.pytest_runtest_protocol(item=check.node, nextitem=nextitem)
+            if is_direct:
+                self._leave_for(following, session)
         verdict.seconds, verdict.answers = state.budget.used, state.answers
         verdict.used_names, verdict.credit = state.used_names, state.credit
         verdict.has_debug = state.output.has_debug and not state.hide_debug
@@ -109,7 +113,9 @@ class Suite:
         stubs = {name: path.read_bytes() for name, path in paths.items() if path.exists()}
         self.bridge = Bridge(self.spec, self.places, stubs)
         self.recorder = Recorder(self.bridge)
-        collection = self._collection([constant_fixtures(self.provided), self.recorder])
+        self.direct_calls = DirectCalls(self.bridge.class_wide)
+        plugins = [constant_fixtures(self.provided), self.recorder, self.direct_calls]
+        collection = self._collection(plugins)
         with running:
             nodes = collection.open()
         self.closer = weakref.finalize(self, collection.close)
@@ -131,6 +137,11 @@ class Suite:
         for checks in self.checks.values():
             for check in checks:
                 check.node = nodes[check.id]
+
+    def _leave_for(self, check: Check | None, session: Session) -> None:
+        """Tear down the fixtures of a file or class, unless this check comes next in the same."""
+        if self.expected and not (check and check.node.parent is self.expected.node.parent):
+            self._tear_down(session, self.root)
 
     def _before_process_ends(self, session: Session) -> None:
         """Tear down the fixtures that hold objects of a process, before that process ends."""
@@ -185,6 +196,8 @@ class Recorder:
         report = yield
         if not self.verdict.problem and not isinstance(item, _Nothing):
             self._record(report, call.excinfo.value if call.excinfo else None)
+        if call.excinfo:
+            current_session().state.exceptions.append(call.excinfo.value)
         return report
 
     def _record(self, report: pytest.TestReport, exception: BaseException | None) -> None:

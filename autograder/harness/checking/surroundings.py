@@ -63,10 +63,14 @@ class Watcher:
 
     def replaced(self) -> list[Patch]:
         """The originals of the attributes that are replaced now."""
+        if not self.originals:
+            return []
         return [p for p in self.originals.values() if current_value(p.owner, p.name) is not p.value]
 
     def changes(self, patches: list[Patch], encode: Callable[[Any], Encoded]) -> Any:
         """The surroundings with these patches, or None if the student's process has them."""
+        if not (self.everything or self.wants_logs or self.originals):
+            return None
         environment, folder, log_levels = {}, "", {}
         if self.everything:
             environment = self._environment()

@@ -3,13 +3,14 @@
 import sys
 from collections import UserList, UserString, deque
 from collections.abc import Iterator, Mapping, MappingView, Set
+from functools import lru_cache
 from io import IOBase
 from itertools import islice
 from numbers import Integral, Number
 from typing import Any
 
 from autograder.harness.protocol.classes import base_value, value_base
-from autograder.harness.protocol.forms import form_of
+from autograder.harness.protocol.forms import form_of, package_of
 from autograder.harness.protocol.forms.base import Container
 from autograder.harness.protocol.messages import CannotCross
 
@@ -37,6 +38,13 @@ def contents(value: Any) -> Any:
     return value
 
 
+@lru_cache(maxsize=256)
+def _is_ordinary_class(kind: type) -> bool:
+    """Whether a class is no kind of collection, number or text. Asking each time is slow."""
+    is_like_data = hasattr(kind, "__iter__") or hasattr(kind, "__getitem__")
+    return not is_like_data and not issubclass(kind, Number) and package_of(kind) != "numpy"
+
+
 def is_large_table(value: Any) -> bool:
     """Whether this is a data frame such as a whole corpus, of which a check wants only a little."""
     pandas = sys.modules.get("pandas")
@@ -45,6 +53,8 @@ def is_large_table(value: Any) -> bool:
 
 def simplified(value: Any) -> Any:
     """Reduce a value as `contents` does, and also numbers to int or float, iterators to lists."""
+    if _is_ordinary_class(type(value)):
+        return value
     if (numpy := sys.modules.get("numpy")) and isinstance(value, numpy.ndarray | numpy.generic):
         array = numpy.asarray(value)
         is_numeric = array.dtype.kind in "biufc"

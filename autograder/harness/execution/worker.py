@@ -163,9 +163,11 @@ class Worker:
                 self.copy_surroundings(request.surroundings)
             args, kwargs = link.decode_call(request.args, request.kwargs)
         value, exception = self._run(request, args, kwargs)
-        with suppress(Exception):
-            sys.stdout.flush()
-        link.require_unchanged_copies()
+        if sys.stdout is not self.capture.streams[0]:  # student code has wrapped it
+            with suppress(Exception):
+                sys.stdout.flush()
+        if link.copies:
+            link.require_unchanged_copies()
         with link.writing(reply):
             if exception is None:
                 reply.value, exception = link.encode_result(value, request.operation == "get")
@@ -178,8 +180,10 @@ class Worker:
             if request.return_args:
                 reply.args = link.encode_all(args)
             del value, args, kwargs  # so that values which nothing else refers to are released
-        reply.skipped, self.loader.skipped = self.loader.skipped[:MAX_SKIPPED], []
-        reply.uses = self.ban_watch.take()
+        if self.loader.skipped:
+            reply.skipped, self.loader.skipped = self.loader.skipped[:MAX_SKIPPED], []
+        if self.ban_watch.uses:
+            reply.uses = self.ban_watch.take()
 
     def _run(self, request: Request, args: list[Any], kwargs: dict[str, Any]) -> tuple[Any, Any]:
         """Run an operation. Return its result and its exception, one of which is None."""

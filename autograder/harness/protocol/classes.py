@@ -71,6 +71,8 @@ def is_common_class(kind: Any) -> bool:
 
 def value_base(kind: type) -> Any:
     """The built-in immutable type that a class extends, if it extends one."""
+    if not issubclass(kind, VALUE_BASES):
+        return None
     for base in VALUE_BASES:
         if issubclass(kind, base):
             return base

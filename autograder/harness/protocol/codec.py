@@ -8,6 +8,8 @@ objects is up to each side, in `encode_object` and `decode_object`.
 from collections.abc import Iterable
 from typing import Any
 
+import msgspec
+
 from autograder.harness.protocol.forms import BY_NAME, form_of
 from autograder.harness.protocol.forms.base import Container, Form, NoForm, check
 from autograder.harness.protocol.messages import CannotCross, Encoded
@@ -57,15 +59,12 @@ class Codec:
     def encode_all(self, values: Iterable[Any]) -> list[Encoded]:
         if self.depth >= MAX_DEPTH:
             raise CannotCross(f"a value is nested more than {MAX_DEPTH} deep, or contains itself")
+        values = list(values)
+        if _stand_for_themselves(values):
+            return values
         self.depth += 1
         try:
-            # The commonest cases are repeated here, because that halves the time for a long list.
-            return [
-                value
-                if type(value) is float or (type(value) is str and value.isascii())
-                else self.encode(value)
-                for value in values
-            ]
+            return [self.encode(value) for value in values]
         finally:
             self.depth -= 1
 
@@ -78,9 +77,9 @@ class Codec:
 
         Data that `encode` would not have written raises an exception, which may be of any type.
         """
-        if type(data) is not list:
-            check(type(data) in SCALARS, "value")
+        if type(data) in SCALARS:
             return data
+        check(type(data) is list, "value")
         tag, *payload = data
         if tag == "tuple":
             return tuple(self.decode_all(*payload))
@@ -96,6 +95,8 @@ class Codec:
 
     def decode_all(self, items: list[Encoded]) -> list[Any]:
         check(type(items) is list and self.depth < MAX_DEPTH, "sequence")
+        if SCALARS.issuperset(map(type, items)):
+            return list(items)
         self.depth += 1
         try:
             return [item if type(item) in SCALARS else self.decode(item) for item in items]
@@ -155,6 +156,17 @@ class Codec:
             return self.encode_all(form.parts(value))
         finally:
             self.is_sharing = was_sharing
+
+
+def _stand_for_themselves(values: list[Any]) -> bool:
+    """Whether all of these can be sent as they are, so that none needs encoding."""
+    if not SCALARS.issuperset(map(type, values)):
+        return False
+    try:
+        msgspec.msgpack.encode(values)
+    except (OverflowError, UnicodeEncodeError):  # a huge number, or half of a surrogate pair
+        return False
+    return True
 
 
 def _encode_text(text: str) -> Encoded:

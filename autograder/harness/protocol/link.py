@@ -1,7 +1,6 @@
 """One end of a connection: what it has lent out, what it has borrowed, and the state it shares."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -59,42 +58,81 @@ class Link(Codec):
     def encode_call(
         self, args: Iterable[Any], kwargs: dict[str, Any]
     ) -> tuple[list[Encoded], dict[str, Encoded]]:
+        if not kwargs:
+            return self.encode_all(args), {}
         return self.encode_all(args), {name: self.encode(value) for name, value in kwargs.items()}
 
     def decode_call(
         self, args: list[Encoded], kwargs: dict[str, Encoded]
     ) -> tuple[list[Any], dict[str, Any]]:
+        if not kwargs:
+            return self.decode_all(args), {}
         return self.decode_all(args), {name: self.decode(data) for name, data in kwargs.items()}
 
-    @contextmanager
-    def writing(self, message: Message) -> Iterator[None]:
-        """Encode a message's values in this context. It adds what has changed on this side."""
-        was_busy, self.is_busy = self.is_busy, True
-        is_synced = self.is_sharing and not message.is_nested
-        try:
-            if is_synced:
-                message.changed = self.encode_changes()
-                message.random_states = self.generators.changes() if self.generators else {}
-            yield
-            if is_synced:
-                message.released = self.shared.release_unused()
-        finally:
-            self.is_busy = was_busy
+    def writing(self, message: Message) -> "Writing":
+        return Writing(self, message)
 
-    @contextmanager
-    def reading(self, message: Message) -> Iterator[None]:
-        """Decode a message's values in this context. It applies the other side's changes."""
-        was_busy, self.is_busy = self.is_busy, True
-        is_synced = self.is_sharing and not was_busy
+    def reading(self, message: Message) -> "Reading":
+        return Reading(self, message)
+
+
+# These two run for every message. As classes they take half the time of a `contextmanager`.
+
+
+class Writing:
+    """The context in which a message's values are encoded. It adds this side's changes."""
+
+    def __init__(self, link: Link, message: Message) -> None:
+        self.link, self.message = link, message
+        self.was_busy = link.is_busy
+        self.is_synced = link.is_sharing and not message.is_nested
+
+    def __enter__(self) -> None:
+        link = self.link
+        link.is_busy = True
+        if not self.is_synced:
+            return
         try:
-            if is_synced:
-                self.apply_changes(message.changed)
-                if self.generators:
-                    self.generators.apply(message.random_states, self.trusts_other_side)
-            yield
-            if is_synced:
-                self.shared.finish_reading(message.released)
-                if self.generators:
-                    self.generators.note_new()
+            self.message.changed = link.encode_changes()
+            if link.generators:
+                self.message.random_states = link.generators.changes()
+        except BaseException:
+            link.is_busy = self.was_busy
+            raise
+
+    def __exit__(self, error_type: object, *details: object) -> None:
+        self.link.is_busy = self.was_busy
+        if self.is_synced and not error_type:
+            self.message.released = self.link.shared.release_unused()
+
+
+class Reading:
+    """The context in which a message's values are decoded. It applies the other side's changes."""
+
+    def __init__(self, link: Link, message: Message) -> None:
+        self.link, self.message = link, message
+        self.was_busy = link.is_busy
+        self.is_synced = link.is_sharing and not link.is_busy
+
+    def __enter__(self) -> None:
+        link = self.link
+        link.is_busy = True
+        if not self.is_synced:
+            return
+        try:
+            link.apply_changes(self.message.changed)
+            if link.generators:
+                link.generators.apply(self.message.random_states, link.trusts_other_side)
+        except BaseException:
+            link.is_busy = self.was_busy
+            raise
+
+    def __exit__(self, error_type: object, *details: object) -> None:
+        link = self.link
+        try:
+            if self.is_synced and not error_type:
+                link.shared.finish_reading(self.message.released)
+                if link.generators:
+                    link.generators.note_new()
         finally:
-            self.is_busy = was_busy
+            link.is_busy = self.was_busy

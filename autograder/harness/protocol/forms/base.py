@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 Parts = list[Any]
@@ -30,7 +31,7 @@ class Container:
     parts: Callable[[Any], Parts]
     fill: Callable[[Any, Parts], None]
 
-    @property
+    @cached_property
     def name(self) -> str:
         return f"{self.kind.__module__}.{self.kind.__name__}"
 
