@@ -10,6 +10,7 @@ from autograder.harness.protocol.salvage import UNPARSABLE, salvage
 
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
 SCOPES = (*FUNCTIONS, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+LEAVES = {ast.Name, ast.Constant}
 IMPORTS = (ast.Import, ast.ImportFrom)
 
 
@@ -20,6 +21,44 @@ def parse(source: str) -> list[ast.stmt]:
             return ast.parse(source).body
         except UNPARSABLE:
             return salvage(source, "", thorough=False)[0]
+
+
+def shared_parse(source: str) -> list[ast.stmt]:
+    """Like `parse`, but all that read one submission get the same trees. Do not change them."""
+    body = _remembered_parse(source)
+    if body is None:
+        raise RecursionError("the file is too broken to be read")
+    return body
+
+
+@lru_cache(maxsize=8)
+def _remembered_parse(source: str) -> list[ast.stmt] | None:
+    try:
+        return parse(source)
+    except RecursionError:
+        return None
+
+
+@lru_cache(maxsize=256)
+def parts_of(node: ast.AST) -> list[ast.AST]:
+    """A node and all below it. It is much quicker than `ast.walk`. Do not change the list."""
+    parts = [node]
+    for part in parts:
+        if type(part) not in LEAVES:
+            parts += _children(part)
+    return parts
+
+
+def _children(node: ast.AST) -> list[ast.AST]:
+    """The nodes directly below a node, without markers such as `Load` and `Store`."""
+    children: list[ast.AST] = []
+    for field in node._fields:
+        value = getattr(node, field, None)
+        if type(value) is list:
+            children += [each for each in value if isinstance(each, ast.AST)]
+        elif isinstance(value, ast.AST) and field != "ctx":
+            children.append(value)
+    return children
 
 
 class Outline:
@@ -60,8 +99,8 @@ class Outline:
     def _add_members(self, owner: ast.ClassDef) -> None:
         for method in owner.body:
             members = [(name, method) for name in _names_changed_by(method)]
-            for node in ast.walk(method):
-                if isinstance(node, ast.Assign):
+            for node in parts_of(method):
+                if isinstance(node, ast.Assign) and not _assigns_only_names(node):
                     stored = (a for a in _self_attributes(node) if isinstance(a.ctx, ast.Store))
                     members += [(attribute.attr, node) for attribute in stored]
             for name, member in members:
@@ -69,24 +108,42 @@ class Outline:
                 self.owner[member] = owner.name
 
 
-@lru_cache(maxsize=1024)
-def free_names(statement: ast.stmt | ast.expr) -> frozenset[str]:
-    """The global names that a statement reads."""
-    return frozenset(_free_names(statement))
-
-
-def _free_names(node: ast.AST) -> set[str]:
-    if isinstance(node, ast.Name):
-        return {node.id} if isinstance(node.ctx, ast.Load) else set()
-    names: set[str] = set().union(*map(_free_names, ast.iter_child_nodes(node)))
-    if isinstance(node, SCOPES):
-        inner = list(ast.walk(node))
-        local = {n.arg for n in inner if isinstance(n, ast.arg)}
-        local |= {n.id for n in inner if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)}
-        declared_global = {name for n in inner if isinstance(n, ast.Global) for name in n.names}
-        names -= local - declared_global
+@lru_cache(maxsize=256)
+def free_names(node: ast.AST) -> frozenset[str]:
+    """The global names that a statement or an expression reads."""
+    if not isinstance(node, SCOPES):
+        return frozenset(_names_read_in([node]))
+    local, declared_global = set[str](), set[str]()
+    for part in parts_of(node):
+        if type(part) is ast.Name and type(part.ctx) is ast.Store:
+            local.add(part.id)
+        elif type(part) is ast.arg:
+            local.add(part.arg)
+        elif type(part) is ast.Global:
+            declared_global.update(part.names)
+    names = _names_read_in(_children(node)) - (local - declared_global)
     if isinstance(node, FUNCTIONS):
-        names = names.union(*map(_free_names, node.args.defaults))
+        names |= _names_read_in(list(node.args.defaults))
+    return frozenset(names)
+
+
+def is_main_guard(node: ast.stmt) -> bool:
+    """Whether a statement is `if __name__ == ...:` with no `else`."""
+    return isinstance(node, ast.If) and "__name__" in free_names(node.test) and not node.orelse
+
+
+def _names_read_in(pending: list[ast.AST]) -> set[str]:
+    """The names that these nodes read, except the local names of functions and comprehensions."""
+    names = set()
+    while pending:
+        node = pending.pop()
+        if type(node) is ast.Name:
+            if type(node.ctx) is ast.Load:
+                names.add(node.id)
+        elif isinstance(node, SCOPES):
+            names |= free_names(node)
+        elif type(node) is not ast.Constant:
+            pending += _children(node)
     return names
 
 
@@ -113,7 +170,11 @@ def _root_name(node: ast.AST) -> Iterable[str]:
     return [node.id] if isinstance(node, ast.Name) else []
 
 
+def _assigns_only_names(node: ast.Assign) -> bool:
+    return all(type(target) is ast.Name for target in node.targets)
+
+
 def _self_attributes(node: ast.AST) -> Iterator[ast.Attribute]:
-    for inner in ast.walk(node):
+    for inner in parts_of(node):
         if isinstance(inner, ast.Attribute) and getattr(inner.value, "id", "") == "self":
             yield inner

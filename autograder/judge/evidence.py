@@ -21,8 +21,10 @@ from autograder.harness.protocol.sources import is_code, source_text
 from autograder.harness.spec import Item
 from autograder.judge import misnamed
 from autograder.judge.findings import Finding
+from autograder.judge.needless_retries import NeedlessRetries
 from autograder.judge.paths import Paths
-from autograder.judge.program import TOP_LEVEL, Key
+from autograder.judge.program import Key
+from autograder.judge.same_cause import why_same_cause
 from autograder.judge.splices import Reference
 from autograder.judge.undriven import why_undriven
 
@@ -31,6 +33,8 @@ UNREADABLE = "The code is too broken or too deeply nested to tell whose fault th
 
 class Evidence:
     """Decides, for one submission, which failures cost points and which need a person."""
+
+    needless: NeedlessRetries  # once the first pass is known
 
     def __init__(self, reference: Reference, runner: Runner, session: Session) -> None:
         self.reference = reference
@@ -50,9 +54,12 @@ class Evidence:
         results = first.results
         failing = [i for i in self.spec.automatic if i.id in results and not results[i.id].passed]
         findings = [Finding(item, results[item.id], results[item.id]) for item in failing]
+        self.needless = NeedlessRetries(
+            first, self.spec.automatic, self.runner.observed, lambda: self.paths
+        )
         try:
             for finding in self._in_order(findings):
-                self._retry(finding, is_undisturbed=finding.item.id in first.had_own_process)
+                self._retry(finding)
             for finding in self.charged[::-1]:  # a copy, since the step may remove one
                 self._replace_later_items(finding)
             for position, finding in enumerate(self.charged):
@@ -66,16 +73,16 @@ class Evidence:
         """The order in which to retry. A subclass may choose another than the rubric's."""
         return findings
 
-    def _retry(self, finding: Finding, is_undisturbed: bool) -> None:
+    def _retry(self, finding: Finding) -> None:
         if not finding.is_unwritten:
-            self._replace_earlier_items(finding, is_undisturbed)
+            self._replace_earlier_items(finding)
             for step in (self._free_values, self._restore_given_code, self._replace_shared_code):
                 if not finding.latest.passed:
                     step(finding)
         if not finding.latest.passed:
             self.charged.append(finding)
 
-    def _replace_earlier_items(self, finding: Finding, is_undisturbed: bool) -> None:
+    def _replace_earlier_items(self, finding: Finding) -> None:
         """Retry with right code for the earlier items that fail.
 
         The run is in a fresh process, so it also undoes whatever other items have corrupted.
@@ -89,9 +96,10 @@ class Evidence:
             # An item may pass only because the checks that it fails are waived.
             if item.defines and (item in failing or self.runner.has_waiver(item))
         ]
-        if not earlier and is_undisturbed:
-            return
         finding.splices = self._splices_for(earlier)
+        is_independent = not earlier or self.needless.never_reaches(finding.item, earlier)
+        if is_independent and self.needless.is_undisturbed(finding.item):
+            return
         again = self.runner.again(self.session, finding.item, finding.latest, finding.splices)
         if not earlier:
             finding.own = again
@@ -215,27 +223,8 @@ class Evidence:
                 ", which does not fit the student's code. See whether it has a fault of its own."
             )
         for other in earlier:
-            if reason := self._same_cause(finding, other):
+            if reason := why_same_cause(finding, other, self.paths):
                 return reason
-        return ""
-
-    def _same_cause(self, finding: Finding, other: Finding) -> str:
-        """A reason for review if one slip that cannot be replaced may cause both failures."""
-        if other.is_unwritten:
-            return ""
-        program = self.paths.program
-        classes = {key.name for key in program.definitions if program.is_class(key)}
-        advice = "See whether one slip causes both. If so, it should cost only once."
-        if finding.errors(classes) & other.errors(classes):
-            return f"This item fails with the same kind of error as {other.item.id}. {advice}"
-        shared = self._helpers(finding) & self._helpers(other)
-        are_scripts = not finding.item.defines and not other.item.defines
-        if are_scripts and finding.item.file == other.item.file:
-            # One script does both tasks. A known mistake is known to cost only its own item.
-            if shared and not (finding.latest.mistake or other.latest.mistake):
-                return f"{other.item.id} fails too, and comes from the same script. {advice}"
-        elif names := sorted(key.name for key in shared if key.name != TOP_LEVEL):
-            return f"{other.item.id} fails too, and both use {', '.join(names[:3])}. {advice}"
         return ""
 
     def _misplaced(self, finding: Finding) -> str:

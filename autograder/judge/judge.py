@@ -27,6 +27,7 @@ from autograder.harness.spec import Item, UsageError, dataset_folder
 from autograder.judge.evidence import Evidence
 from autograder.judge.leftovers import Leftovers, find_leftovers, is_better, may_lack_something
 from autograder.judge.reference_import import import_reference
+from autograder.judge.runner import GradingRunner
 from autograder.judge.splices import Reference
 from autograder.sandbox.libraries import WarmParents
 
@@ -225,7 +226,7 @@ class Judge:
             for id, checks in suite.checks.items():
                 suite.checks[id] = [check for check in checks if not check.hidden] or checks
                 waived |= {check.id for check in suite.checks[id] if check.hidden}
-        return Runner(suite, read_hints(assignment.folder), waived)
+        return GradingRunner(suite, read_hints(assignment.folder), waived)
 
     def _cut_reference(self) -> Reference:
         assignment = self.assignment

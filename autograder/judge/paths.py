@@ -4,10 +4,12 @@ import ast
 from dataclasses import dataclass
 from functools import cache
 
+from autograder.harness.outline import is_main_guard
 from autograder.harness.protocol.messages import Splice
+from autograder.harness.protocol.sources import is_notebook
 from autograder.harness.spec import Item
 from autograder.judge.misnamed import class_meant_as
-from autograder.judge.program import Key, Program
+from autograder.judge.program import TOP_LEVEL, Key, Program
 from autograder.judge.splices import Reference
 
 
@@ -39,6 +41,16 @@ class Paths:
         """All that the item's checks can run. `used_names` are what they asked for by name."""
         used = [key for name in used_names for key in self._named(name)]
         return self.program.reach([*self._start(item), *used], lambda key: False)
+
+    def at_top_level(self) -> set[Key]:
+        """All that runs when the files are imported, apart from what defines a name."""
+        start: set[Key] = set()
+        for file in self.program.bodies:
+            statements = self.program.definitions[Key(file, TOP_LEVEL)]
+            for statement in statements:
+                if is_notebook(file) or not is_main_guard(statement):
+                    start.update(self.program.mentions(file, statement))
+        return self.program.reach(start, lambda key: False)
 
     def helpers(self, item: Item, cleared: set[Key]) -> set[Key]:
         """The code that the item uses which belongs to no item, and is not known to be right."""

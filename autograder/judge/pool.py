@@ -20,6 +20,7 @@ from autograder.judge.judge import Judge, Settings
 
 ATTEMPTS = 3
 NEW_OBJECTS_PER_COLLECTION = 50_000
+JOBS_PER_FULL_COLLECTION = 10
 _judges: dict[int, Judge] = {}
 
 
@@ -130,11 +131,13 @@ def _collect_garbage(is_first_job: bool) -> None:
     """Free what a job has left behind, so that the collector seldom runs during the next one."""
     if is_first_job:
         gc.unfreeze()  # an earlier judge may be garbage now
-    gc.collect()
-    if is_first_job:
+        gc.collect()
         # The libraries and the checks stay. Looking through them would cost more than a job.
         gc.freeze()
         gc.set_threshold(NEW_OBJECTS_PER_COLLECTION)
+        return
+    _, _, jobs_since_full_collection = gc.get_count()
+    gc.collect(generation=1 if jobs_since_full_collection < JOBS_PER_FULL_COLLECTION else 2)
 
 
 def new_judge(settings: Settings) -> Judge:

@@ -9,7 +9,7 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from autograder.harness.notebook import with_runs_as_imports
-from autograder.harness.outline import IMPORTS, Outline, free_names, parse
+from autograder.harness.outline import IMPORTS, Outline, free_names, parts_of, shared_parse
 
 TOP_LEVEL = "<top level>"  # the statements of a file that define nothing
 CONSTRUCTORS = ("__init__", "__post_init__", "__new__")
@@ -30,6 +30,8 @@ class Key(NamedTuple):
     @property
     def owner(self) -> "Key":
         """The class of a member. A top-level definition is its own owner."""
+        if "." not in self.name:
+            return self
         return Key(self.file, self.name.partition(".")[0])
 
 
@@ -41,7 +43,7 @@ class Program:
 
     def __init__(self, sources: dict[str, str]) -> None:
         self.bodies = {
-            file: parse(with_runs_as_imports(source)) for file, source in sources.items()
+            file: shared_parse(with_runs_as_imports(source)) for file, source in sources.items()
         }
         self.definitions: dict[Key, list[ast.stmt]] = defaultdict(list)
         self.attributes: set[Key] = set()  # those that a method sets on `self`
@@ -95,7 +97,7 @@ class Program:
         """What a definition mentions. A name that nothing defines is among them too."""
         if key not in self.known_uses:
             nodes = self.definitions.get(key, [])
-            used = {found for node in nodes for found in self._mentions(key.file, node)}
+            used = {found for node in nodes for found in self.mentions(key.file, node)}
             if not nodes and key == key.owner:  # it may come from `import *`
                 used.update(self._in_other_files(key.file, key.name, ""))
             if key != key.owner:
@@ -145,23 +147,30 @@ class Program:
         special = {k for k in members if k.short.startswith("__") and k.short.endswith("__")}
         return special | {Key(owner.file, f"{owner.name}.__init__")}
 
-    def _mentions(self, file: str, node: ast.stmt) -> Iterator[Key]:
+    def mentions(self, file: str, node: ast.stmt) -> Iterator[Key]:
         """Every definition that a statement may refer to."""
         if isinstance(node, ast.ImportFrom):
             for alias in node.names:
                 yield from self._in_other_files(file, alias.name, node.module or "")
         yield from (Key(file, name) for name in free_names(node))
-        for inner in ast.walk(node):
-            if isinstance(inner, ast.Attribute):
-                namesakes = self.by_short_name.get(inner.attr, [])
-                yield from (key for key in namesakes if key != key.owner)
-                if isinstance(inner.value, ast.Name):
-                    modules = self._modules_named(Key(file, inner.value.id))
-                    yield from (key for key in namesakes if _stem(key.file) in modules)
-                    if inner.value.id == "self":
-                        yield from self.set_by_helpers.get((file, inner.attr), [])
-            elif isinstance(inner, ast.ImportFrom) and inner is not node:
-                yield from self._mentions(file, inner)
+        for inner in parts_of(node):
+            if type(inner) is ast.Attribute:
+                yield from self._meant_by_attribute(file, inner)
+            elif type(inner) is ast.ImportFrom and inner is not node:
+                yield from self.mentions(file, inner)
+
+    def _meant_by_attribute(self, file: str, node: ast.Attribute) -> list[Key]:
+        """The members that `x.name` may refer to, or the definitions of the module `x`."""
+        namesakes = self.by_short_name.get(node.attr, [])
+        found = [key for key in namesakes if "." in key.name]
+        if not isinstance(node.value, ast.Name):
+            return found
+        if node.value.id == "self":
+            return found + self.set_by_helpers.get((file, node.attr), [])
+        if namesakes:
+            modules = self._modules_named(Key(file, node.value.id))
+            found += [key for key in namesakes if _stem(key.file) in modules]
+        return found
 
     def _in_other_files(self, file: str, name: str, module: str) -> Iterator[Key]:
         """The top-level definitions of a name in `module`, or in any other file if that is ""."""
@@ -181,7 +190,7 @@ class Program:
         """By file and attribute, the methods that a constructor calls and that set it."""
         found = defaultdict(list)
         constructors = [self.function(key) for key in self.definitions if key.short in CONSTRUCTORS]
-        nodes = (node for function in constructors if function for node in ast.walk(function))
+        nodes = (node for function in constructors if function for node in parts_of(function))
         called = {node.attr for node in nodes if isinstance(node, ast.Attribute)}
         for key in self.definitions:
             if key != key.owner and key.short in called and (method := self.function(key)):
@@ -212,7 +221,7 @@ def _member_assigned_by(statement: ast.stmt) -> str:
 
 def _attributes_set_by(statement: ast.stmt) -> Iterator[str]:
     """The names in `self.name = ...`, `self.name[key] = ...` and `self.name.add(...)`."""
-    for node in ast.walk(statement):
+    for node in parts_of(statement):
         target: ast.AST | None = None
         match node:
             case ast.Expr(value=ast.Call(func=ast.Attribute(value=changed))):

@@ -3,7 +3,6 @@
 import importlib
 import os
 import sys
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from types import ModuleType
@@ -12,20 +11,17 @@ from autograder.course import Assignment
 from autograder.harness.checking.local import cannot_start
 from autograder.harness.inert import silence
 
-_importing = threading.Lock()  # a Dask worker may have several threads
-
 
 def import_reference(assignment: Assignment, name: str) -> ModuleType:
     """A module of the reference, under the conditions that student code has."""
-    with _importing:
-        os.environ.update(assignment.environment())
-        try:
-            exec(assignment.spec.warm_up, {})
-        except ImportError as error:
-            raise cannot_start(assignment, f"{type(error).__name__}: {error}") from None
-        silence("autograder.harness.live")
-        with importable(assignment):
-            return importlib.import_module(name)
+    os.environ.update(assignment.environment())
+    try:
+        exec(assignment.spec.warm_up, {})
+    except ImportError as error:
+        raise cannot_start(assignment, f"{type(error).__name__}: {error}") from None
+    silence("autograder.harness.live")
+    with importable(assignment):
+        return importlib.import_module(name)
 
 
 @contextmanager

@@ -13,6 +13,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+from autograder.harness.checking import guard
 from autograder.harness.checking.local import cannot_start
 from autograder.harness.protocol.messages import HEADER, MAX_MESSAGE_BYTES, Stopped, frame
 from autograder.harness.spec import Handout
@@ -166,7 +167,9 @@ class SandboxChannel:
             now, used = time.monotonic(), time.clock_gettime(self.clock) - self.cpu
             if now - self.inspected >= TICK and message is None:
                 self.inspected = now
-                if self._inspect():
+                with guard.lifted():  # or it would seem that the check has used the folder
+                    is_asleep = self._inspect()
+                if is_asleep:
                     asleep += TICK
             if used + asleep > seconds or now > deadline:
                 raise self._stop("time")

@@ -106,6 +106,34 @@ RIGHT = {
     },
     "below-the-cells": notebook(*CHECKED[1::2], LOAD, MEAN, CENTRE),
     "mended-below": notebook(LOAD, MEAN + " + 1", "check('mean')", MEAN, CENTRE),
+    "mended-below-in-place": notebook(
+        *CHECKED[:4], "centred = []", CHECKED[5], "centred += [-2, -1, 3]"
+    ),
+    "mended-below-by-a-function": notebook(
+        *CHECKED[:4],
+        "centred = []\ndef fill(): centred.extend(n - mean(numbers) for n in numbers)",
+        CHECKED[5],
+        "fill()",
+    ),
+    "mended-below-under-another-name": notebook(
+        *CHECKED[:4], "centred = other = []", CHECKED[5], "other.extend([-2, -1, 3])"
+    ),
+    "mended-below-in-a-loop": notebook(
+        *CHECKED[:4], "centred = []", CHECKED[5], "for rows in [centred]: rows.extend([-2, -1, 3])"
+    ),
+    "mended-below-as-an-argument": notebook(
+        *CHECKED[:4],
+        "centred = []\ndef fill(rows):\n    rows.extend([-2, -1, 3])\n    return len(rows)",
+        CHECKED[5],
+        "count = fill(centred)",
+    ),
+    "helper-mended-below": notebook(
+        LOAD,
+        "def total(values): return 0\ndef mean(values): return total(values) / len(values)",
+        "check('mean')",
+        "total = sum",
+        CENTRE,
+    ),
     "endless-experiment": notebook(*CHECKED, "while True: pass"),
 }
 WRONG = {

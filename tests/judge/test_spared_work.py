@@ -4,7 +4,7 @@ from textwrap import dedent
 from unittest import mock
 
 import pytest
-from support import RIGHT, all_right, shares, submission
+from support import ITEMS, RIGHT, all_right, shares, small_judge, submission, unsettled
 
 from autograder.harness.checking.process import Budget
 from autograder.harness.checking.session import Session
@@ -102,5 +102,24 @@ def test_a_library_is_ready_before_the_submission_imports_it(judge):
 def test_unclosed_brackets_are_read_in_linear_time():
     with mock.patch.object(salvage, "_parse", wraps=salvage._parse) as parse:
         body, errors = salvage.salvage("x = (\n" * 5000 + "def last():\n    return 1\n", "a.py")
-    assert [node.name for node in body] == ["last"] and len(errors) == 5000
-    assert parse.call_count < 3 * 5000
+    assert [node.name for node in body] == ["last"] and len(errors) == salvage.TOO_MANY_ERRORS
+    assert parse.call_count < 5000 + 2 * salvage.TOO_MANY_ERRORS
+
+
+ONE_CHECK = "import answers\ndef test_two():\n    assert answers.two() == 2"
+
+
+def test_thousands_of_syntax_errors_hide_no_definition(tmp_path):
+    brackets = "x = (\n" * 20_000
+    with small_judge(tmp_path, ONE_CHECK, "def two(): return 2") as judge:
+        assert unsettled(judge, brackets + "def two(): return 2")["two"].passed
+        unread = unsettled(judge, brackets + "N = 2\ndef two(): return N")
+        assert "too many syntax errors" in unread["two"].review
+
+
+def test_a_file_that_takes_too_long_to_read_is_waited_for_once(judge):
+    files = submission(top="x = [1, 2, 3]\n" * 100_000)
+    del files["report.py"]  # a script has a process and a limit of its own
+    results, waits = waits_in(judge, files)
+    assert shares(results) == dict.fromkeys(ITEMS)
+    assert "takes too long to read" in results["longest"].review and len(waits) == 1

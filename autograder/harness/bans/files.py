@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import cache
 
 from autograder.harness.notebook import with_runs_as_imports
-from autograder.harness.outline import IMPORTS, Outline, free_names, parse
+from autograder.harness.outline import IMPORTS, Outline, free_names, shared_parse
 from autograder.harness.protocol.sources import is_notebook
 
 DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
@@ -18,7 +18,7 @@ class File:
 
     def __init__(self, name: str, source: str) -> None:
         self.name = name
-        self.outline = Outline(parse(with_runs_as_imports(source)))
+        self.outline = Outline(shared_parse(with_runs_as_imports(source)))
         self.body = self.outline.body
         self.imports = cache(self._imports)
         self.reads = cache(self._reads)

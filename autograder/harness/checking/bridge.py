@@ -2,6 +2,7 @@
 
 import inspect
 import os
+import re
 import signal
 import sys
 import tempfile
@@ -9,14 +10,16 @@ import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, nullcontext
+from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 import pytest
 
 from autograder.harness.checking import guard, subprocesses, tools
+from autograder.harness.checking.deferred import current_session
 from autograder.harness.checking.fixtures import ClassWideFixtures, KitFixtures, SharedFolders
-from autograder.harness.checking.imports import Imports, current_session
+from autograder.harness.checking.imports import Imports
 from autograder.harness.checking.link import Placeholder, resolved
 from autograder.harness.checking.mirrors import is_subclass
 from autograder.harness.checking.places import Places
@@ -33,6 +36,9 @@ from autograder.harness.spec import Item, Spec
 
 OWN_SECONDS = 30  # of the judge's CPU in one check, on top of ten times the item's limit
 LOG_TOOLS = {"caplog", "assertLogs", "assertNoLogs"}
+RANDOMNESS = re.compile(
+    rb"seed|[gs]et_?state|\brandom\b(?!\.default_rng)|\.sample\(|\.rvs\(|sklearn|torch"
+)
 MARKS = [
     "item(id): the rubric item that a check belongs to",
     "weight(number): how much a check counts within its item; 1 by default",
@@ -51,6 +57,7 @@ class Bridge:
         self.baseline = Snapshot()  # of the checks' own values
         self.is_baseline_touched = False
         self.comparison: Comparison | None = None
+        self.shares_generators = _uses_global_generators(places)
         self.older = set(sys.modules)  # loaded earlier, maybe by another suite
 
     def pytest_configure(self, config: pytest.Config) -> None:
@@ -126,6 +133,7 @@ class Bridge:
             _seed_judge(as_local)
         watcher = Watcher(wants_logs=as_local and _wants_logs(node))
         state = CheckState(self.spec, item, as_local, hide_debug or not as_local, watcher)
+        state.shares_generators = as_local and self.shares_generators
         session.begin(state)
         try:
             with (
@@ -143,6 +151,12 @@ class Bridge:
             self.is_baseline_touched = True
         if state.fault:
             raise state.fault
+
+    def has_changed_baseline(self) -> bool:
+        """Whether the checks have changed their own values since these were last put back."""
+        if not self.is_baseline_touched:
+            return False
+        return self.baseline.has_iterator or self.baseline.has_changes()
 
     def restore_baseline(self) -> None:
         """Put the checks' values back as they were before any check ran."""
@@ -209,6 +223,15 @@ class Bridge:
     def _is_check_module(self, module: Any) -> bool:
         file = vars(module).get("__file__") if type(module) is ModuleType else None
         return isinstance(file, str) and file.startswith(self.places.folders)
+
+
+def _uses_global_generators(places: Places) -> bool:
+    """Whether the checks may seed or draw from the global random generators.
+
+    Only then are those kept in step with the student's, which costs more than a call itself.
+    """
+    files = (path for folder in places.folders for path in Path(folder).rglob("*.py"))
+    return any(RANDOMNESS.search(path.read_bytes()) for path in files)
 
 
 def _code_of(node: pytest.Item) -> Any:

@@ -78,7 +78,7 @@ class DirectCalls:
 
 def _plain_parameters(node: pytest.Function) -> dict[str, Any]:
     """The values from a check's `parametrize` marks, except those that go through a fixture."""
-    found = {}
+    found: dict[str, Any] = {}
     for mark in node.iter_markers("parametrize"):
         is_indirect = len(mark.args) > 2 or mark.kwargs.get("indirect")
         names = mark.args[0] if mark.args else mark.kwargs["argnames"]

@@ -68,6 +68,8 @@ def _send_and_read(
             state.open_requests -= 1
         if reply.refusal:
             raise CannotCross(reply.refusal)
+        if request.begin and request.begin.asks_about_state:
+            session.was_undisturbed &= reply.was_as_loaded and not session.guard.has_used_folder
         return _read_reply(session, reply), reply
     except (Ended, InvalidMessage, CannotCross, OSError, UsageError) as cause:
         session.end_process()
@@ -84,6 +86,7 @@ def _add_pending_updates(session: "Session", request: Request, link: JudgeLink) 
         forgotten, link.forgotten = link.forgotten, []
         request.begin = state.as_message(forgotten, sorted(session.kept))
         request.begin.reseeds = session.seeds_each_check or not link.has_begun
+        request.begin.asks_about_state, session.asks_about_state = session.asks_about_state, False
         link.has_begun = True
         session.needs_begin = False
     request.files, state.unsent = state.unsent, {}

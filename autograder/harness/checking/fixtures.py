@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 from autograder.harness.checking import lending
-from autograder.harness.checking.imports import current_session
+from autograder.harness.checking.deferred import current_session
 from autograder.harness.checking.work import Work
 from autograder.harness.spec import UsageError
 

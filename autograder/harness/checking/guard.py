@@ -48,6 +48,7 @@ class Guard:
         self.thread = threading.get_ident()
         self.is_serving = False  # student code has called into the judge
         self.uses = 0  # how often the check has used the shared folder
+        self.has_used_folder = False  # in any check so far
         self.has_read_code = False
         # Tests that were written for another tool may run whatever student code returns.
         self.distrusts_text = False
@@ -103,6 +104,7 @@ class Guard:
         path = os.fsdecode(path or ".")
         if self._is_shared(path):
             self.uses += 1
+            self.has_used_folder = True
             if path.endswith((".py", ".ipynb")):
                 self.has_read_code = True
             if event == "open" and caller.f_code.co_filename.startswith("<frozen importlib"):

@@ -88,11 +88,11 @@ class ProxyHandler:
         self, target: Any, name: str, args: Any, kwargs: Any, return_args: bool = False
     ) -> Call:
         """Call the target or its method, and return the outcome without raising its exception."""
-        self.session.state.used_names.add(name)
         slots = ", ".join(["{}"] * len(args) + [f"{literal(key)}={{}}" for key in kwargs])
         template = f"{{}}.{literal(name)}({slots})" if name else f"{{}}({slots})"
         step = self.transcript.step(template, target, *args, *kwargs.values())
         step.callee = name or self.transcript.variable(target).name.rpartition(".")[2]
+        self.session.state.used_names.update(step.names())
         self.transcript.note_effects(step)
         if self.session.state.as_local:
             args = [readable(self.session, argument) for argument in args]

@@ -25,6 +25,7 @@ class Observed:
     answers: set[StudentAnswer] = field(default_factory=set)  # in the checks that passed
     skipped: set[str] = field(default_factory=set)  # the ids of checks
     used_names: set[str] = field(default_factory=set)  # of the student's, in those that failed
+    all_used_names: set[str] = field(default_factory=set)  # and in any of them
 
 
 @dataclass
@@ -34,6 +35,7 @@ class FirstPass:
     results: dict[str, ItemResult]
     skipped: list[Error]  # the top-level statements that failed
     had_own_process: set[str]  # no other item can have disturbed these
+    found_nothing_left: set[str]  # these failed, and found no value that another item had changed
 
 
 class Runner:
@@ -71,23 +73,37 @@ class Runner:
         self.is_process_sound = False
         workspace = session.workspace
         results: dict[str, ItemResult] = {}
-        had_own_process = set()
+        had_own_process, found_nothing_left = set(), set()
         visits = [(stop, item) for item in items for stop in self.stops(session, item)]
         for stop, item in sorted(visits, key=lambda visit: visit[0]):
             earlier = results.get(item.id)
-            if earlier and earlier.passed:
+            if earlier and not self.may_do_better_at(session, item, earlier, stop):
                 continue
             session.stop_at(item.file, stop)
             if session.process is None and not earlier:
                 had_own_process.add(item.id)
+            session.start_item()
             result = self.run_item(session, item)
             results[item.id] = _better_stop(earlier, result) if earlier else result
+            if not earlier and self.failed_undisturbed(session, result):
+                found_nothing_left.add(item.id)
             if any(problem.kind == "overrun" for problem in result.problems):
                 stubs = [timeout_stub(item.file, name) for name in item.defines]
                 session.reset(workspace.splices + stubs)
         in_order = {item.id: results[item.id] for item in items}
         # Read now: what later runs report may have come from the reference.
-        return FirstPass(in_order, list(workspace.skipped.values()), had_own_process)
+        skipped = list(workspace.skipped.values())
+        return FirstPass(in_order, skipped, had_own_process, found_nothing_left)
+
+    def failed_undisturbed(self, session: Session, result: ItemResult) -> bool:
+        """Whether the latest item has failed in a process that was as good as a fresh one."""
+        if result.passed or result.review or not session.was_undisturbed:
+            return False
+        return len(session.modules) <= 1 and not self.suite.bridge.has_changed_baseline()
+
+    def may_do_better_at(self, session: Session, item: Item, result: ItemResult, stop: int) -> bool:
+        """Whether to check an item again further down in its notebook, after this result."""
+        return not result.passed
 
     def again(
         self, session: Session, item: Item, earlier: ItemResult, splices: list[Splice]
@@ -101,6 +117,8 @@ class Runner:
         session.reset(splices)
         best = None
         for stop in stops:
+            if best and not self.may_do_better_at(session, item, best, stop):
+                continue
             session.stop_at(item.file, stop)
             result = self.run_item(session, item, earlier)
             best = _better_stop(best, result) if best else result
@@ -137,6 +155,8 @@ class Runner:
         for check in counting:
             problem = None
             if check.id not in passed:
+                if not earlier and check is due[-1]:
+                    session.asks_about_state = True  # the item's own checks may have changed it
                 verdict = self._run_check(session, check, following.get(check))
                 if verdict.is_skipped and not verdict.problem:
                     continue
@@ -166,6 +186,7 @@ class Runner:
     def _observe(self, check: "Check", verdict: "Verdict") -> None:
         id = check.item.id
         self.slowest[id] = max(self.slowest.get(id, 0), verdict.seconds)
+        self.observed[id].all_used_names |= verdict.used_names
         if verdict.problem:
             self.observed[id].used_names |= verdict.used_names
         else:

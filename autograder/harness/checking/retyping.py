@@ -15,6 +15,7 @@ from autograder.harness.protocol.codec import SCALARS
 from autograder.harness.protocol.forms import package_of
 
 MAX_CODE = 20_000  # characters for one value
+FIRST_ELEMENTS = 1200
 TOO_LARGE = "a value that is too large to show"
 USUAL_DTYPES = ("float64", "int64", "bool", "torch.float32", "torch.int64", "torch.bool")
 IMPORT_NUMPY, IMPORT_PANDAS = "import numpy as np", "import pandas as pd"
@@ -166,6 +167,10 @@ class Writer:
         is_integer = dtype.kind in "iub"
         is_finite = dtype.char in "fd" and sys.modules["numpy"].isfinite(value).all()
         if is_integer or is_finite:
+            if value.size > FIRST_ELEMENTS:  # most such arrays are too long: find that out early
+                start = repr(value.flat[:FIRST_ELEMENTS].tolist())
+                if len(start) > MAX_CODE:
+                    raise CannotRetype(TOO_LARGE)
             data = repr(value.tolist())  # much quicker than number by number
         else:
             data = self._write(value.tolist(), depth)

@@ -63,7 +63,8 @@ def _run_once(session: Session, program: Program) -> Finished:
     workspace, state = session.workspace, session.state
     args = (tuple(program.argv), program.stdin, tuple(program.outputs))
     request = Request(operation="run_script", args=Codec(0).encode_all(args))
-    request.begin = msgspec.structs.replace(state.as_message([], []), as_local=False)
+    request.begin = state.as_message([], [])
+    request.begin.as_local = request.begin.shares_generators = False
     request.surroundings = program.surroundings
     folder = program.folder or workspace.launcher.new_folder()
     try:

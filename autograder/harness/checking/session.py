@@ -60,6 +60,8 @@ class Session:
         self.use_count = 0  # how often the checks have used the student's code or folder
         self.before_reset: Callable[[], None] = lambda: None
         self.needs_begin = self.needs_reset = False
+        self.asks_about_state = False  # in the first request of the next check
+        self.was_undisturbed = True  # every answer during the latest item has said so
         self.share_of_time = 1.0  # the part of its limit that the next check gets
         self.seeds_each_check = True  # or else only the first check of a process
 
@@ -75,6 +77,10 @@ class Session:
             self.link.forget_unused()
             self._prepare(self.link)
         self.transcript.begin(self.link.borrowed_numbers if self.link else {}, state.as_local)
+
+    def start_item(self) -> None:
+        """Find out, with the next request, whether earlier items have left something behind."""
+        self.asks_about_state, self.was_undisturbed = True, True
 
     def finish(self) -> None:
         """Undo what student code has done to the check's values, for the sake of later checks."""
@@ -233,7 +239,7 @@ class Session:
 
     def _prepare(self, link: JudgeLink) -> None:
         link.is_sharing, link.has_library_proxy = self.state.as_local, False
-        link.generators = GlobalGenerators() if self.state.as_local else None
+        link.generators = GlobalGenerators() if self.state.shares_generators else None
 
     def end_process(self) -> None:
         process, self.process, self.link = self.process, None, None

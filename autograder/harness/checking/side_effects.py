@@ -4,13 +4,12 @@ It goes by names alone, so it may suspect too much. That only makes "Try it" lon
 """
 
 import ast
-import warnings
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
 
-from autograder.harness.protocol.salvage import UNPARSABLE
+from autograder.harness.outline import parts_of, shared_parse
 from autograder.harness.protocol.sources import source_text
 
 CHANGING_METHODS = {
@@ -52,11 +51,10 @@ def effects_of(files: tuple[bytes, ...]) -> Effects:
     effects = Effects()
     for data in files:
         try:
-            with warnings.catch_warnings(action="ignore"):
-                tree = ast.parse(source_text(data))
-        except UNPARSABLE:
+            body = shared_parse(source_text(data))
+        except RecursionError:
             continue
-        for statement in tree.body:
+        for statement in body:
             _read_statement(statement, effects)
     return effects
 
@@ -90,8 +88,10 @@ def _read_function(function: Function, of_class: set[str], effects: Effects) -> 
 
     `of_class` are the attributes that all objects of a method's class have in common.
     """
-    nodes = _without_seeded_generators([n for line in function.body for n in ast.walk(line)])
-    nodes += [node for node in ast.walk(function.args) if type(node) is ast.arg]
+    # Its decorators, annotations and defaults are not run by a call.
+    heading = [function.args, *function.decorator_list, function.returns]
+    not_run = {n for part in heading if part for n in parts_of(part) if type(n) is not ast.arg}
+    nodes = _without_seeded_generators([n for n in parts_of(function) if n not in not_run])
     names = [node for node in nodes if type(node) is ast.Name]
     declared = {name for node in nodes if type(node) is ast.Global for name in node.names}
     own = {name.id for name in names if type(name.ctx) is ast.Store}
@@ -125,8 +125,8 @@ def _without_seeded_generators(nodes: list[ast.AST]) -> list[ast.AST]:
     """Leave out the names in `np.random.default_rng(seed)`, which always draws the same numbers."""
     calls = (node for node in nodes if type(node) is ast.Call and node.args)
     definitions = (call.func for call in calls if getattr(call.func, "attr", "") in GENERATORS)
-    names = {node for maker in definitions for node in ast.walk(maker)}
-    return [node for node in nodes if node not in names]
+    names = {node for maker in definitions for node in parts_of(maker)}
+    return [node for node in nodes if node not in names] if names else nodes
 
 
 def _changed_in(nodes: list[ast.AST], defaults: set[str]) -> Iterator[ast.expr]:
@@ -168,5 +168,5 @@ def _with_mutable_default(arguments: ast.arguments) -> set[str]:
 
 
 def _bound_in(statement: ast.stmt) -> Iterator[ast.Name]:
-    names = (node for node in ast.walk(statement) if isinstance(node, ast.Name))
+    names = (node for node in parts_of(statement) if isinstance(node, ast.Name))
     return (name for name in names if isinstance(name.ctx, ast.Store))

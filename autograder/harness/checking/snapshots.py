@@ -65,9 +65,17 @@ class Snapshot:
         for key in self.entries.keys() - but:
             entry = self.entries[key]
             value, form, saved = entry.value, entry.form, entry.contents or []
-            if not are_same(self.codec.contents_of(value, form), saved, form):
+            if self._is_changed(entry):
                 parts = saved if isinstance(form, Container) else self.codec.decode_all(saved)
                 self.codec.overwrite(value, form, parts)
+
+    def has_changes(self) -> bool:
+        """Whether any value differs from its saved contents."""
+        return any(map(self._is_changed, self.entries.values()))
+
+    def _is_changed(self, entry: Entry) -> bool:
+        contents = self.codec.contents_of(entry.value, entry.form)
+        return not are_same(contents, entry.contents or [], entry.form)
 
     def keep_only(self, ids: Iterable[int]) -> None:
         self.entries = {key: self.entries[key] for key in self.entries.keys() & ids}

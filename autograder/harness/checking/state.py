@@ -37,6 +37,7 @@ class CheckState:
         self.item = item
         self.as_local = as_local  # see `Begin`
         self.hide_debug = hide_debug
+        self.shares_generators = False  # see `Begin`
         self.watcher = watcher
         self.budget = Budget(item.cpu_seconds or 0, spec.limits.statement_seconds)
         self.output = Replay()
@@ -59,7 +60,7 @@ class CheckState:
         others = (other for other in self.spec.all_items if other is not self.item)
         names = frozenset(name for other in others for name in other.defines)
         names = names.difference(self.item.defines)
-        return Begin(self.as_local, names, self.hide_debug, forgotten, kept)
+        return Begin(self.as_local, names, self.hide_debug, forgotten, kept, self.shares_generators)
 
     def release_exceptions(self) -> None:
         """Let go of the student's objects that the check's exceptions still lead to.

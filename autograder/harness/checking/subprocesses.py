@@ -120,6 +120,7 @@ class StudentProcess:
         session.request("nothing", ())  # so that the check's files are written
         files = workspace.files | workspace.written | self.extra_files
         surroundings = Surroundings([], self._environment(), str(self.folder))
+        self.session.guard.has_used_folder = True  # the script may write there
         program = Program(self.argv, files, [], stdin, surroundings, workspace.folder)
         step = session.transcript.step(literal(shlex.join(["python", *self.argv])))
         step.inputs = {STDIN: stdin} if stdin else {}

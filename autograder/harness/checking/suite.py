@@ -17,9 +17,9 @@ import pytest
 from autograder.harness.checking.bridge import Bridge
 from autograder.harness.checking.calls import error_behind
 from autograder.harness.checking.collection import Collection, PytestThread
+from autograder.harness.checking.deferred import current_session
 from autograder.harness.checking.direct_calls import DirectCalls
 from autograder.harness.checking.fixtures import constant_fixtures
-from autograder.harness.checking.imports import current_session
 from autograder.harness.checking.places import Places
 from autograder.harness.checking.results import Problem
 from autograder.harness.checking.session import Session

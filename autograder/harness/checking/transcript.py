@@ -36,8 +36,13 @@ class Step:
 
     def names(self) -> list[str]:
         """The student's functions and classes that it calls or passes."""
-        passed = (v.name for v in self.values if type(v) is Variable and v.is_module)
-        return [self.callee, *(name.rpartition(".")[2] for name in passed)] if self.callee else []
+        if not self.callee:
+            return []
+        names = [self.callee]
+        for value in self.values:
+            if type(value) is Variable and value.is_module:
+                names.append(value.name.rpartition(".")[2])
+        return names
 
 
 @dataclass(eq=False, slots=True)

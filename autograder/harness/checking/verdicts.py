@@ -16,9 +16,9 @@ from autograder.harness.checking.results import Failure, Problem
 from autograder.harness.checking.session import Session, StuckInImport
 from autograder.harness.checking.showing import clip, fingerprint, show, without_addresses
 from autograder.harness.checking.try_it import TryIt
+from autograder.harness.outline import parts_of, shared_parse
 from autograder.harness.protocol.forms import package_of
 from autograder.harness.protocol.messages import CannotCross, Error
-from autograder.harness.protocol.salvage import UNPARSABLE
 from autograder.harness.protocol.sources import source_text
 
 NOT_AS_EXPECTED = "The result is not as expected."
@@ -161,10 +161,10 @@ def _caught_unwritten_error(session: Session) -> Error | None:
 def _is_unconditional(source: str, line: int) -> bool:
     """Whether the statement on this line runs every time that its function does."""
     try:
-        tree = ast.parse(source)
-    except UNPARSABLE:
+        parts = [part for statement in shared_parse(source) for part in parts_of(statement)]
+    except RecursionError:
         return True
-    blocks = (node for node in ast.walk(tree) if isinstance(node, ast.If | ast.Try | ast.Match))
+    blocks = (node for node in parts if isinstance(node, ast.If | ast.Try | ast.Match))
     for block in blocks:
         is_indented = block.col_offset > 0
         if is_indented and block.lineno < line <= (block.end_lineno or 0):

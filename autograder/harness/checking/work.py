@@ -10,8 +10,8 @@ from typing import Any
 
 from autograder.harness.checking import problems
 from autograder.harness.checking.calls import Call
+from autograder.harness.checking.deferred import current_session
 from autograder.harness.checking.handler import ProxyHandler
-from autograder.harness.checking.imports import current_session
 from autograder.harness.checking.link import Placeholder, resolved
 from autograder.harness.checking.proxies import is_proxy, origin_of
 from autograder.harness.checking.results import Failure, Problem

@@ -11,6 +11,7 @@ from autograder.harness.checking.process import Ended, Launcher, Process
 from autograder.harness.protocol.messages import (
     MAX_SKIPPED,
     MAX_USES,
+    READING,
     WHOLE_FILE,
     Error,
     Setup,
@@ -71,7 +72,8 @@ class Workspace:
         """Remove every trace of the processes so far. The next ones get these splices."""
         if splices is not None and splices != self.splices:
             # A statement may have hung in a function that is now replaced.
-            self.splices, self.stuck = splices, []
+            self.stuck = [(file, line) for file, line in self.stuck if line == READING]
+            self.splices = splices
         folder = self.made_folder
         self.made_folder, self.written = None, {}
         self.has_seen_secret = False
@@ -84,7 +86,7 @@ class Workspace:
         if ended.at.file not in self.files or len(self.stuck) >= MAX_STUCK:
             return False
         self.stuck.append(place)
-        if ended.at.line != WHOLE_FILE:
+        if ended.at.line not in (WHOLE_FILE, READING):
             self.skipped[place] = Error("Stopped", ended.error.message, [], *place)
         return True
 

@@ -61,7 +61,7 @@ class BanWatch:
         return sorted(uses)
 
     def _after_import(self, name: str, caller: FrameType, is_statement: bool) -> None:
-        if caller.f_code.co_qualname == "Loader._import" and caller.f_back:
+        if caller.f_code.co_qualname == "Shadowing._import" and caller.f_back:
             caller = caller.f_back  # the loader only passes the import on
         if self._is_students(caller):
             self._watch_path(name)

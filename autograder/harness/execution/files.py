@@ -12,6 +12,7 @@ from autograder.harness.execution.loader import Loader
 from autograder.harness.protocol.sources import is_code
 
 OPEN = open
+READING_MODES = ("r", "rt", "rb")
 STANDARD_STREAMS = {"/dev/stdout": 1, "/dev/stderr": 2}
 
 
@@ -21,6 +22,7 @@ class Files:
     def __init__(self, loader: Loader) -> None:
         self.loader = loader
         self.opened: WeakSet[Any] = WeakSet()
+        self.has_written = False  # student code has opened a file in order to write
 
     def install(self) -> None:
         builtins.open = io.open = self.open
@@ -51,6 +53,8 @@ class Files:
                 raise
             stream = OPEN(self.loader.folder / name, mode, *args, **kwargs)
         self.opened.add(stream)
+        if mode not in READING_MODES:
+            self.has_written = True
         return stream
 
     def flush_all(self) -> None:

@@ -1,6 +1,5 @@
 """Loads student files. A top-level statement that fails is noted and skipped."""
 
-import builtins
 import importlib.util
 import sys
 import traceback
@@ -14,6 +13,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from autograder.harness.execution import doubts
+from autograder.harness.execution.shadowing import Shadowing
 from autograder.harness.execution.shell import add_shell, close_figures
 from autograder.harness.execution.splicer import Splicer
 from autograder.harness.execution.stand_ins import Inert
@@ -24,21 +24,17 @@ from autograder.harness.execution.statements import (
     statements,
     with_cell_replaced,
 )
-from autograder.harness.protocol.messages import END_OF_FILE, WHOLE_FILE, Error, Progress, Setup
-from autograder.harness.protocol.salvage import UNPARSABLE
+from autograder.harness.protocol.messages import (
+    END_OF_FILE,
+    MAX_SKIPPED,
+    READING,
+    WHOLE_FILE,
+    Error,
+    Progress,
+    Setup,
+)
+from autograder.harness.protocol.salvage import TOO_MANY_ERRORS, UNPARSABLE
 from autograder.harness.protocol.sources import is_notebook, notebook_of, safe_text, source_text
-
-# Python has imported these before it looks at a script's folder, so no file can hide them.
-ALWAYS_LOADED = {
-    *sys.builtin_module_names,
-    "abc",
-    "codecs",
-    "encodings",
-    "io",
-    "os",
-    "site",
-    "stat",
-}
 
 
 class Loader:
@@ -55,14 +51,11 @@ class Loader:
         self.running = [Progress()]
         self.stops: dict[str, int] = {}  # for a notebook, the line before which it waits
         self.paused: dict[str, tuple[list[Statement], dict[str, Any], Splicer]] = {}
+        self.shadowing = Shadowing(self)
 
     def install(self) -> None:
         sys.meta_path.insert(0, self)
-        names = {file.removesuffix(".py") for file in self.files if file.endswith(".py")}
-        self.shadowing_names = names & (sys.stdlib_module_names - ALWAYS_LOADED)
-        if self.shadowing_names:
-            self.usual_import = builtins.__import__
-            builtins.__import__ = self._import
+        self.shadowing.install()
 
     def import_module(self, name: str, stop: int) -> ModuleType:
         """Import one of the student's modules.
@@ -74,18 +67,17 @@ class Loader:
         if notebook in self.paused:
             self._run_to_stop(notebook, *self.paused[notebook])
         if name == notebook:
-            return self.modules.get(name) or self._load(name, notebook)
-        return (
-            self._shadowing_module(name)
-            if name in self.shadowing_names
-            else importlib.import_module(name)
-        )
+            if name not in self.modules:
+                self.exec_module(self.new_module(name, notebook))
+            return self.modules[name]
+        if name in self.shadowing.names:
+            return self.shadowing.module(name)
+        return importlib.import_module(name)
 
-    def _load(self, name: str, file: str) -> ModuleType:
+    def new_module(self, name: str, file: str) -> ModuleType:
+        """Make an empty module for one of the student's files."""
         loader: Any = self
-        module = importlib.util.module_from_spec(ModuleSpec(name, loader, origin=file))
-        self.exec_module(module)
-        return module
+        return importlib.util.module_from_spec(ModuleSpec(name, loader, origin=file))
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
         stem = name.replace(".", "/")
@@ -119,7 +111,10 @@ class Loader:
             sys.modules["__main__"] = module
             namespace.update(__name__="__main__", display=Inert())
         add_shell(self, file, namespace)
-        if is_notebook(file) or self.setup.splices or (file, WHOLE_FILE) in self.setup.stuck:
+        if (file, READING) in self.setup.stuck:
+            doubt = f"{file} takes too long to read. Look for very long or deeply nested code in it"
+            self.causes["*"] = Error("Stopped", "", doubt=doubt)
+        elif is_notebook(file) or self.setup.splices or (file, WHOLE_FILE) in self.setup.stuck:
             self._import_statements(file, namespace)
         else:
             self._import_whole(file, namespace)
@@ -210,7 +205,8 @@ class Loader:
         Most files have no failing statement, and load in half the time this way.
         """
         try:
-            code = compile(self._imported_source(file), file, "exec", dont_inherit=True)
+            with self._watching(Progress(file, READING)):
+                code = compile(self._imported_source(file), file, "exec", dont_inherit=True)
         except UNPARSABLE:
             return self._import_statements(file, namespace)
         try:
@@ -223,7 +219,8 @@ class Loader:
         self, file: str, namespace: dict[str, Any], after: BaseException | None = None
     ) -> None:
         """Run a file's statements one by one: all, or those from where `after` was raised."""
-        found, broken = self._statements(file, self._imported_source(file), namespace)
+        with self._watching(Progress(file, READING)):
+            found, broken = self._statements(file, self._imported_source(file), namespace)
         self.skipped += [replace(error, on_import=True) for error in broken]
         if after:
             place = traceback.extract_tb(after.__traceback__, limit=2)[-1]
@@ -252,6 +249,10 @@ class Loader:
     ) -> tuple[list[Statement], list[Error]]:
         namespace[SKIP_HOOK] = lambda: self.skipped.append(self.describe(sys.exception()))
         found, broken = statements(source, file)
+        if len(broken) >= TOO_MANY_ERRORS:
+            doubt = f"{file} has too many syntax errors to be read in full. Remove them and try it"
+            self.causes.setdefault("*", replace(broken[0], doubt=doubt))
+        del broken[MAX_SKIPPED:]  # no more are reported
         for error in broken:
             error.doubt = doubts.about_syntax(error, source)
             if error.doubt:  # any name that goes missing may have been bound there
@@ -311,23 +312,3 @@ class Loader:
         finally:
             self.running.pop()
             self.announce(self.running[-1])
-
-    def _import(self, name: str, globals: Any = None, *args: Any, **kwargs: Any) -> ModuleType:
-        """Import a name that both the student and Python have, such as `statistics`.
-
-        Student code gets the student's file, and libraries get Python's module.
-        """
-        caller = self.own_file(sys._getframe(1))
-        if name in self.shadowing_names and caller and caller != f"{name}.py":
-            return self._shadowing_module(name)
-        return self.usual_import(name, globals, *args, **kwargs)
-
-    def _shadowing_module(self, name: str) -> ModuleType:
-        """Load a student's file that has the name of a standard module."""
-        if name not in self.modules:
-            loader: Any = self
-            module = importlib.util.module_from_spec(ModuleSpec(name, loader, origin=f"{name}.py"))
-            # The student may not have meant to hide Python's module, so fall back on it.
-            vars(module)["__getattr__"] = lambda key: getattr(importlib.import_module(name), key)
-            self.exec_module(module)
-        return self.modules[name]

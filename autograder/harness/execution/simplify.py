@@ -53,7 +53,8 @@ def is_large_table(value: Any) -> bool:
 
 def simplified(value: Any) -> Any:
     """Reduce a value as `contents` does, and also numbers to int or float, iterators to lists."""
-    if _is_ordinary_class(type(value)):
+    kind: Any = type(value)
+    if _is_ordinary_class(kind):
         return value
     if (numpy := sys.modules.get("numpy")) and isinstance(value, numpy.ndarray | numpy.generic):
         array = numpy.asarray(value)

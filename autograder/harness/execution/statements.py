@@ -68,14 +68,12 @@ class Statement:
 def statements(source: str, file: str) -> tuple[list[Statement], list[Error]]:
     """The statements of a file that can be compiled, and the errors of those that cannot."""
     try:
-        compile(source, file, "exec", dont_inherit=True)
-        body, errors = ast.parse(source, file).body, list[Error]()
+        found, errors = _as_statements(ast.parse(source, file).body, file), list[Error]()
+        for statement in found:
+            _ = statement.code  # some errors show only when code is compiled
     except UNPARSABLE:
         body, errors = salvage(source, file)
-    futures = (n for n in body if isinstance(n, ast.ImportFrom) and n.module == "__future__")
-    is_postponed = any(alias.name == "annotations" for node in futures for alias in node.names)
-    flags = __future__.annotations.compiler_flag if is_postponed else 0
-    found = [Statement(part, file, flags) for node in body for part in _separate(node)]
+        found = _as_statements(body, file)
     if is_notebook(file):
         lines, end = source.split("\n"), 0
         for statement in found:
@@ -83,6 +81,13 @@ def statements(source: str, file: str) -> tuple[list[Statement], list[Error]]:
             statement.starts_cell = any(line.startswith("# %%") for line in between)
             end = statement.node.end_lineno or end
     return found, errors
+
+
+def _as_statements(body: list[ast.stmt], file: str) -> list[Statement]:
+    futures = (n for n in body if isinstance(n, ast.ImportFrom) and n.module == "__future__")
+    is_postponed = any(alias.name == "annotations" for node in futures for alias in node.names)
+    flags = __future__.annotations.compiler_flag if is_postponed else 0
+    return [Statement(part, file, flags) for node in body for part in _separate(node)]
 
 
 def with_cell_replaced(
@@ -95,6 +100,7 @@ def with_cell_replaced(
         for node in ast.walk(statement.node):
             if hasattr(node, "lineno"):
                 vars(node).update(lineno=last, end_lineno=last, col_offset=0, end_col_offset=0)
+        vars(statement).pop("code", None)  # it was compiled with the old line numbers
     return [*above, *added, *(s for s in found if s.line > last)]
 
 

@@ -16,6 +16,7 @@ from autograder.harness.execution.ban_watch import BanWatch
 from autograder.harness.execution.capture import Capture
 from autograder.harness.execution.doubts import PrivateAttribute
 from autograder.harness.execution.files import Files
+from autograder.harness.execution.lasting_values import LastingValues
 from autograder.harness.execution.link import WorkerLink
 from autograder.harness.execution.loader import Loader
 from autograder.harness.execution.operations import Operations
@@ -58,6 +59,7 @@ class Worker:
         self.patches = Patches(lambda: self.capture.output)
         self.turn = threading.RLock()  # any of the student's threads may call a check's function
         self.warnings: list[Warning] = []
+        self.lasting: LastingValues | None = None  # once the first of the student's files is loaded
 
     def serve(self) -> None:
         """Answer requests until the connection ends."""
@@ -126,7 +128,7 @@ class Worker:
             seeding.reseed()
         warnings.simplefilter("always" if begin.as_local else "ignore")
         warnings.showwarning = self._note_warning
-        if begin.as_local:
+        if begin.shares_generators:
             self.link.generators = GlobalGenerators()
 
     def copy_surroundings(self, surroundings: Surroundings) -> None:
@@ -135,6 +137,14 @@ class Worker:
     def on_exception(self, exception: BaseException) -> None:
         """Free the local variables in an exception's traceback, before the exception is sent."""
         traceback.clear_frames(exception.__traceback__)  # they may hold all the memory there is
+
+    def _is_as_loaded(self) -> bool:
+        """Whether the calls so far have left nothing behind that a later call could find."""
+        if self.files.has_written or self.link.shared.entries or threading.active_count() > 1:
+            return False
+        if not self.lasting:
+            return not self.loader.modules
+        return self.lasting.are_as_loaded(self.link.lent.values())
 
     def _next_message(self) -> Any:
         """Wait for a message. End the process if the checks have closed the connection."""
@@ -158,11 +168,14 @@ class Worker:
             self.start(request.setup)
         if request.begin:
             self.begin(request.begin)
+            reply.was_as_loaded = request.begin.asks_about_state and self._is_as_loaded()
         with link.reading(request):
             if request.surroundings:
                 self.copy_surroundings(request.surroundings)
             args, kwargs = link.decode_call(request.args, request.kwargs)
         value, exception = self._run(request, args, kwargs)
+        if not self.lasting and request.operation == "module" and self.loader.modules:
+            self.lasting = LastingValues(self.loader)
         if sys.stdout is not self.capture.streams[0]:  # student code has wrapped it
             with suppress(Exception):
                 sys.stdout.flush()

@@ -16,6 +16,7 @@ import msgspec
 
 HEADER = struct.Struct("!I")
 WHOLE_FILE = -1  # in place of a statement's line
+READING = -2  # likewise, while a file is parsed and compiled
 END_OF_FILE = 2**30  # a line beyond the last
 MAX_MESSAGE_BYTES = 128 * 2**20
 MAX_CHATTER = 600
@@ -95,7 +96,9 @@ class Begin(msgspec.Struct):
     hide_debug: bool
     forgotten: list[int]  # objects that no check refers to any more
     kept: list[int]  # shared values that outlive the last check
+    shares_generators: bool = False  # the global random generators of both sides stay in step
     reseeds: bool = True  # the random generators start afresh
+    asks_about_state: bool = False  # the reply then says if the process is as it was loaded
 
 
 class Surroundings(msgspec.Struct, omit_defaults=True):
@@ -150,6 +153,7 @@ class Reply(Message, tag=True, kw_only=True):
     args: list[Encoded] = []
     skipped: list[Error] = []
     uses: list[Use] = []
+    was_as_loaded: bool = False  # before this request
 
 
 class Progress(msgspec.Struct, tag=True, frozen=True):

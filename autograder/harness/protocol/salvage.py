@@ -14,6 +14,8 @@ CONTINUATION = re.compile(r"\s*(#|$|[)\]}](?!\s*def\b)|(else|elif|except|finally
 UNFINISHED = ("unterminated triple-quoted", "was never closed", "unexpected EOF")
 MAX_EXTENSIONS = 300  # unindented lines within one string or bracket
 MAX_ERRORS = 20  # after so many, the end of an open bracket is no longer searched for
+TOO_MANY_ERRORS = 1000  # after so many, only definitions and imports are looked for
+DEFINITION = re.compile(r"\s*(@|(async|def|class|import|from)\s)")
 MAX_SECONDS = 2  # for a process that no one else limits
 UNPARSABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
 
@@ -36,7 +38,8 @@ def salvage(source: str, file: str, thorough: bool = True) -> tuple[list[ast.stm
         if not thorough and time.process_time() > deadline:
             raise RecursionError("the file is too broken to be read")
         line = lines[start]
-        if not line.strip() or line.lstrip().startswith("#"):
+        is_passed_over = len(errors) >= TOO_MANY_ERRORS and not DEFINITION.match(line)
+        if is_passed_over or not line.strip() or line.lstrip().startswith("#"):
             start += 1
             continue
         nodes, end, error = _block(lines, start, file, thorough, len(errors) < MAX_ERRORS)

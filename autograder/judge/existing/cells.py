@@ -22,7 +22,7 @@ from _pytest.assertion.rewrite import rewrite_asserts
 
 from autograder.course.libraries import is_library
 from autograder.course.notebook_marks import TEST
-from autograder.harness.checking.imports import StudentModule, current_session
+from autograder.harness.checking.deferred import StudentModule, current_session
 from autograder.harness.checking.proxies import is_proxy
 from autograder.harness.checking.session import Session
 from autograder.harness.notebook import CELL

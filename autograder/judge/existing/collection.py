@@ -20,7 +20,8 @@ from autograder.course.existing import ExistingAssignment
 from autograder.harness.checking.bridge import Bridge
 from autograder.harness.checking.check_files import Links
 from autograder.harness.checking.collection import PytestThread
-from autograder.harness.checking.imports import Imports, StudentModule
+from autograder.harness.checking.deferred import StudentModule
+from autograder.harness.checking.imports import Imports
 from autograder.harness.protocol.patching import Patch, swapped
 from autograder.harness.protocol.randomness import seed_all
 from autograder.harness.spec import UsageError

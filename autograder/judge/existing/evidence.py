@@ -45,13 +45,13 @@ class TestEvidence(Evidence):
             return sorted(findings, key=lambda finding: self.runner.order.index(finding.item))
         return sorted(findings, key=lambda finding: len(self._in_solution(finding.item)))
 
-    def _retry(self, finding: Finding, is_undisturbed: bool) -> None:
+    def _retry(self, finding: Finding) -> None:
         item = finding.item
         is_first = not any(self._shares_code(finding, other) for other in self.charged)
         if self.tests[item.id].refusal:
             return
-        may_be_disturbed = not is_undisturbed and not is_notebook(item.file)
-        if may_be_disturbed and is_first and not finding.is_unwritten:
+        needs_evidence = is_first and not finding.is_unwritten and not is_notebook(item.file)
+        if needs_evidence and not self.needless.is_undisturbed(item):
             # An earlier failure may have left the process in a bad state.
             again = self.runner.again(self.session, item, finding.own, [])
             if finding.is_improved_by(again):

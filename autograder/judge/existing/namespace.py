@@ -8,7 +8,7 @@ from types import ModuleType
 from typing import Any
 
 from autograder.harness.checking.calls import error_behind, marked
-from autograder.harness.checking.imports import current_session
+from autograder.harness.checking.deferred import current_session
 from autograder.harness.checking.link import resolved
 from autograder.harness.checking.mirrors import is_subclass
 from autograder.harness.checking.proxies import is_dunder

@@ -35,19 +35,23 @@ class TestRunner(Runner):
         due = [item for item in self.order if item.id in wanted]
         following = {item.id: self._check(after) for item, after in pairwise(due)}
         results: dict[str, ItemResult] = {}
-        undisturbed, has_failure = set(), False
+        undisturbed, found_nothing_left, has_failure = set(), set(), False
         for item in due:
             if session.needs_reset:
                 has_failure = False  # this test gets a fresh process
             if not has_failure:
                 undisturbed.add(item.id)
+            session.start_item()
             results[item.id] = self._run(session, item, following.get(item.id))
+            if has_failure and self.failed_undisturbed(session, results[item.id]):
+                found_nothing_left.add(item.id)
             if not results[item.id].passed:
                 has_failure = True
             if self.suite.cells and self.suite.cells.is_in_hidden_part:
                 self.failed_in_hidden_part.add(item.id)
         in_order = {item.id: results[item.id] for item in items}
-        return FirstPass(in_order, list(session.workspace.skipped.values()), undisturbed)
+        skipped = list(session.workspace.skipped.values())
+        return FirstPass(in_order, skipped, undisturbed, found_nothing_left)
 
     def again(
         self, session: Session, item: Item, earlier: ItemResult, splices: list[Splice]

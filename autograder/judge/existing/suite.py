@@ -10,6 +10,7 @@ from gradescope_utils.autograder_utils.files import check_submitted_files
 from msgspec.structs import replace
 
 from autograder.course.existing import ExistingAssignment
+from autograder.harness.checking.bridge import RANDOMNESS
 from autograder.harness.checking.check_files import Links
 from autograder.harness.checking.collection import PytestThread
 from autograder.harness.checking.imports import Imports
@@ -86,6 +87,9 @@ class TestSuite(Suite):
         own.files = [*modules, *self.reading.written_modules]
         self.bridge.imports = Imports(own, outlines)
         self.bridge.imports.is_forgiving = True
+        if self.cells:
+            code = (cell.code for names in self.cells.notebooks.values() for cell in names.cells)
+            self.bridge.shares_generators = any(RANDOMNESS.search(text.encode()) for text in code)
         self.collection = TestCollection(self.assignment, self.folder, self.bridge, plugins)
         return self.collection
 

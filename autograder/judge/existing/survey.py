@@ -11,7 +11,7 @@ from typing import Any
 
 import pytest
 
-from autograder.harness.checking.imports import Deferred
+from autograder.harness.checking.deferred import Deferred
 from autograder.harness.checking.suite import case_label
 from autograder.harness.outline import parse
 from autograder.judge.existing.judge import TestJudge

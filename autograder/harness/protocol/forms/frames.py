@@ -1,6 +1,7 @@
 """The forms of pandas's values. The library is imported only when such a value crosses."""
 
 import re
+from functools import cache
 from importlib import import_module
 from typing import Any
 
@@ -9,6 +10,7 @@ from autograder.harness.protocol.forms.base import Form, NoForm, Parts, check
 DTYPE_NAME = re.compile(r"[A-Za-z]\w*(\[[\w\[\], /+:-]{1,80}\])?")
 
 
+@cache
 def _pandas() -> Any:
     return import_module("pandas")
 
@@ -77,10 +79,16 @@ def _frame_parts(frame: Any) -> Parts:
     return [frame.index, frame.columns, *(_values_of(column) for _, column in frame.items())]
 
 
+def _column(values: Any, rows: Any) -> Any:
+    values = _checked_values(values)
+    # Given plain objects, pandas would guess another dtype. A series prevents that, but is slow.
+    return _series(values, rows, None) if values.dtype == object else values
+
+
 def _frame(index: Any, names: Any, *columns: Any) -> Any:
     rows = _pandas().RangeIndex(len(_checked_index(index)))
-    numbered = {number: _series(values, rows, None) for number, values in enumerate(columns)}
-    frame = _pandas().DataFrame(numbered, index=rows)
+    numbered = {number: _column(values, rows) for number, values in enumerate(columns)}
+    frame = _pandas().DataFrame(numbered, index=rows, copy=False)
     frame.index, frame.columns = index, _checked_index(names)
     return frame
 

@@ -1,0 +1,27 @@
+"""Runs the checks for grading, and stops early where the rest of a notebook cannot help."""
+
+from autograder.harness.checking.items import Runner
+from autograder.harness.checking.results import ItemResult
+from autograder.harness.checking.session import Session
+from autograder.harness.protocol.sources import source_text
+from autograder.harness.spec import Item
+from autograder.judge.leftovers import SIGNS_OF_ABSENCE
+from autograder.judge.top_level import top_level_of
+
+
+class GradingRunner(Runner):
+    def may_do_better_at(self, session: Session, item: Item, result: ItemResult, stop: int) -> bool:
+        """Whether a cell above this later stop may change something that the item uses."""
+        if result.passed:
+            return False
+        errors = {problem.error.type for problem in result.problems if problem.error}
+        if result.review or errors & SIGNS_OF_ABSENCE:
+            return True
+        names = {name.partition(".")[0] for name in item.defines}
+        names |= self.observed[item.id].all_used_names
+        previous_stop = max(line for line in self.stops(session, item) if line < stop)
+        source = source_text(session.workspace.files.get(item.file, b""))
+        try:
+            return top_level_of(source, is_main=True).may_change(names, previous_stop, stop)
+        except RecursionError:
+            return True

@@ -1,0 +1,202 @@
+"""Reads which top-level statements of a student's file change which names. Nothing is run."""
+
+import ast
+import re
+from collections.abc import Iterator
+from functools import cached_property, lru_cache
+
+from autograder.harness.outline import (
+    IMPORTS,
+    Outline,
+    free_names,
+    is_main_guard,
+    parts_of,
+    shared_parse,
+)
+
+DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+LOOPS = (ast.For, ast.While, ast.comprehension)
+SLOW_METHODS = {"fit", "fit_transform", "train", "apply", "sleep"}
+SHOWING = {"print", "display"}
+HANDING_ON = {"zip", "enumerate", "reversed", "sorted", "list", "tuple", "dict", "iter", "next"}
+# With these, a statement can change what later code finds without naming any variable.
+OUTSIDE_STATE = re.compile(r"rand|seed|shuffle|sample|open|save|dump|write|to_csv|setattr|globals")
+INDIRECT = {"exec", "eval", "globals", "vars", "locals", "setattr", "get_ipython"}
+
+
+@lru_cache(maxsize=4)  # it is asked for again whenever an item fails
+def top_level_of(source: str, is_main: bool) -> "TopLevel":
+    return TopLevel(shared_parse(source), is_main)
+
+
+class TopLevel:
+    """The top level of one file. Its `steps` are the statements other than `def` and imports."""
+
+    def __init__(self, body: list[ast.stmt], is_main: bool) -> None:
+        self.body = body
+        self.definitions: dict[str, list[ast.stmt]] = {}
+        for node in body:
+            if isinstance(node, DEFINITIONS):
+                self.definitions.setdefault(node.name, []).append(node)
+        self.modules = set(Outline([node for node in body if isinstance(node, IMPORTS)]).about)
+        self.steps = [node for node in body if not isinstance(node, (*DEFINITIONS, *IMPORTS))]
+        if not is_main:
+            self.steps = [node for node in self.steps if not is_main_guard(node)]
+        self.reads = {node: self._with_callees(free_names(node)) for node in self.steps}
+
+    def leftovers(self, wanted: set[str]) -> tuple[list[ast.stmt], bool]:
+        """The statements to leave out, and whether they may matter all the same."""
+        slow = [node for node in self.steps if self._may_be_slow(node)]
+        if not slow:
+            return [], False
+        changes = self.changes
+        needed = self._needed(wanted, self.steps)
+        left_out: list[ast.stmt] = []
+        missing: set[str] = set()
+        for node in self.steps:
+            is_unneeded = not changes[node] & needed and self._has_its_lines_alone(node)
+            if is_unneeded and (node in slow or self.reads[node] & missing):
+                left_out.append(node)
+                missing |= changes[node]
+        variables = needed & set().union(*changes.values())
+        return left_out, any(self._may_reach(node, variables) for node in left_out)
+
+    def may_change(self, names: set[str], first: int, end: int) -> bool:
+        """Whether a statement from line `first` up to `end` may change what these names give."""
+        above = [node for node in self.steps if node.lineno < first]
+        used = self._needed(names, above)
+        variables = used & set().union(*self.changes.values())
+        holders = self._related(variables) | (used & self.definitions.keys())
+        for node in self.body:
+            if not first <= node.lineno < end:
+                continue
+            if node in self.reads:
+                may_bind = self.changes[node] & used or INDIRECT & self.reads[node]
+                if may_bind or self._may_change_in_place(node, holders):
+                    return True
+            elif set(Outline([node]).about) & (used | {"*"}):  # a definition or an import
+                return True
+        return False
+
+    def _related(self, variables: set[str]) -> set[str]:
+        """These variables, and the other names for their objects, as after `b = a` or `b = [a]`."""
+        groups = [self.changes[node] | _passed_on(node) for node in self.steps]
+        related = set(variables)
+        while touching := [group for group in groups if group & related]:
+            related = related.union(*touching) - self.modules
+            groups = [group for group in groups if group not in touching]
+        return related
+
+    def _may_change_in_place(self, node: ast.stmt, names: set[str]) -> bool:
+        """Whether a statement, or a function that it calls, may change what these names hold."""
+        parts = list(self._code_run_by(node))
+        changed = {name for part in parts for name in _changed_in_place(part)}
+        parameters = {part.arg for part in parts if isinstance(part, ast.arg)} - {"self"}
+        if changed & parameters and free_names(node) & (names - self.definitions.keys()):
+            return True
+        return bool(changed & names & (self.reads[node] | self.changes[node]))
+
+    @cached_property
+    def changes(self) -> dict[ast.stmt, set[str]]:
+        return {node: self._changes(node) for node in self.steps}
+
+    def _needed(self, wanted: set[str], steps: list[ast.stmt]) -> set[str]:
+        """The wanted names, and all that those of the steps read which set them."""
+        needed, pending = self._with_callees(wanted), list(steps)
+        while kept := [node for node in pending if self.changes[node] & needed]:
+            needed = needed.union(*(self.reads[node] for node in kept))
+            pending = [node for node in pending if node not in kept]
+        return needed
+
+    def _with_callees(self, names: frozenset[str] | set[str]) -> set[str]:
+        """These names, and all that the functions and classes among them read."""
+        found, pending = set(names), list(names)
+        while pending:
+            for node in self.definitions.get(pending.pop(), []):
+                pending += free_names(node) - found
+                found |= free_names(node)
+        return found
+
+    def _code_run_by(self, node: ast.stmt) -> Iterator[ast.AST]:
+        """Every part of a statement, and of the definitions that it uses."""
+        callees = (each for name in self.reads[node] for each in self.definitions.get(name, []))
+        return (part for whole in (node, *callees) for part in parts_of(whole))
+
+    def _may_be_slow(self, node: ast.stmt) -> bool:
+        return any(
+            isinstance(part, LOOPS) or getattr(part, "attr", "") in SLOW_METHODS
+            for part in self._code_run_by(node)
+        )
+
+    def _changes(self, node: ast.stmt) -> set[str]:
+        """The names that a statement binds, or is plainly there to change."""
+        names = set(Outline([node]).about)
+        for part in self._code_run_by(node):
+            if isinstance(part, ast.Global):
+                names.update(part.names)
+        for part in parts_of(node):
+            call = part.value if isinstance(part, ast.Expr) else None
+            if isinstance(call, ast.Call) and getattr(call.func, "id", "") not in SHOWING:
+                is_attribute = isinstance(call.func, ast.Attribute)
+                is_own_method = is_attribute and not free_names(call.func) & self.modules
+                if not is_own_method and not self._only_shows(node):
+                    names.update(arg.id for arg in call.args if isinstance(arg, ast.Name))
+        return names - self.modules
+
+    def _only_shows(self, node: ast.stmt) -> bool:
+        """Whether it calls the student's functions, and they change none of their arguments."""
+        if not isinstance(node, ast.Expr) or free_names(node) & self.modules:
+            return False
+        parts = list(self._code_run_by(node))
+        given = {part.arg for part in parts if isinstance(part, ast.arg)} | self.reads[node]
+        for part in parts:
+            if isinstance(part, ast.Global) or _changed_in_place(part) & (given - self.modules):
+                return False
+        return bool(free_names(node) & (self.definitions.keys() | SHOWING))
+
+    def _may_reach(self, node: ast.stmt, variables: set[str]) -> bool:
+        """Whether a statement can get at anything that the checks use."""
+        parts = list(self._code_run_by(node))
+        words = {getattr(part, "attr", "") or getattr(part, "id", "") for part in parts}
+        if any(OUTSIDE_STATE.search(word) for word in words):
+            return True
+        changed = {name for part in parts for name in _changed_in_place(part)}
+        if changed & (self.definitions.keys() | self.modules | {"cls"}):
+            return True
+        return bool(self.reads[node] & variables) and not self._only_shows(node)
+
+    def _has_its_lines_alone(self, node: ast.stmt) -> bool:
+        """Whether no other statement shares a line with this one, as in `a = 1; b = 2`."""
+        position = self.body.index(node)
+        if position > 0 and (self.body[position - 1].end_lineno or 0) >= node.lineno:
+            return False
+        is_last = position == len(self.body) - 1
+        return is_last or self.body[position + 1].lineno > (node.end_lineno or 0)
+
+
+def _passed_on(node: ast.AST) -> set[str]:
+    """The names whose objects a statement may store under another name.
+
+    What a function or an operator returns is taken to be new, except for those in HANDING_ON.
+    """
+    if isinstance(node, ast.Name):
+        return {node.id} - HANDING_ON
+    if isinstance(node, ast.Expr | ast.BinOp | ast.Compare):
+        return set()
+    if isinstance(node, ast.Call) and getattr(node.func, "id", "") not in HANDING_ON:
+        return _passed_on(node.func) if isinstance(node.func, ast.Attribute) else set()
+    return set().union(*map(_passed_on, ast.iter_child_nodes(node)))
+
+
+def _changed_in_place(part: ast.AST) -> frozenset[str]:
+    """The names behind `rows[0] = 1`, `rows += more` or `rows.sort()`."""
+    match part:
+        case (
+            ast.Attribute(ctx=ast.Store() | ast.Del()) | ast.Subscript(ctx=ast.Store() | ast.Del())
+        ):
+            return free_names(part.value)
+        case ast.AugAssign(target=ast.Name(id=name)):
+            return frozenset([name])
+        case ast.Expr(value=ast.Call(func=ast.Attribute(value=receiver))):
+            return free_names(receiver)
+    return frozenset()
