@@ -6,7 +6,10 @@ from pathlib import Path
 
 
 def phrases(text: str) -> list[str]:
-    """An underscore stands for a zero-width non-joiner, which an editor would not show."""
+    """Split a list at its Persian commas, and turn each _ into a zero-width non-joiner.
+
+    That character is invisible in an editor, so this file has _ in its place.
+    """
     return [each.strip().replace("_", "\u200c") for each in text.split("،")]
 
 
@@ -62,13 +65,16 @@ DIGITS = ["0123456789", "۰۱۲۳۴۵۶۷۸۹", "۰۱۲۳۴۵۶۷۸۹", "٠١٢�
 ARABIC = str.maketrans("یک", "يك")
 
 
-def ad(label: str, rng: random.Random) -> tuple[str, str]:
-    def pick(table: dict[str, str], stray: float) -> str:
-        return rng.choice(
-            phrases(table[rng.choice(list(TRAIN)) if rng.random() < stray else label])
-        )
+def make_ad(label: str, rng: random.Random) -> tuple[str, str]:
+    """Return the title and the description of an ad in this category."""
 
-    # Misfiled ads, vague titles and stray details keep a classifier from being perfect.
+    def pick(table: dict[str, str], chance_of_any_category: float) -> str:
+        category = label
+        if rng.random() < chance_of_any_category:
+            category = rng.choice(list(TRAIN))
+        return rng.choice(phrases(table[category]))
+
+    # Wrong labels, vague titles and details of other categories keep a classifier imperfect.
     if rng.random() < 0.1:
         label = rng.choice(list(TRAIN))
     goods = pick(GOODS, 0)
@@ -83,18 +89,18 @@ def ad(label: str, rng: random.Random) -> tuple[str, str]:
     rng.shuffle(clauses)
     if rng.random() < 0.8:
         clauses.insert(0, f"{goods} {rng.choice(STATES)}")
-    joint = rng.choice(["، ", "، ", ". ", ". ", "؛ ", " ", "\n"])
-    desc = joint.join(dict.fromkeys(clauses)) + rng.choice(["", ".", ".", "!"])
+    separator = rng.choice(["، ", "، ", ". ", ". ", "؛ ", " ", "\n"])
+    desc = separator.join(dict.fromkeys(clauses)) + rng.choice(["", ".", ".", "!"])
 
     # Each seller's keyboard has its own digits and letter forms.
-    keys = str.maketrans(DIGITS[0], rng.choice(DIGITS))
+    keyboard = str.maketrans(DIGITS[0], rng.choice(DIGITS))
     if rng.random() < 0.15:
-        keys |= ARABIC
+        keyboard |= ARABIC
     if rng.random() < 0.3:
-        keys[0x200C] = ord(" ")
+        keyboard[ord("\u200c")] = ord(" ")
 
     def typed(text: str) -> str:
-        return text.format(n=rng.choice([2, 4, 8, 12, 32, 40, 64, 90])).translate(keys)
+        return text.format(n=rng.choice([2, 4, 8, 12, 32, 40, 64, 90])).translate(keyboard)
 
     return typed(" ".join(title)), typed(desc)
 
@@ -108,10 +114,11 @@ def main() -> None:
         rows = []
         for label, size in sizes.items():
             for _ in range(size):
-                while (pair := ad(label, rng)) in seen:
-                    pass
-                seen.add(pair)
-                rows.append((*pair, label))
+                ad = make_ad(label, rng)
+                while ad in seen:
+                    ad = make_ad(label, rng)
+                seen.add(ad)
+                rows.append((*ad, label))
         rng.shuffle(rows)
         with (sample / f"{name}.csv").open("w", encoding="utf-8", newline="") as file:
             csv.writer(file, lineterminator="\n").writerows([("title", "desc", "cat1"), *rows])

@@ -69,7 +69,8 @@ STOP_WORDS = {
     "es": "a al como con de del el ella en es esta estaba este la las lo los más no nosotros o "
     "para pero por que se son su un una y yo",
 }
-# Category, file name, topics, sources, and the languages of successive sources.
+# Each row has a category, a pattern for file names, the topics, the number of source documents,
+# and the languages in which those documents exist. Topics and languages are used in turn.
 PLAN = [
     ("APR", "apr-music-{}", ["music"], 16, ["en", "fr"]),
     ("APR", "apr-book-{}", ["books"], 16, ["en", "fr"]),
@@ -77,7 +78,7 @@ PLAN = [
     ("PAN11", "pan-{}-{}", ["adventure"], 16, ["en", "es"]),
     ("Wikipedia", "{}", ["places", "sport"], 45, ["en fr", "es", "en fr", "es", "fr"]),
 ]
-RESIDUE = ["<br />", "&nbsp;", "{{ref}}", "http://example.org/page"]
+LEFTOVER_MARKUP = ["<br />", "&nbsp;", "{{ref}}", "http://example.org/page"]
 
 
 def write(name: str, text: str) -> None:
@@ -86,32 +87,34 @@ def write(name: str, text: str) -> None:
 
 
 def versions(rng: random.Random, category: str, topic: str) -> dict[str, str]:
-    """One document in all three languages."""
+    """Return one new document in all three languages."""
     sentences: dict[str, list[str]] = {language: [] for language in LANGUAGES}
     for template in rng.choices(TEMPLATES[category], k=rng.randint(4, 6)):
         nouns = [entry.split("/") for entry in rng.sample(TOPICS[topic].split(), 2)]
         for language, form, *words in zip(LANGUAGES, template.split("|"), *nouns, strict=True):
             sentences[language].append(form.format(*words))
-    residue = f"\n\n{rng.choice(RESIDUE)}" if category == "Wikipedia" else ""
-    return {language: " ".join(parts) + residue + "\n" for language, parts in sentences.items()}
+    markup = f"\n\n{rng.choice(LEFTOVER_MARKUP)}" if category == "Wikipedia" else ""
+    return {language: " ".join(parts) + markup + "\n" for language, parts in sentences.items()}
+
+
+def content_words(template: str) -> list[list[str]]:
+    """Return each word of a template that is not a stop word, in the three languages."""
+    by_language = []
+    for language, sentence in zip(LANGUAGES, template.lower().split("|"), strict=True):
+        stop_words = STOP_WORDS[language].split()
+        by_language.append([w for w in re.findall(r"\w+", sentence) if w not in stop_words])
+    return [list(translations) for translations in zip(*by_language, strict=True)]
 
 
 def vectors(rng: random.Random) -> dict[str, list[float]]:
-    """Translations lie close together, and so do the words of a topic or a style."""
+    """Return word vectors in which translations are close, as are words of one topic or style."""
 
     def near(centre: list[float], spread: float) -> list[float]:
         return [value + rng.uniform(-spread, spread) for value in centre]
 
-    def content(template: str) -> list[list[str]]:
-        forms = zip(LANGUAGES, template.lower().split("|"), strict=True)
-        return [
-            [word for word in re.findall(r"\w+", form) if word not in STOP_WORDS[language].split()]
-            for language, form in forms
-        ]
-
     nouns = [[entry.split("/") for entry in topic.split()] for topic in TOPICS.values()]
     styles = [
-        [list(words) for template in templates for words in zip(*content(template), strict=True)]
+        [words for template in templates for words in content_words(template)]
         for templates in TEMPLATES.values()
     ]
     table: dict[str, list[float]] = {}

@@ -26,6 +26,7 @@ OPENINGS = [
     "This is a {genre} about a lighthouse.",
     "My {friend} chose this {genre} last night.",
 ]
+# Left out of the vocabulary, so that the reviews have unknown words.
 UNKNOWN = {"lighthouse", "neighbour", "western"}
 
 

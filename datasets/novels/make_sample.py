@@ -24,11 +24,11 @@ GRAMMAR = {
     "moved": "waited|walked|stood|slept|sat alone|wandered|knelt",
     "thought": "knew|feared|said|believed|wrote",
     "person": "keeper|widow|doctor|ferryman|child|stranger",
-    "thing": "lamp|letter|door|key|book|bell|candle|box|map|coat|mirror|clock|{oddity}",
+    "thing": "lamp|letter|door|key|book|bell|candle|box|map|coat|mirror|clock|{rare_thing}",
     "place": "house|garden|tower|harbour|kitchen|chapel|cellar|marsh",
     "quality": "cold|dark|quiet|heavy|strange|small|broken|wet|pale|narrow",
 }
-# As in real novels, each text has names and things of its own.
+# For each text: its length in characters, and the names and rare things that occur in it.
 TEXTS = {
     "train_data/train.txt": (20_000, "Orla|Mr. Fenwick|Tobias", "sextant|kettle|ledger|thimble"),
     "eval_data/eval.txt": (6_000, "Isolde|Dr. Marrow|Tobias", "locket|kettle|harp"),
@@ -55,8 +55,10 @@ def prose(size: int, grammar: dict[str, str], rng: random.Random) -> str:
 def main() -> None:
     sample = Path(__file__).with_name("sample")
     words = {"``", "''"}  # what NLTK makes of double quotes
-    for name, (size, names, oddities) in TEXTS.items():
-        text = prose(size, GRAMMAR | {"name": names, "oddity": oddities}, random.Random(name))
+    for name, (size, names, rare_things) in TEXTS.items():
+        text = prose(
+            size, GRAMMAR | {"name": names, "rare_thing": rare_things}, random.Random(name)
+        )
         (sample / name).parent.mkdir(parents=True, exist_ok=True)
         (sample / name).write_text(text, "utf-8-sig", newline="\r\n")
         words.update(re.findall(r"(?:mrs?|dr)\.|\w+(?=n't)|n't|'s|\w+|[.,;?!]", text.lower()))

@@ -1,4 +1,4 @@
-"""Write sample/: made-up tweets whose emoticon gives the label away, and whose words only hint."""
+"""Write sample/: made-up tweets. The emoticon always shows the label, and the words often do."""
 
 import json
 import random
@@ -21,11 +21,12 @@ TEMPLATES = [
 
 
 def tweet(rng: random.Random, usual: str, unusual: str, faces: list[str]) -> str:
-    return rng.choice(TEMPLATES).format(
-        topic=rng.choice(TOPICS.split()),
-        mood=rng.choice((usual if rng.random() < 0.75 else unusual).split()),
-        face=rng.choice(faces),
-        number=rng.randrange(100),
+    template = rng.choice(TEMPLATES)
+    topic = rng.choice(TOPICS.split())
+    moods = usual if rng.random() < 0.75 else unusual
+    mood = rng.choice(moods.split())
+    return template.format(
+        topic=topic, mood=mood, face=rng.choice(faces), number=rng.randrange(100)
     )
 
 

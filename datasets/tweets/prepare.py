@@ -1,4 +1,4 @@
-"""Lay the files out as NLTK expects, keeping each tweet's text and nothing about its author."""
+"""Arrange the files as NLTK expects. Keep each tweet's text, and nothing about its author."""
 
 import json
 from pathlib import Path

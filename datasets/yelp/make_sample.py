@@ -1,9 +1,10 @@
-"""Write the synthetic sample again, byte for byte: python make_sample.py"""
+"""Write sample/: synthetic restaurant reviews, with no text from Yelp."""
 
 from pathlib import Path
 from random import Random
 
 DISHES = ["lentil soup", "crêpe", "flatbread", "risotto", "stir-fry", "plum tart", "dumpling"]
+# In these two tables, the first list is for label 0 (negative) and the second for label 1.
 OPINIONS = [
     ["soggy", "lukewarm", "over-salted", "rubbery", "forgettable", "burnt", "watery"],
     ["fragrant", "superb", "well-seasoned", "silky", "generous", "delightful", "crisp"],
@@ -20,10 +21,16 @@ TEMPLATES = [
 ]
 
 
+def opinion(rng: Random, label: int) -> str:
+    """Choose a word for the label, or sometimes for the other one, so that no model is perfect."""
+    if rng.random() < 0.12:
+        label = 1 - label
+    return rng.choice(OPINIONS[label])
+
+
 def line(rng: Random) -> str:
-    label = int(rng.random() < 0.52)
-    # Now and then an opinion is of the other kind, so that no model is perfect.
-    a, b = (rng.choice(OPINIONS[label ^ (rng.random() < 0.12)]) for _ in range(2))
+    label = 1 if rng.random() < 0.52 else 0
+    a, b = opinion(rng, label), opinion(rng, label)
     text = rng.choice(TEMPLATES).format(dish=rng.choice(DISHES), a=a, b=b)
     text = f"{text} {rng.choice(ENDINGS[label])}".strip()
     return f"{text} \t {label} \r\n"
