@@ -35,7 +35,7 @@ def tokenize(text: str) -> list[str]:
 
 
 def read_sentences(path: str) -> list[Sentence]:
-    """The words and the label of each line of a UTF-8 file. Mind the spaces around the label.
+    """The words and the label of each line of a UTF-8 file. The label has spaces around it.
 
     TODO: write this.
     """
@@ -103,7 +103,7 @@ def predict(features: list[int], model: dict[int, ClassModel]) -> int:
 
 
 def accuracy(rows: list[Row], model: dict[int, ClassModel]) -> float:
-    """The share of the rows whose label is predicted rightly.
+    """The share of the rows whose label is predicted correctly.
 
     TODO: write this.
     """

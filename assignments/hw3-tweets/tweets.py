@@ -105,7 +105,7 @@ def predict_tweet(tweet: str, freqs: Freqs, theta: np.ndarray) -> float:
 
 
 def evaluate(tweets: list[str], labels: np.ndarray, freqs: Freqs, theta: np.ndarray) -> float:
-    """Return the share of tweets classified rightly. Positive means a probability above 0.5.
+    """Return the share of tweets classified correctly. Positive means a probability above 0.5.
 
     >>> evaluate(["Sun", "Snow"], np.array([1, 1]), {("sun", 1): 2}, np.array([0, 0.5, -1]))
     0.5
@@ -161,10 +161,14 @@ def load_tweets() -> tuple[Labelled, Labelled]:
 
 
 def without_emoticons(data: Labelled) -> Labelled:
-    """Work on tokens, because the :/ of a URL looks like a face too."""
+    """Remove the emoticons. This works on tokens, because the :/ of a URL looks like one too."""
     tweets, labels = data
-    tokenised = map(TweetTokenizer().tokenize, tweets)
-    return [" ".join(t for t in ts if not EMOTICON_RE.fullmatch(t)) for ts in tokenised], labels
+    tokenizer = TweetTokenizer()
+    cleaned = []
+    for tweet in tweets:
+        kept = [token for token in tokenizer.tokenize(tweet) if not EMOTICON_RE.fullmatch(token)]
+        cleaned.append(" ".join(kept))
+    return cleaned, labels
 
 
 def experiment(title: str, train: Labelled, test: Labelled, rescale: bool = False) -> None:
@@ -173,11 +177,14 @@ def experiment(title: str, train: Labelled, test: Labelled, rescale: bool = Fals
     freqs = build_freqs(tweets, labels)
     x = np.array([np.ravel(extract_features(tweet, freqs)) for tweet in tweets], dtype=float)
     # Counts in the thousands force tiny steps. Features near 1 allow steps that reach the minimum.
-    scale, alpha = (np.sqrt(np.mean(x**2, axis=0)), 1.0) if rescale else (np.ones(3), 1e-9)
+    if rescale:
+        scale, alpha = np.sqrt(np.mean(x**2, axis=0)), 1.0
+    else:
+        scale, alpha = np.ones(3), 1e-9
     loss, theta = gradient_descent(x / scale, labels, shaped(np.zeros(3)), alpha, 1500)
     theta = np.ravel(theta) / scale
     accuracy = evaluate(*test, freqs, shaped(theta))
-    commonest = sorted(freqs, key=freqs.__getitem__, reverse=True)
+    commonest = sorted(freqs, key=lambda pair: freqs[pair], reverse=True)
     print(f"{title}: cost {np.ravel(loss)[0]:.4f}, accuracy {np.ravel(accuracy)[0]:.4f}")
     print("    weights:", *(f"{weight:.3g}" for weight in theta))
     for name, label in ("positive", 1), ("negative", 0):

@@ -94,7 +94,10 @@ def shown(tokens: list[bytes]) -> str:
 def require_room(model: Model, length: int) -> None:
     limit = len(model.position_embeddings)
     if length > limit:
-        raise SystemExit(f"That makes {length} tokens, but the model has only {limit} positions.")
+        raise SystemExit(
+            f"That makes {length} tokens, but the model has only {limit} positions. "
+            "Use a shorter text, or ask for fewer tokens."
+        )
 
 
 def merges(args: argparse.Namespace) -> None:

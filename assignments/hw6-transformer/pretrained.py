@@ -22,7 +22,7 @@ def find(source: str, name: str) -> Path:
         return Path(hf_hub_download(source, name))
     except (OSError, ValueError) as error:
         raise SystemExit(
-            f"{source} is no folder, and its {name} could not be downloaded: {error}\n"
+            f"{source} is not a folder, and its {name} could not be downloaded: {error}\n"
             "To work without a network, see 'Set up' in README.md."
         ) from None
 

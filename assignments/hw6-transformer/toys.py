@@ -57,7 +57,7 @@ def random_model(
 class Bigram:
     """A model to decode from. After the token i, the next one is drawn from row i of the table.
 
-    Its logits are the logarithms of that row. A row need not add up to 1: the softmax sees to that.
+    Its logits are the logarithms of that row. A row need not add up to 1: softmax rescales it.
     """
 
     def __init__(self, table: list[list[float]]) -> None:

@@ -90,7 +90,7 @@ class NGram:
         Path(fname).write_text(json.dumps(state, indent=1, default=int), encoding="utf-8")
 
     def load_pretrained(self, fname: str | Path) -> None:
-        """Become the model that `save` wrote."""
+        """Replace this model with the one that `save` wrote."""
         vars(self).update(json.loads(Path(fname).read_text(encoding="utf-8")))
         self.vocab = set(self.vocab)
 
@@ -153,7 +153,7 @@ class NGram:
         ### END SOLUTION
 
     def interpolation_prob(self, ngram: Gram, lambdas: list[float]) -> float:
-        """Mix the unsmoothed probabilities of every order. The first weight is the longest's.
+        """Mix the unsmoothed probabilities of every order. The highest order's weight is first.
 
         An unseen context adds 0. Raise AssertionError if the weights do not sum to one (allow for
         rounding) or if the n-gram does not have `ngram_size` tokens.
@@ -170,7 +170,7 @@ class NGram:
         ### END SOLUTION
 
     def surprisal(self, ngram: Gram, params: Params = {}, epsilon: float = 1e-10) -> float:
-        """-log2 of the n-gram's probability. `epsilon` stands in for a probability of 0 only.
+        """-log2 of the n-gram's probability. `epsilon` replaces a probability of 0 only.
 
         >>> model = NGram(2, "tiny_vocab.txt")
         >>> model.ngrams = model.mle("The cat sat. The cat ran. The dog sat.", {})

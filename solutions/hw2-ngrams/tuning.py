@@ -10,9 +10,9 @@ from ngram import NGram
 ### BEGIN SOLUTION
 # The counts come from train_data alone. Settings are compared on eval_data, because on its own
 # training text a model always looks best with no smoothing. test_data is read only for the two
-# winners: a score that has helped to choose a setting flatters it. The values of k go up by factors
-# of ten, and on the novels the best, 0.01, lies inside the range. Most trigrams of a new author are
-# unseen, so weight on the shorter contexts pays, and interpolation beats add-k by far.
+# winners, because a score that has helped to choose a setting is too optimistic. The values of k go
+# up by factors of ten, and on the novels the best, 0.01, lies inside the range. Most trigrams of a
+# new author are unseen, so weight on the shorter contexts helps, and interpolation is far better.
 KS = [0.001, 0.01, 0.1, 1]
 LAMBDAS = [[0.6, 0.3, 0.1], [0.4, 0.4, 0.2], [0.2, 0.5, 0.3], [0.1, 0.3, 0.6]]
 

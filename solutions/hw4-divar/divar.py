@@ -2,7 +2,7 @@
 # # Homework 4: classifying Persian ads
 #
 # **Can a program tell what an ad is selling?** You will sort ads from Divar, an Iranian
-# marketplace, into six categories, with tf-idf and logistic regression of your own making.
+# marketplace, into six categories, with tf-idf and logistic regression that you write yourself.
 #
 # `README.md` has the set-up for JupyterLab and Colab, the full rules and worked examples. Replace
 # each `raise NotImplementedError`, then run the check cell below it. Add cells as you like.
@@ -120,7 +120,7 @@ def fit_idf(texts: list[str]) -> dict[str, float]:
 # %%
 ### BEGIN SOLUTION
 def texts_of(ads: pd.DataFrame) -> list[str]:
-    """The title comes twice: it names the thing for sale, and the description often does not."""
+    """One text for each ad. The title comes twice, because it names the thing for sale."""
     pairs = zip(ads["title"].fillna(""), ads["desc"].fillna(""), strict=True)
     return [f"{title} {title} {desc}" for title, desc in pairs]
 
@@ -170,7 +170,7 @@ check("tf_idf")
 # $$P = \mathrm{softmax}(XW + b) \qquad L = -\frac{1}{n} \sum_i \ln P_{i, y_i} \qquad
 # \frac{\partial L}{\partial W} = \frac{1}{n} X^\top (P - Y)$$
 #
-# The gradient for $b$ is the mean row of $P - Y$. One-vs-rest is as welcome as softmax, and so is
+# The gradient for $b$ is the mean row of $P - Y$. You may use one-vs-rest or softmax, and
 # any optimiser. The checks call `LogisticRegression()` with no arguments, so give any parameter
 # that you add a default with which small problems converge.
 
@@ -187,7 +187,7 @@ class LogisticRegression:
         ### END SOLUTION
 
     def fit(self, x: Matrix, y: Iterable[str]) -> None:
-        """Learn afresh from a row of x for each label of y. Note each step's loss in `losses`."""
+        """Learn new weights. x has a row for each label of y. Put each step's loss in `losses`."""
         ### BEGIN SOLUTION
         self.classes, index = np.unique(list(y), return_inverse=True)
         targets = np.eye(len(self.classes))[index]
@@ -230,7 +230,7 @@ check("logistic_regression")
 # ## 5. Prediction (10 points) <!-- item prediction -->
 #
 # Train a `LogisticRegression` called `model` on the training ads. It helps to scale each tf-idf
-# vector to length 1 first, so that long ads do not drown out short ones.
+# vector to length 1 first, so that long ads do not count for more than short ones.
 
 
 # %%
@@ -352,7 +352,7 @@ def k_fold(n: int, k: int) -> list[tuple[np.ndarray, np.ndarray]]:
 # %%
 ### BEGIN SOLUTION
 def held_out_accuracy(seen: pd.DataFrame, unseen: pd.DataFrame) -> float:
-    """The idf is refitted too, so that nothing is learnt from the unseen ads."""
+    """Train on `seen` and test on `unseen`. The idf is also fitted on `seen` alone."""
     fold_idf = fit_idf(texts_of(seen))
     fold_model = LogisticRegression()
     fold_model.fit(features(seen, fold_idf), seen["cat1"])

@@ -174,7 +174,7 @@ make_translations.main()
 def test_translation_carries_on_where_it_was_stopped(folder):
     out, originals = folder / "output/translated-es", texts(folder / "corpus")
     stopped = python(folder, "-c", WITH_A_DICTIONARY.format(stop_at=4, article="EL"), status=1)
-    assert "again to carry on" in stopped
+    assert "again to continue" in stopped
     first = texts(out)
     assert 0 < len(first) < len(originals)
     printed = python(folder, "-c", WITH_A_DICTIONARY.format(stop_at=0, article="LO"))

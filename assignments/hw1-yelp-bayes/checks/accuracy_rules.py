@@ -12,10 +12,10 @@ from .reports import report_on
 from .runs import Corpus, missing, run_on
 
 EXACT = 0.0101  # two decimals, rounded or cut off
-# One wrong answer of the model moves an accuracy further than this. A slip in counting does not.
+# One wrong prediction changes an accuracy by more than this. A small error in counting does not.
 ROUGH = 0.07
-CLOSE_CALL = 0.25  # its share of the test sentences for absent words
-BROKEN = {
+HARD_SENTENCES = 0.25  # the share of "ab" among the test sentences of the rule "absent"
+RULE_MESSAGES = {
     "absent": "The words that a sentence lacks do not count as they should.",
     "smoothing": "The likelihoods are not (count + 1) / (class size + 2).",
     "prior": "The class's share of the training sentences does not count as it should.",
@@ -23,17 +23,20 @@ BROKEN = {
     "logs": "Very long sentences get the wrong class, as they do when a product underflows.",
     "every word": "The first or the last word of the vocabulary does not count.",
 }
-# Given a run, its data and "train" or "test": the accuracies that its feature files lead to.
+# Takes a run, its data, and "train" or "test". Returns the accuracies that a right classifier
+# could get from the run's own feature files.
 FromFeatures = Callable[[Any, Corpus, str], list[float]]
 
 
 class Cases(NamedTuple):
+    """The data sets on which the program is run."""
+
     easy: Case
-    opposite: Case  # the same test file, with the training labels turned round
+    opposite: Case  # the same test file, with the training labels swapped
     uneven: Case  # the two files differ in size
     rules: dict[str, Case]
 
-    def making_up_for(self, lost: Lost) -> "Cases":
+    def with_spare_lines_for(self, lost: Lost) -> "Cases":
         def padded(case: Case) -> Case:
             return case._replace(corpus=with_spare_lines(case.corpus, lost))
 
@@ -42,7 +45,7 @@ class Cases(NamedTuple):
 
 
 class Reading(NamedTuple):
-    """How a program's figures are to be read, so that a slip in reporting hides no other."""
+    """How to read a program's figures, so that a mistake in reporting them hides no other one."""
 
     is_swapped: bool = False  # the two accuracies have changed places
     is_inverted: bool = False  # each is the share of wrong answers
@@ -56,15 +59,24 @@ class Reading(NamedTuple):
         return Results(*shares, results.named)
 
 
-READINGS = [Reading(), Reading(True, False), Reading(False, True), Reading(True, True)]
+READINGS = [
+    Reading(),
+    Reading(is_swapped=True),
+    Reading(is_inverted=True),
+    Reading(is_swapped=True, is_inverted=True),
+]
 
 
 class Classifier:
-    """A program that has shown that it learns from the training file. No other earns anything."""
+    """Checks the student's program against the rules of task 2.
+
+    The constructor first tests that the program learns from the training file. If it does not, no
+    check of this task passes.
+    """
 
     def __init__(self, work: Any, cases: Cases, from_features: FromFeatures) -> None:
         self.work, self.from_features = work, from_features
-        self.cases = cases.making_up_for(lost_lines(work, cases.easy.corpus))
+        self.cases = cases.with_spare_lines_for(lost_lines(work, cases.easy.corpus))
         self.reading = self._find_reading()
 
     def expect_file(self) -> None:
@@ -84,15 +96,14 @@ class Classifier:
         if found is None:
             run = run_on(self.work, case.corpus)
             missing(run, f"The accuracy on the {split} sentences is not reported.")
-        right = getattr(case, f"{split}_accuracy")
+        right = case.accuracy(split)
         message = f"The accuracy on the {split} sentences should be {right:.3f}."
         require(self._agrees(case, split, EXACT), message, actual=found)
 
     def expect_rule(self, rule: str) -> None:
         case = self.cases.rules[rule]
-        message = (
-            f"{BROKEN[rule]} The accuracy on this test file should be {case.test_accuracy:.3f}."
-        )
+        right = case.test_accuracy
+        message = f"{RULE_MESSAGES[rule]} The accuracy on this test file should be {right:.3f}."
         is_right = self._agrees(case, "test", ROUGH)
         if rule == "absent":
             is_right = is_right or self._counts_absent_words_weakly()
@@ -104,12 +115,12 @@ class Classifier:
     def expect_whole_model(self) -> None:
         rules = [case for rule, case in self.cases.rules.items() if rule != "every word"]
         is_right = all(self._agrees(case, "test", ROUGH) for case in rules)
-        require(is_right and not self.reading.is_inverted, "Mend the rules above first.")
+        require(is_right and not self.reading.is_inverted, "Fix the failed checks above first.")
 
     def _counts_absent_words_weakly(self) -> bool:
-        """Whether only the close call is lost. Then the likelihoods are at fault, not the sum."""
+        """Return whether only the hard sentence is wrong, which points to wrong likelihoods."""
         case = self.cases.rules["absent"]
-        is_close = _is_near(self._results(case).test, case.test_accuracy, CLOSE_CALL + ROUGH)
+        is_close = _is_near(self._results(case).test, case.test_accuracy, HARD_SENTENCES + ROUGH)
         return is_close and not self._agrees(case, "test", ROUGH)
 
     def _require_not_inverted(self) -> None:
@@ -120,9 +131,12 @@ class Classifier:
         return self.reading.apply(report_on(self.work, case.corpus).results)
 
     def _agrees(self, case: Case, split: str, tolerance: float) -> bool:
-        """A slip in task 1 has cost points already, so what follows from it is right too."""
+        """Return whether the reported accuracy is right, or follows from the feature files.
+
+        A mistake in those files has cost points in task 1 already, so it costs none here.
+        """
         found = getattr(self._results(case), split)
-        if _is_near(found, getattr(case, f"{split}_accuracy"), tolerance):
+        if _is_near(found, case.accuracy(split), tolerance):
             return True
         # Feature files that do not explain the easiest data can only agree by chance.
         easiest = [self.cases.easy, self.cases.opposite]
@@ -135,11 +149,13 @@ class Classifier:
         return any(_is_near(found, share, EXACT) for share in own)
 
     def _find_reading(self) -> Reading:
+        """Return the reading under which the accuracies on the easiest data are right."""
         pair = [self.cases.easy, self.cases.opposite]
         reported = [report_on(self.work, case.corpus).results for case in pair]
         for reading in READINGS:
             found = [reading.apply(results).test for results in reported]
-            if all(_is_near(a, b.test_accuracy, ROUGH) for a, b in zip(found, pair, strict=True)):
+            right = [case.test_accuracy for case in pair]
+            if all(_is_near(a, b, ROUGH) for a, b in zip(found, right, strict=True)):
                 return reading
         reported.append(report_on(self.work, self.cases.uneven.corpus).results)
         if all(results.train in (0, None) and results.test == 0 for results in reported):
@@ -151,12 +167,12 @@ class Classifier:
         if reported[0].test is None:
             cause = "Only the accuracy on the training file is reported"
         elif reported[0].test == reported[1].test:
-            cause = "The test accuracy does not change when the training labels are turned round"
+            cause = "The test accuracy does not change when the training labels are swapped"
         else:
             cause = "The accuracies are wrong even on the easiest data"
         review(
             f"{cause}, so the rules of the model cannot be checked. Read the code: give nothing "
-            "if there is no model, and about half if one slip spoils a right one."
+            "if there is no model, and about half if the model is right except for one mistake."
         )
 
 

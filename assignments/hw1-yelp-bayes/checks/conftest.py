@@ -1,4 +1,4 @@
-"""What the public checks do in place of something that only grading can do."""
+"""The public version of a fixture that does more in grading."""
 
 import pytest
 
@@ -9,10 +9,10 @@ from .runs import FEATURE_FILES, feature_table, words_of
 
 @pytest.fixture(scope="session")
 def from_features():
-    """Grading also accepts the accuracy that follows from your own feature files.
+    """Say when a wrong accuracy may be caused by wrong feature files.
 
-    Working that out takes a naive Bayes, which is yours to write. So here you are only told when
-    a slip in task 1 may be the cause.
+    Grading also accepts the accuracy that follows from your own feature files. To work that out,
+    it needs a naive Bayes classifier, and that is your task. So this version can only warn you.
     """
 
     def accuracies(run, corpus, split):
@@ -20,8 +20,8 @@ def from_features():
             table = feature_table(run, name)
             require(
                 table is None or has_right_rows(table, corpus, name),
-                "The accuracy is not as expected, but nor are the feature files. Mend task 1 "
-                "first. In grading, a slip there costs points only once.",
+                "The accuracy is not as expected, but nor are the feature files. Fix task 1 "
+                "first. In grading, a mistake there costs points only once.",
             )
         return []
 

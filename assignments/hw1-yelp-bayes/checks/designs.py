@@ -1,9 +1,9 @@
 """Small data sets, each of which tests one rule of the model and no other.
 
-Every test sentence comes with the class that the right model gives it, far from a tie. A model
-that breaks the rule gives one of them the other class, while a model that breaks another rule does
-not. The words are plain, never repeat in a sentence and all occur in both files, so the choice of
-tokeniser changes nothing.
+Each test sentence is listed with the class that the right model gives it. None is close to a tie.
+A model that breaks the rule gives one sentence the other class. A model that breaks another rule
+does not. The words have no punctuation, never repeat in a sentence and all occur in both files, so
+the choice of tokeniser changes nothing.
 """
 
 from itertools import cycle, islice, product
@@ -16,18 +16,23 @@ MADE_UP = ["".join(parts) for parts in product("bdfgklmnpr", "aeiou", "zvx", "ae
 
 
 class Design(NamedTuple):
-    """Sentences are spelt with the letters a to j, each of which stands for a word."""
+    """A data set in short form: each of the letters a to j in a sentence stands for a word."""
 
     negative: list[str]
     positive: list[str]
     test: Labelled  # with the right model's answers
-    many: int = 0  # how many made-up words a * stands for
+    star_words: int = 0  # how many made-up words a * stands for
 
 
 class Case(NamedTuple):
+    """A data set, and the accuracies that the right model gets on it."""
+
     corpus: Corpus
     test_accuracy: float
     train_accuracy: float | None = None
+
+    def accuracy(self, split: str) -> float | None:
+        return self.train_accuracy if split == "train" else self.test_accuracy
 
 
 def build(
@@ -39,14 +44,14 @@ def build(
     swap: bool = False,
     contrary: bool = False,
 ) -> Case:
-    """The files for a design. The test sentences repeat until the two files are of one size.
+    """Turn a design into a data set. The test sentences repeat to `size`, or to the training size.
 
-    A test sentence is labelled with the right model's answer, except for `misses` copies of the
-    first. `contrary` turns the test labels round, so that a wrong model scores higher than the
-    right one. `swap` exchanges the two classes in both files.
+    Each test sentence is labelled with the right model's answer, except for `misses` copies of the
+    first one. `contrary` flips the test labels, so that a wrong model scores higher than the right
+    one. `swap` exchanges the two classes in both files.
     """
     spelling = dict(zip(LETTERS, words, strict=True))
-    spelling["*"] = " ".join(MADE_UP[: design.many])
+    spelling["*"] = " ".join(MADE_UP[: design.star_words])
 
     def spell(sentences: Labelled) -> Labelled:
         return [
@@ -55,28 +60,33 @@ def build(
         ]
 
     train = [(s, 0) for s in design.negative] + [(s, 1) for s in design.positive]
-    if swap:  # a line that is lost from either end of the file then tilts the model the other way
+    if swap:
+        # If a program skips the first or last line, that now favours the other class.
         train.reverse()
     test = list(islice(cycle(design.test), size or len(train)))
+    first_sentence, first_label = design.test[0]
     for copy in range(misses):
-        test[copy * len(design.test)] = (design.test[0][0], 1 - design.test[0][1])
+        test[copy * len(design.test)] = (first_sentence, 1 - first_label)
     right = len(test) - misses
     if contrary:
-        test, right = [(letters, 1 - label) for letters, label in test], misses
-    return Case(Corpus(spell(train[::2] + train[1::2]), spell(test)), right / len(test))
+        test = [(letters, 1 - label) for letters, label in test]
+        right = misses
+    mixed_train = train[::2] + train[1::2]  # so that the file is not sorted by class
+    return Case(Corpus(spell(mixed_train), spell(test)), right / len(test))
 
 
 def easy(words: list[str], noise: int, misses: int, **options: int) -> Case:
-    """Any model that learns is right here, but for `noise` odd sentences in each class of ten."""
+    """Return a data set that any model can learn. `noise` of each class's ten labels are wrong."""
     usual = 10 - noise
-    negative, positive = usual * ["abcd"] + noise * ["efgh"], usual * ["efgh"] + noise * ["abcd"]
+    negative = usual * ["abcd"] + noise * ["efgh"]
+    positive = usual * ["efgh"] + noise * ["abcd"]
     design = Design(negative, positive, [("abcd", 0), ("efgh", 1)])
     return build(design, words, misses, **options)._replace(train_accuracy=usual / 10)
 
 
 RULES = {
     # "a" is a negative word, but alone it lacks six others that nearly all negative sentences have.
-    # "ab" is a closer call, which is also lost if absent words count, but for too little.
+    # "ab" is harder. A model also gets it wrong if absent words count, but count too little.
     "absent": Design(
         18 * ["abcdefghij"] + ["abcdefg", "hij"],
         19 * ["hij"] + ["abcdefg"],
@@ -88,7 +98,7 @@ RULES = {
         6 * ["abc"] + ["abc*", "d"],
         3 * ["d*"] + 2 * ["abc"] + 13 * ["d"],
         [("abc", 0), ("d", 1), ("abc*", 0), ("d*", 1)],
-        many=200,
+        star_words=200,
     ),
     # A prior of 3 to 1 outweighs "c", which leans a little to the negative class, but not "d".
     "prior": Design(
@@ -103,7 +113,7 @@ RULES = {
         ["ab*", "cd"] + 6 * ["ab"],
         ["cd*", "ab"] + 6 * ["cd"],
         [("ab", 0), ("cd", 1), ("ab*", 0), ("cd*", 1), ("cd*", 1)],
-        many=560,
+        star_words=560,
     ),
     # Only the first word of the vocabulary, or only the last, outweighs "c".
     "every word": Design(

@@ -1,4 +1,4 @@
-"""The rules of task 1. Each leaves to the others what it is not about, so a slip costs once."""
+"""The rules of task 1. Each ignores what the others test, so that a mistake costs points once."""
 
 import re
 from collections.abc import Callable
@@ -13,7 +13,7 @@ from .runs import FEATURE_FILES, Corpus, Labelled, crashed, feature_table, missi
 
 
 class Features:
-    """One run's feature files."""
+    """The feature files that the program writes for one corpus."""
 
     def __init__(self, work: Any, corpus: Corpus) -> None:
         self.corpus, self.run = corpus, run_on(work, corpus)
@@ -25,27 +25,36 @@ class Features:
         return self.tables[split]
 
     def marked(self, split: str) -> list[list[str]]:
-        """The words that each row marks."""
+        """Return for each row the words whose value is not 0."""
         table = self.table(split)
-        return [[w for w, x in zip(table.words, row, strict=False) if x] for row in table.rows]
+        return [
+            [word for word, value in zip(table.words, row, strict=False) if value]
+            for row in table.rows
+        ]
 
     def sentences(self, split: str) -> Labelled:
-        """Those that the rows stand for, so that a skipped first line costs only once."""
+        """Return the sentences that have a row, so that a skipped first line costs points once."""
         sentences = getattr(self.corpus, split)
         found = [row[-1] for row in self.table(split).rows]
         return sentences[1:] if found == [label for _, label in sentences[1:]] else sentences
 
     def row_for(self, split: str, text: str) -> list[str]:
-        """The words that are marked for a sentence."""
-        rows = zip(self.sentences(split), self.marked(split), strict=False)
-        return [word for (own, _), marked in rows if own == text for word in marked if word]
+        """Return the words that are marked in the row of one sentence."""
+        words = []
+        for (sentence, _), marked in zip(self.sentences(split), self.marked(split), strict=False):
+            if sentence == text:
+                words += [word for word in marked if word]
+        return words
 
     def wanted(self, split: str, header: list[str]) -> list[list[str]]:
-        """The words of a header that each sentence has."""
-        return [[w for w in header if w in s.split()] for s, _ in self.sentences(split)]
+        """Return for each sentence the words of the header that it contains."""
+        return [
+            [word for word in header if word in text.split()] for text, _ in self.sentences(split)
+        ]
 
     def _read(self, split: str) -> Table:
-        name, table = FEATURE_FILES[split], feature_table(self.run, split)
+        name = FEATURE_FILES[split]
+        table = feature_table(self.run, split)
         others = [other for other in self.run.files if other not in FEATURE_FILES.values()]
         if table is None and any(re.search("rocessed|^out", other) for other in others):
             review(
@@ -58,34 +67,35 @@ class Features:
             missing(self.run, f"{name} is not complete.")
         if not table.words:
             review(
-                f"{name} has no header, so its columns cannot be told apart. If the rows are "
+                f"{name} has no header, so the word of each column is not known. If the rows are "
                 "right, take off about a fifth."
             )
         known = words_of(self.corpus.train + self.corpus.test)
-        is_fresh = any(word.startswith(tuple(known)) for word in table.words)
-        require(is_fresh, f"The header of {name} has no word of these sentences.", table.words)
+        has_known_word = any(word.startswith(tuple(known)) for word in table.words)
+        message = f"The header of {name} has no word of these sentences."
+        require(has_known_word, message, table.words)
         return table
 
 
 def require_features(files: Features) -> None:
-    """The rules about rows earn nothing for rows that have nothing to do with the words.
+    """Fail unless the rows depend on the words of their sentences. Other rows earn nothing.
 
-    One file is enough, with its columns in any order: slips in those have rules of their own.
+    One file is enough, with its columns in any order, because other rules test those things.
     """
     for split in FEATURE_FILES:
         wanted = files.wanted(split, files.table(split).words)
         pairs = list(zip(files.marked(split), wanted, strict=False))
         right = [marked for marked, words in pairs if marked and len(marked) == len(words)]
-        if len(right) > 0.7 * len(pairs) and len({tuple(marked) for marked in right}) > 2:
+        most_are_right = len(right) > 0.7 * len(pairs)
+        different_rows = {tuple(marked) for marked in right}
+        if most_are_right and len(different_rows) > 2:
             return
     require(False, "The rows do not say which words their sentences have.", files.marked("train"))
 
 
 def vocabulary(files: Features) -> None:
-    found, wanted = (
-        sorted(filter(None, files.table("train").words)),
-        words_of(files.sentences("train")),
-    )
+    found = sorted(word for word in files.table("train").words if word)
+    wanted = words_of(files.sentences("train"))
     require(
         set(found) <= set(wanted), "The training header has words of no training sentence.", found
     )
@@ -106,11 +116,13 @@ def classlabel(files: Features) -> None:
 
 def line_end(files: Features) -> None:
     for split, name in FEATURE_FILES.items():
-        require(not files.table(split).runs_on, f"The header of {name} needs a line of its own.")
+        table = files.table(split)
+        require(not table.has_row_in_header, f"The header of {name} needs a line of its own.")
 
 
 def same_columns(files: Features) -> None:
-    found, wanted = (sorted(files.table(split).words) for split in ("test", "train"))
+    found = sorted(files.table("test").words)
+    wanted = sorted(files.table("train").words)
     require(found == wanted, "The two headers have different words.", found)
     unknown = set(words_of(files.corpus.test)) - set(words_of(files.corpus.train))
     require(not unknown & set(found), "A word of the test file alone has a column.", found)
@@ -125,9 +137,10 @@ def row_count(files: Features) -> None:
 def labels(files: Features) -> None:
     for split in ("test", "train"):
         name, table = FEATURE_FILES[split], files.table(split)
-        spare = [len(row) - len(table.words) for row in table.rows]
-        require(min(spare) >= 1, f"A row of {name} has no value after the last word's column.")
-        require(max(spare) == 1, f"A row of {name} has more values than the header has names.")
+        extra_values = [len(row) - len(table.words) for row in table.rows]
+        fewest, most = min(extra_values), max(extra_values)
+        require(fewest >= 1, f"A row of {name} has no value after the last word's column.")
+        require(most == 1, f"A row of {name} has more values than the header has names.")
         pairs = zip(table.rows, files.sentences(split), strict=False)
         require(all(row[-1] == label for row, (_, label) in pairs), f"{name} has wrong labels.")
 
@@ -148,16 +161,24 @@ def rows_of_test(files: Features) -> None:
 
 
 def messy(words: list[str], inner: str, outer: str) -> Corpus:
-    """Sentences for the rules below, from 12 words and one, `inner`, that lies within `outer`."""
+    """Return sentences with capitals, punctuation and repeated words, for the rules below.
+
+    `words` has 12 words. `inner` is a word that is also part of the longer word `outer`.
+    """
     a, b, c, d, e, f, g, h, i, j, k, m = words
-    shared = [(f"{a.title()} {b.upper()} {c}", 1), (f"{outer} {c}", 0), (f"{c} {c} {c} {m}", 1)]
-    marked = [
+    capitals_and_repeats = [
+        (f"{a.title()} {b.upper()} {c}", 1),
+        (f"{outer} {c}", 0),
+        (f"{c} {c} {c} {m}", 1),
+    ]
+    punctuated = [
         (f'({d}) "{e}" ! {f}...{g}, {m}.', 0),
         (f"{h}/{i}; ${j} & *{k}*: {m}? +{m}% [{m}] #{m}", 1),
     ]
     rest = [(f"{inner} {m}", 0), (f"{c} isn't well-done 2 times", 0), (f"{m} {c}", 1)]
     first = [(f"{m} {c}", 0)]  # no rule depends on the first sentence or on the last
-    return Corpus(first + shared + marked + rest, first + shared + marked + rest[:2])
+    in_both_files = first + capitals_and_repeats + punctuated
+    return Corpus(in_both_files + rest, in_both_files + rest[:2])
 
 
 def presence(files: Features) -> None:
@@ -178,11 +199,11 @@ def no_empty_word(files: Features) -> None:
         require(all(words), f"The header of {name} has an empty word.", words)
 
 
-def words_survive(files: Features) -> None:
-    """Deleting a mark joins its neighbours, and a space parts them. Either keeps the letters."""
+def words_are_kept(files: Features) -> None:
+    """Punctuation may be deleted or replaced by a space. Both keep the letters around it."""
     header = " ".join(files.table("train").words)
-    marked = re.findall("[a-z]+", " ".join(text for text, _ in files.corpus.train[4:6]))
-    lost = [word for word in marked if word not in header]
+    punctuated = " ".join(text for text, _ in files.corpus.train[4:6])
+    lost = [word for word in re.findall("[a-z]+", punctuated) if word not in header]
     require(not lost, "Words beside punctuation are missing from the vocabulary.", lost)
 
 
@@ -197,23 +218,25 @@ def same_case(files: Features) -> None:
     text = files.corpus.train[1][0]
     first, again = (files.row_for(split, text) for split in FEATURE_FILES)
     message = f"{text!r} is in both files, and should mark three words in each."
-    require(len(first) == len(again) == 3, message, {"train": first, "test": again})
+    require(len(first) == 3 and len(again) == 3, message, {"train": first, "test": again})
 
 
 class Rule(NamedTuple):
     check: Callable[[Features], None]
-    weight: int  # of 100, with WHOLE_WEIGHT
-    text: str  # "plain" or "messy"
+    weight: int  # all weights and WHOLE_WEIGHT add up to 100
+    corpus: str  # "plain" or "messy"
     is_about_rows: bool = True
 
 
 RULES = {
-    "the vocabulary is the training words, each once": Rule(vocabulary, 6, "plain", False),
-    "the vocabulary is in alphabetical order": Rule(order, 8, "plain", False),
-    "the header ends in classlabel": Rule(classlabel, 4, "plain", False),
-    "punctuation is stripped": Rule(no_punctuation, 6, "messy", False),
-    "an empty string is not a word": Rule(no_empty_word, 3, "messy", False),
-    "words beside punctuation are kept": Rule(words_survive, 5, "messy", False),
+    "the vocabulary is the training words, each once": Rule(
+        vocabulary, 6, "plain", is_about_rows=False
+    ),
+    "the vocabulary is in alphabetical order": Rule(order, 8, "plain", is_about_rows=False),
+    "the header ends in classlabel": Rule(classlabel, 4, "plain", is_about_rows=False),
+    "punctuation is stripped": Rule(no_punctuation, 6, "messy", is_about_rows=False),
+    "an empty string is not a word": Rule(no_empty_word, 3, "messy", is_about_rows=False),
+    "words beside punctuation are kept": Rule(words_are_kept, 5, "messy", is_about_rows=False),
     "the header has a line of its own": Rule(line_end, 4, "plain"),
     "both files use the training vocabulary": Rule(same_columns, 10, "plain"),
     "each sentence has one row": Rule(row_count, 5, "plain"),
@@ -234,11 +257,11 @@ WEIGHTED = [
 def apply(rule: Rule, work: Any, corpora: dict[str, Corpus]) -> None:
     if rule.is_about_rows:
         require_features(Features(work, corpora["plain"]))
-    rule.check(Features(work, corpora[rule.text]))
+    rule.check(Features(work, corpora[rule.corpus]))
 
 
 def expect_usable(work: Any, corpora: dict[str, Corpus]) -> None:
-    """A slip in any row spoils the files for a classifier, which a slip in a header does not."""
+    """Check all rules about rows, since a classifier cannot use files with any wrong row."""
     for rule in RULES.values():
         if rule.is_about_rows and rule.check is not line_end:
             apply(rule, work, corpora)

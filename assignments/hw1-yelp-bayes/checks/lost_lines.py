@@ -1,7 +1,7 @@
-"""Makes up for a program that loses the first or the last line of a data file.
+"""Compensates for a program that skips the first or the last line of a data file.
 
-That slip costs points in task 1. But one sentence less also tilts the small data sets of task 2,
-and can hide a wrong model. So such a program gets files with a spare line in that place.
+That mistake costs points in task 1. But one sentence less also changes the results on the small
+data sets of task 2, and can hide a wrong model. So such a program gets a spare line in that place.
 """
 
 from typing import Any, NamedTuple
@@ -22,13 +22,14 @@ NOTHING: Lost = (Ends(), Ends())
 
 
 def lost_lines(work: Any, corpus: Corpus) -> Lost:
-    """The lines that reach neither the feature files nor the model."""
+    """Return which lines reach neither the feature files nor the model."""
     run = run_on(work, corpus)
     lost = _without_row(run, corpus, "train"), _without_row(run, corpus, "test")
     if lost == NOTHING:
         return NOTHING
     # If the labels of the spare lines change an accuracy, the model does read those lines.
-    negative, positive = (report_on(work, with_spare_lines(corpus, lost, n)) for n in (0, 1))
+    negative = report_on(work, with_spare_lines(corpus, lost, label=0))
+    positive = report_on(work, with_spare_lines(corpus, lost, label=1))
     return lost if negative.results == positive.results else NOTHING
 
 
@@ -37,13 +38,16 @@ def with_spare_lines(corpus: Corpus, lost: Lost, label: int = 0) -> Corpus:
         spare = [(sentences[0][0], label)]
         return spare * ends.first + sentences + spare * ends.last
 
-    return Corpus(*map(padded, corpus, lost))
+    train_ends, test_ends = lost
+    return Corpus(padded(corpus.train, train_ends), padded(corpus.test, test_ends))
 
 
 def _without_row(run: Any, corpus: Corpus, split: str) -> Ends:
-    if (table := table_if_readable(run, split)) is None:
+    """Return which lines of one data file have no row in its feature file."""
+    written = table_if_readable(run, split)
+    if written is None:
         return Ends()
-    found = [row[-1] for row in table.rows if row]
+    found = [row[-1] for row in written.rows if row]
     labels = [label for _, label in getattr(corpus, split)]
     for ends in Ends(first=1), Ends(last=1), Ends(first=1, last=1):
         if found == labels[ends.first : len(labels) - ends.last]:

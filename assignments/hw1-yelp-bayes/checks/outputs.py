@@ -1,4 +1,4 @@
-"""Reads the files that sentiment.py writes, in any layout that leaves no doubt."""
+"""Reads the files that sentiment.py writes, in any layout whose meaning is clear."""
 
 import re
 from functools import lru_cache
@@ -10,53 +10,66 @@ class Unreadable(Exception):
 
 
 def decode(data: bytes) -> str:
-    """Windows writes code pages and UTF-16. No graded word has an accent, so none is lost."""
+    """Return a file's text. An accent may be lost, but no graded word has one."""
     encoding = "utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
     return re.sub(r"\r+\n?", "\n", data.decode(encoding, errors="replace"))
 
 
 class Table(NamedTuple):
+    """The contents of a feature file."""
+
     words: list[str]  # the header, in lower case, without the label's name
     label_name: str
     rows: list[list[float]]
-    runs_on: bool = False  # the first row is on the header's line
+    has_row_in_header: bool = False  # the line end after the header is missing
 
 
-# The last name of the first line, when nothing but numbers follows it on that line.
+# Matches a header that is followed by a row of numbers on the same line.
 HEADER_THEN_ROW = re.compile(r"\A(\s*.*[a-z])[, ]*(?=\d(?: *, *\d+){2,}[, ]*$)", re.MULTILINE)
 
 
 def _cells(line: str) -> list[str]:
     cells = [cell.strip() for cell in line.strip().removesuffix(",").split(",")]
-    return [re.sub(r'^"(\w+)"$', r"\1", cell) for cell in cells] if '"' in line else cells
+    if '"' not in line:
+        return cells  # the usual case, and much faster for long rows
+    return [re.sub(r'^"(\w+)"$', r"\1", cell) for cell in cells]
 
 
 def read_table(data: bytes) -> Table:
-    text, splits = HEADER_THEN_ROW.subn("\\1\n", decode(data).lower(), count=1)
+    text, added_line_ends = HEADER_THEN_ROW.subn("\\1\n", decode(data).lower(), count=1)
     lines = [_cells(line) for line in text.split("\n") if line.strip()]
-    header = lines.pop(0) if lines and not set(lines[0]) <= {"0", "1"} else []
-    name = header.pop() if header and re.search("class|label", header[-1]) else ""
+    header, label_name = [], ""
+    if lines and not set(lines[0]).issubset({"0", "1"}):
+        header = lines.pop(0)
+    if header and re.search("class|label", header[-1]):
+        label_name = header.pop()
     try:
-        return Table(header, name, [list(map(float, cells)) for cells in lines], splits > 0)
+        rows = [list(map(float, cells)) for cells in lines]
     except ValueError:
         raise Unreadable("its rows are not numbers with commas between them") from None
+    return Table(header, label_name, rows, has_row_in_header=added_line_ends > 0)
 
 
 class Results(NamedTuple):
+    """The two accuracies that a program reports, as fractions."""
+
     train: float | None = None
     test: float | None = None
-    named: bool = True  # if not, only the order says which is which
+    named: bool = True  # whether the text names the file of each; if not, their order decides
 
 
+# A number, and any percent sign after it.
 NUMBER = re.compile(r"(?<![\w.])(?<!\d,)(\d*\.\d+|\d+)(?!\w|[.,]\d)( *%| percent)?")
 RATIO = re.compile(r"(\d+) *(?:/|out of|of) *(\d+)")
-CLOCK = re.compile(
+# Times, dates, durations, the numbers of steps and Python's version.
+OTHER_NUMBERS = re.compile(
     r"\d+:\d\d(:\d\d(,\d{3})?)?(\.\d+)?|\d+-\d+-\d+"
     r"|(?<![\d.])[\d.]+ *(ms|s|secs?|seconds?|minutes?)\b"
     r"|\b(part|task|step|run|experiment) *#?\d+(\.\d+)?(?![\d.]*%)|^ *\d+[.)] "
     r"|python \d[\d.]*",
     re.MULTILINE,
 )
+# Words that say what the next number measures.
 MEASURE = re.compile(
     r"accura|error|wrong|incorrect|misclass|precision|recall|f-?1|time|elapsed|prior|baseline"
     r"|alpha|size"
@@ -74,6 +87,8 @@ USED_FOR_TESTING = re.compile(
 
 
 class Value(NamedTuple):
+    """An accuracy, and where it is in the text."""
+
     share: float
     start: int
     end: int
@@ -81,64 +96,99 @@ class Value(NamedTuple):
 
 @lru_cache(64)  # several checks read each run
 def read_results(text: str) -> Results:
-    """The two accuracies, as fractions. Of several pairs, the last counts."""
-    text = CLOCK.sub(" ", _without_tables(text.lower()))
+    """Find the two accuracies in a text. If it has several pairs, the last one counts."""
+    text = OTHER_NUMBERS.sub(" ", _without_tables(text.lower()))
     values = _accuracies(text)
     if not values:
         if re.search(r"\d", text):
             raise Unreadable("none of its numbers is clearly an accuracy")
         return Results()
     shares = [value.share for value in values]
-    if len(values) == 1 and (only := _set_named(text)):
-        return Results(shares[0], None) if only == "train" else Results(None, shares[0])
-    readings = [[_set_named(part) for part in parts] for parts in _contexts(text, values)]
-    for names in readings:
-        if names.count("train") == names.count("test") == len(values) / 2:
-            last = dict(zip(names, shares, strict=True))
+    named_split = _split_named(text)
+    if len(values) == 1 and named_split == "train":
+        return Results(train=shares[0])
+    if len(values) == 1 and named_split == "test":
+        return Results(test=shares[0])
+    readings = [[_split_named(part) for part in parts] for parts in _contexts(text, values)]
+    half = len(values) / 2
+    for splits in readings:
+        if splits.count("train") == half and splits.count("test") == half:
+            last = dict(zip(splits, shares, strict=True))
             return Results(last["train"], last["test"])
-    if len(values) == 2 and (not _set_named(text) or readings[0] in (["train", ""], ["", "test"])):
+    fits_usual_order = not named_split or readings[0] in (["train", ""], ["", "test"])
+    if len(values) == 2 and fits_usual_order:
         return Results(shares[0], shares[1], named=False)
     raise Unreadable("it is not clear which accuracy belongs to which file")
 
 
 def _without_tables(text: str) -> str:
-    """Put each column's heading before its cells."""
-    lines, heads = [], list[str]()
+    """Rewrite each row of a table as "heading: cell; heading: cell"."""
+    lines = []
+    headings: list[str] = []
     for line in text.split("\n"):
         cells = re.split(r" *[;|,\t] *| {2,}", line.strip(" |;"))
-        if len(cells) > 1 and not re.search(r"\d|\.txt|:", line) and re.search("acc|test", line):
-            heads, line = cells, ""
-        elif len(cells) == len(heads) and re.search(r"\d", line):
-            line = "; ".join(f"{head}: {cell}" for head, cell in zip(heads, cells, strict=True))
+        has_data = re.search(r"\d|\.txt|:", line)
+        if len(cells) > 1 and not has_data and re.search("acc|test", line):
+            headings = cells
+            line = ""
+        elif len(cells) == len(headings) and re.search(r"\d", line):
+            line = "; ".join(f"{head}: {cell}" for head, cell in zip(headings, cells, strict=True))
         lines.append(line)
     return "\n".join(lines)
 
 
 def _accuracies(text: str) -> list[Value]:
+    """Return the accuracies in a text. A count such as 7/9 is used only if there is no other."""
     found: list[Value] = []
-    previous = 0
-    # A count such as 7/9 is an accuracy only where no other is given.
-    masked = RATIO.sub(lambda match: " " * len(match[0]), text)
-    for match in NUMBER.finditer(masked):
-        lead, previous = text[previous : match.start()], match.end()
-        measures = MEASURE.findall(lead.rstrip().rpartition("\n")[2])
-        announced = re.search(r"accuracy(\W*|.*[:=]\s*|.* (is|was|of) )$", lead)
-        counted = re.match(r" +(sent|sampl|exampl|review|row|line|word)", text[match.end() :])
-        is_share = "." in match[1] or match[2] or (announced and not counted)
+    previous_end = 0
+    without_ratios = RATIO.sub(lambda match: " " * len(match[0]), text)
+    for match in NUMBER.finditer(without_ratios):
+        before, after = text[previous_end : match.start()], text[match.end() :]
+        previous_end = match.end()
+        if not _is_accuracy(match, before, after):
+            continue
         number = float(match[1])
-        if is_share and number <= 100 and measures[-1:] in ([], ["accura"]):
-            # 0.95% is a fraction too: on a few sentences, no accuracy lies between 0 and 1%.
-            value = Value(number / 100 if number > 1 else number, *match.span())
-            between = text[found[-1].end : value.start] if found else "\n"
-            repeats = re.fullmatch(r"[ (=,]*(or)? *", between)
-            if not (repeats and abs(found[-1].share - value.share) < 0.006):
-                found.append(value)
-    ratios = (m for m in RATIO.finditer(text) if int(m[1]) <= int(m[2]) > 0)
-    return found or [Value(int(m[1]) / int(m[2]), *m.span()) for m in ratios]
+        # 0.95% is a fraction too: on a few sentences, no accuracy lies between 0 and 1%.
+        value = Value(number / 100 if number > 1 else number, *match.span())
+        if not (found and _repeats(found[-1], value, text)):
+            found.append(value)
+    return found or _ratios(text)
 
 
-def _set_named(text: str) -> str:
-    """Both entries may name the training file, so the test file decides."""
+def _is_accuracy(match: re.Match[str], before: str, after: str) -> bool:
+    """Decide from the text around a number whether it is an accuracy."""
+    number, percent_sign = match.groups()
+    measures = MEASURE.findall(before.rstrip().rpartition("\n")[2])
+    measures_something_else = measures and measures[-1] != "accura"
+    if measures_something_else or float(number) > 100:
+        return False
+    if "." in number or percent_sign:
+        return True
+    follows_the_word = re.search(r"accuracy(\W*|.*[:=]\s*|.* (is|was|of) )$", before)
+    is_a_count = re.match(r" +(sent|sampl|exampl|review|row|line|word)", after)
+    return bool(follows_the_word) and not is_a_count
+
+
+def _repeats(first: Value, second: Value, text: str) -> bool:
+    """Return whether the second value only repeats the first, as in "0.75 (75%)"."""
+    is_adjacent = re.fullmatch(r"[ (=,]*(or)? *", text[first.end : second.start])
+    return bool(is_adjacent) and abs(first.share - second.share) < 0.006
+
+
+def _ratios(text: str) -> list[Value]:
+    found = []
+    for match in RATIO.finditer(text):
+        right, total = int(match[1]), int(match[2])
+        if total > 0 and right <= total:
+            found.append(Value(right / total, *match.span()))
+    return found
+
+
+def _split_named(text: str) -> str:
+    """Return "train", "test" or "" for the file that a text says the model was tested on.
+
+    The text about the test file may name the training file too, so "test" is looked for first.
+    """
     text = TESTED_ON_TRAINING.sub("", USED_FOR_TESTING.sub("", text))
     if re.search(r"(?<![a-z])test(?!ed|s\b)|[/_]test|(?<=processed)test", text):
         return "test"
@@ -146,7 +196,7 @@ def _set_named(text: str) -> str:
 
 
 def _contexts(text: str, values: list[Value]) -> list[list[str]]:
-    """The text that may describe each value, under each layout, the surest first."""
+    """For each possible layout, return the text that describes each value. The surest is first."""
 
     def around(border: str) -> list[str]:
         return [
@@ -154,7 +204,16 @@ def _contexts(text: str, values: list[Value]) -> list[list[str]]:
             for v in values
         ]
 
-    starts, ends = [0, *(v.end for v in values)], [*(v.start for v in values), len(text)]
+    starts = [0, *(value.end for value in values)]
+    ends = [*(value.start for value in values), len(text)]
     gaps = [text[start:end] for start, end in zip(starts, ends, strict=True)]
-    nearest = [next(filter(_set_named, reversed(gap.split("\n"))), "") for gap in gaps[:-1]]
-    return [around("\n"), around(r"\n[-=*#_~ ]*\n"), gaps[:-1], nearest, gaps[1:]]
+    same_line = around("\n")
+    same_paragraph = around(r"\n[-=*#_~ ]*\n")
+    text_before, text_after = gaps[:-1], gaps[1:]
+    nearest_line_before = [_last_line_with_split(gap) for gap in text_before]
+    return [same_line, same_paragraph, text_before, nearest_line_before, text_after]
+
+
+def _last_line_with_split(text: str) -> str:
+    lines = [line for line in text.split("\n") if _split_named(line)]
+    return lines[-1] if lines else ""

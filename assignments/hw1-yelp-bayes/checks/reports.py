@@ -20,7 +20,7 @@ class Report(NamedTuple):
 
 
 def report_on(work: Any, corpus: Corpus) -> Report:
-    """The best of results.txt, other files and the printed output. It fails if there is none."""
+    """Find the accuracies in results.txt, in other files or in the printed output, or fail."""
     run = run_on(work, corpus)
     found, doubts = _search(run, corpus)
     if not found and not doubts and not run.error:
@@ -37,20 +37,25 @@ def report_on(work: Any, corpus: Corpus) -> Report:
 
 
 def _search(run: Any, corpus: Corpus) -> tuple[Report | None, list[str]]:
-    """A report, and what was wrong with the texts that look like one but could not be read."""
+    """Return the best report, and a message for each text that may be one but is unreadable."""
     names = [name for name in run.files if "rocessed" not in name and name not in corpus.files()]
     names.sort(key=lambda name: (name != "results.txt", name))
-    texts = {name: decode(run.files[name]) for name in names}
-    others = "\n".join(text for name, text in texts.items() if name != "results.txt")
-    texts = {"results.txt": texts.get("results.txt", ""), "another file": others} | texts
-    texts |= {"the printed output": run.printed, "stderr": run.stderr}
+    files = {name: decode(run.files[name]) for name in names}
+    other_files = "\n".join(text for name, text in files.items() if name != "results.txt")
+    texts = {  # in the order in which they are tried
+        "results.txt": files.get("results.txt", ""),
+        "another file": other_files,  # the two accuracies may be in two files
+        **files,
+        "the printed output": run.printed,
+        "stderr": run.stderr,
+    }
     partial, doubts = None, []
     for place, text in texts.items():
         try:
             report = Report(read_results(text), place)
         except Unreadable as reason:
             doubt = f"The accuracies in {place} could not be read: {reason}."
-            if place == "results.txt":  # it is what is graded, so nothing may stand in for it
+            if place == "results.txt":  # this is the graded file, so no other text may replace it
                 return None, [doubt]
             if LOOKS_LIKE_A_RESULT.search(text):
                 doubts.append(doubt)

@@ -1,4 +1,4 @@
-"""Runs sentiment.py on a few sentences, laid out exactly as the real files are."""
+"""Runs sentiment.py on a few sentences, in files with the same layout as the real ones."""
 
 import re
 from typing import Any, NamedTuple, NoReturn
@@ -36,21 +36,24 @@ def crashed(run: Any) -> bool:
 
 
 def missing(run: Any, message: str) -> NoReturn:
-    """After a crash, nobody can tell from the output how much of the program is right."""
-    said = f"{run.printed} {run.stderr} {run.error or ''}"
-    if not run.files and re.search(r"(?i)\busage\b", said):
-        review(f"{message} It printed how to use it. Run it by hand as its usage message says.")
+    """End a check whose output is missing.
+
+    After a crash, the output cannot show how much of the program is right, so a person decides.
+    """
+    output = f"{run.printed} {run.stderr} {run.error or ''}"
+    if not run.files and re.search(r"(?i)\busage\b", output):
+        review(f"{message} The program printed a usage message. Run it by hand as that says.")
     if crashed(run):
         review(
-            f"{message} The program stopped with {run.error.type}. Read on from that line, and "
-            "take off only what this one slip deserves."
+            f"{message} The program stopped with {run.error.type}. Read the code after that "
+            "line, and take off points only for this one mistake."
         )
     require(False, message)
     raise AssertionError
 
 
 def table_if_readable(run: Any, split: str) -> Table | None:
-    """A feature file for the checks of task 2, which do not judge its layout."""
+    """Read a feature file, or return None. This is for task 2, which does not grade its layout."""
     try:
         return read_table(run.files.get(FEATURE_FILES[split], b""))
     except Unreadable:
@@ -58,6 +61,7 @@ def table_if_readable(run: Any, split: str) -> Table | None:
 
 
 def feature_table(run: Any, split: str) -> Table | None:
+    """Read a feature file, or return None if there is none. An unreadable one goes to review."""
     name = FEATURE_FILES[split]
     try:
         return read_table(run.files[name]) if name in run.files else None

@@ -30,5 +30,5 @@ def test_features(work, rule):
 
 @pytest.mark.weight(WHOLE_WEIGHT)
 def test_whole_table(work):
-    """Taken together, the rows are fit to train and test a classifier."""
+    """Taken together, the rows can be used to train and test a classifier."""
     expect_usable(work, CORPORA)

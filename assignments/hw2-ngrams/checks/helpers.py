@@ -1,9 +1,8 @@
-"""The counts that the public checks use, and ways to look at one aspect of an answer."""
+"""The counts that the public checks use, and helpers that each test one aspect of an answer."""
 
 import math
 import re
-from collections import Counter, defaultdict
-from functools import cache
+from collections import Counter
 
 from autograder.harness import attempt, expect, require, same
 
@@ -52,9 +51,9 @@ COUNTS = {
 }
 NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?"
 ROUNDING = 0.0101  # two decimals, cut off or rounded
-HUGE = 10**12  # beside such counts, a count of 1 or any smoothing makes no difference
-LOG_SLIPS = [1, math.log(2), 1 / math.log(2), math.log10(2), -1]  # other bases, and the wrong sign
-FALSE_ALARM = 2e-7  # of one check on random samples; an item has three
+HUGE = 10**12  # compared with such counts, a count of 1 or any smoothing makes no difference
+# What a result in bits is multiplied by if it is right, uses another base, or has the wrong sign.
+LOG_FACTORS = [1, math.log(2), 1 / math.log(2), math.log10(2), -1]
 
 
 def untrained(work, size, vocab="tiny_vocab.txt", **tokens):
@@ -62,31 +61,36 @@ def untrained(work, size, vocab="tiny_vocab.txt", **tokens):
 
 
 def up_to(size, counts=COUNTS):
+    """Return the tables of the orders from 1 to `size`."""
     return {f"{order}gram": counts[f"{order}gram"] for order in range(1, size + 1)}
 
 
 def trained(work, size, counts=COUNTS, vocab="tiny_vocab.txt"):
-    """A new model with the right counts, so that a slip in mle does not matter."""
+    """Return a new model with the right counts, so that a mistake in mle does not matter."""
     model = untrained(work, size, vocab)
     model.ngrams = up_to(size, counts)
     return model
 
 
-def words_of(grams):
-    """The words in a list of unigrams, whatever the padding."""
+def require_list(grams):
     require(isinstance(grams, list | tuple), "The result should be a list.", actual=grams)
+
+
+def words_of(grams):
+    """Return the last token of each n-gram, without <s> and </s>."""
+    require_list(grams)
     words = [gram[-1] if isinstance(gram, list | tuple) and gram else gram for gram in grams]
     return [word for word in words if word not in ("<s>", "</s>")]
 
 
 def starts_of(grams):
-    """The n-grams that begin a sentence."""
-    words_of(grams)
+    """Return the n-grams that begin a sentence."""
+    require_list(grams)
     return [gram for gram in grams if isinstance(gram, list | tuple) and "<s>" in gram[:1]]
 
 
 def with_counts(change, counts=COUNTS):
-    """The same tables, with `change` applied to every count."""
+    """Return the same tables, with `change` applied to every count."""
     return {
         key: with_counts(change, value) if isinstance(value, dict) else change(value)
         for key, value in counts.items()
@@ -94,7 +98,7 @@ def with_counts(change, counts=COUNTS):
 
 
 def counted(model, text, ngrams):
-    """The tables after mle, whether it returned them or only filled them in."""
+    """Call mle and return the tables, whether it returned them or only filled them in."""
     call = attempt(model.mle, text, ngrams)
     return call.value if isinstance(call.result(), dict) else call.args[1]
 
@@ -105,7 +109,10 @@ def table_of(tables, name):
 
 
 def expect_table(tables, name, expected, with_numbers=True):
-    """Tuples as contexts, and <s> as a unigram, have checks of their own."""
+    """Compare one table with the expected one.
+
+    This accepts tuples as contexts, and <s> as a unigram, because other checks test those.
+    """
     found = {}
     for key, row in table_of(tables, name).items():
         context = " ".join(map(str, key)) if isinstance(key, tuple) else key
@@ -116,7 +123,7 @@ def expect_table(tables, name, expected, with_numbers=True):
     if with_numbers:
         expect(found, expected, f"the table {name!r}")
     else:
-        found, expected = (with_counts(bool, table) for table in (found, expected))
+        found, expected = with_counts(bool, found), with_counts(bool, expected)
         expect(found, expected, f"which n-grams the table {name!r} has")
 
 
@@ -127,26 +134,32 @@ def expect_text_contexts(tables, name):
 
 
 def own_v(model, gram, v):
-    """The V that a model uses, since a wrong V has a check of its own.
+    """Return the V that a model uses, so that a wrong V fails only the checks about V.
 
     `gram` was seen once, and nothing else followed its context. `v` is the right V.
     """
     p = model.addK_prob(gram, 1)
-    return next((own for own in range(1, 2 * v) if same(p, 2 / (1 + own))), v)
+    for candidate in range(1, 2 * v):
+        if same(p, 2 / (1 + candidate)):
+            return candidate
+    return v
 
 
-def expect_in_any_base(actual, expected, *slips):
-    """For checks of other rules: the wrong logarithm or sign has a check of its own.
+def expect_in_any_base(actual, expected, *also_accepted):
+    """Compare a number of bits, but accept the wrong logarithm or sign. Another check tests those.
 
-    So has each of `slips`, which are other values that will do.
+    `also_accepted` are the results of further mistakes that other checks test.
     """
-    accepted = [value * factor for value in (expected, *slips) for factor in LOG_SLIPS]
+    accepted = [value * factor for value in (expected, *also_accepted) for factor in LOG_FACTORS]
     if not any(same(actual, value, abs=1e-6) for value in accepted):
         expect(actual, expected, abs=1e-6)
 
 
-def expect_perplexity(actual, expected, grams=0, bases=LOG_SLIPS):
-    """Accepts any of `bases`. Given the number of n-grams, it accepts any other divisor too."""
+def expect_perplexity(actual, expected, grams=0, bases=LOG_FACTORS):
+    """Compare a perplexity, but accept an exponent that is multiplied by any of `bases`.
+
+    If `grams`, the number of n-grams, is given, also accept a mean that divides by a wrong number.
+    """
     divisors = [grams / other for other in range(1, grams + 5)] if grams else [1]
     if isinstance(actual, int | float) and actual > 0 and expected != 1:
         power = math.log(actual) / math.log(expected)
@@ -156,13 +169,13 @@ def expect_perplexity(actual, expected, grams=0, bases=LOG_SLIPS):
 
 
 def full_row(words, common):
-    """Counts in which every outcome is possible, but only those of `common` are likely."""
+    """Return counts in which every outcome is possible, but only those of `common` are likely."""
     row = dict.fromkeys([*words, "<unk>", "</s>"], 1)
     return row | {word: count * HUGE for word, count in common.items()}
 
 
 def unweighted(row):
-    """What entropy gives for these counts if it forgets to weight the surprisals."""
+    """Return what entropy gives for these counts if it forgets to weight the surprisals."""
     return sum(math.log2(sum(row.values()) / count) for count in row.values())
 
 
@@ -175,17 +188,16 @@ class Table:
         lines = [line.replace("|", " ").split() for line in call.printed.splitlines()]
         rows = [line for line in lines if len(line) > 3 and all(map(is_number, line[-3:]))]
         if len(rows) > length:  # debug output may end in numbers too
-            rows = [
-                row for row in rows if len(row) == 4 and not row[0].endswith((":", "="))
-            ] or rows
+            clear_rows = [row for row in rows if len(row) == 4 and not row[0].endswith((":", "="))]
+            rows = clear_rows or rows
         message = "It should print rows of a word and three numbers."
         require(rows, message, actual=call.printed)
         self.printed = call.printed
         self.has_header = any(len(line) >= 4 for line in lines[: lines.index(rows[0])])
         self.words = [" ".join(row[:-3]) for row in rows]
-        self.surprisal, self.entropy, self.reduction = (
-            [float(row[column]) for row in rows] for column in (-3, -2, -1)
-        )
+        self.surprisal = [float(row[-3]) for row in rows]
+        self.entropy = [float(row[-2]) for row in rows]
+        self.reduction = [float(row[-1]) for row in rows]
 
     def expect(self, column, expected):
         expect(getattr(self, column), expected, f"the {column} column", abs=ROUNDING)
@@ -195,7 +207,10 @@ class Table:
         expect(found, [surprisal, entropy], "the first row's surprisal and entropy", abs=ROUNDING)
 
     def expect_reductions(self, expected):
-        """Wrong entropies have cost points already, so the drops between them will do."""
+        """Require the reductions to be right, or to follow from the table's own entropies.
+
+        Wrong entropies have cost points in another check already.
+        """
         before = [0, *self.entropy]
         drops = [max(a - b, 0) for a, b in zip(before, self.entropy, strict=False)]
         is_plausible = len(drops) == len(expected) and max(drops) > 0.1
@@ -205,70 +220,3 @@ class Table:
 
 def is_number(text):
     return re.fullmatch(f"{NUMBER}|-?inf|nan", text, re.IGNORECASE)
-
-
-def generated(model, n):
-    sentences = model.generate(n)
-    is_text = isinstance(sentences, list | tuple) and all(isinstance(s, str) for s in sentences)
-    require(is_text and sentences, "The result should be a list of strings.", actual=sentences)
-    return sentences
-
-
-def unpadded(sentence):
-    return " ".join(word for word in sentence.split() if word not in ("<s>", "</s>"))
-
-
-def with_lower_orders(top):
-    """All tables, given the longest. Forgetting a context's first token gives the next shorter."""
-    size = len(next(iter(top)).split()) + 1
-    tables = {}
-    for dropped in range(size):
-        merged = defaultdict(Counter)
-        for context, row in top.items():
-            merged[" ".join(context.split()[dropped:])].update(row)
-        tables[f"{size - dropped}gram"] = {context: dict(row) for context, row in merged.items()}
-    return tables | {"1gram": tables["1gram"][""]}
-
-
-def expect_padding(model, size, words):
-    """The special tokens are in place, whatever the order of the `words` between them."""
-    sentences = generated(model, 30)
-    for sentence in sentences:
-        middle = unpadded(sentence).split()
-        starts = [1, 2] if size == 2 else [size - 1]
-        is_right = any(sentence == " ".join(["<s>"] * n + middle + ["</s>"]) for n in starts)
-        message = f"A sentence should have {size - 1} <s>, its words and </s>, one space apart."
-        require(is_right, message, actual=sentence)
-    expect_words(sentences, words)
-
-
-def expect_words(sentences, words):
-    used = {word for sentence in sentences for word in unpadded(sentence).split()}
-    require(used == set(words), "The sentences should use the words that were counted.", used)
-
-
-def expect_sentences(model, n, possible):
-    """Every sample is one of `possible`, padding aside."""
-    for sentence in generated(model, n):
-        message = "The counts do not allow this sentence."
-        require(unpadded(sentence) in possible, message, actual=sentence)
-
-
-def expect_share(model, n, sentence, p):
-    """Of n samples, about n * p are `sentence`."""
-    samples = Counter(generated(model, n))
-    require(samples.total() == n, f"There should be {n} sentences.", actual=samples.total())
-    seen = sum(times for sample, times in samples.items() if unpadded(sample) == sentence)
-    low, high = plausible(n, p)
-    verdict = "never" if not seen else "too seldom" if seen < low else "too often"
-    message = f"{sentence!r} came up {verdict}: {low} to {high} times in {n} would be right."
-    require(low <= seen <= high, message, actual=seen)
-
-
-@cache
-def plausible(n, p):
-    """The range that a binomial count leaves with a probability below FALSE_ALARM."""
-    mass = [math.comb(n, i) * p**i * (1 - p) ** (n - i) for i in range(n + 1)]
-    low = next(i for i in range(n + 1) if sum(mass[: i + 1]) > FALSE_ALARM / 2)
-    high = next(i for i in range(n, -1, -1) if sum(mass[i:]) > FALSE_ALARM / 2)
-    return low, high

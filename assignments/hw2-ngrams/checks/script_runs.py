@@ -7,7 +7,7 @@ from autograder.harness import review
 
 LOGS = ["*.log", "*.out", "*result*.txt", "out*.txt"]
 OTHER_FILES = ["*.txt", "*.csv", "*.md", "*.json"]
-NOT_TEXT = b"\xff\xfa\xff"  # a script that reads such a file as text fails, or reports otherwise
+NOT_TEXT = b"\xff\xfa\xff"  # a script that reads this as text fails, or prints other results
 FIGURE = re.compile(r"\d[.,]\d|\d *%|\d */ *\d")
 
 
@@ -21,20 +21,21 @@ class Output(NamedTuple):
 
 
 def run_script(work, script, files):
+    """Run a script and return its output. If that has no figures, look in more kinds of files."""
     output = _run(work, script, files, LOGS)
     if not output.error and not FIGURE.search(output.text):
         output = _run(work, script, files, LOGS + OTHER_FILES)
-    said = f"{output.text} {output.error or ''}"
-    if re.search(r"(?i)\busage\b", said) and not FIGURE.search(output.text):
-        review(f"{script} printed how to use it. Run it by hand as its usage message says.")
+    all_output = f"{output.text} {output.error or ''}"
+    if re.search(r"(?i)\busage\b", all_output) and not FIGURE.search(output.text):
+        review(f"{script} printed a usage message. Run it by hand as that says.")
     return output
 
 
 def is_reading(work, script, files, names, parse):
-    """Whether spoiling the files of these names makes any difference to the script."""
-    spoilt = run_script(work, script, files | dict.fromkeys(names, NOT_TEXT))
+    """Return whether the script reads any of the named files, by damaging them and running it."""
+    damaged = run_script(work, script, files | dict.fromkeys(names, NOT_TEXT))
     usual = run_script(work, script, files)  # last, so that a failure shows this run
-    return bool(spoilt.error) or parse(spoilt.text) != parse(usual.text)
+    return bool(damaged.error) or parse(damaged.text) != parse(usual.text)
 
 
 def _run(work, script, files, patterns):

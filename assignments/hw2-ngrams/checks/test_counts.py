@@ -22,14 +22,14 @@ from .helpers import (
 def test_lower_case(work):
     """The text is lower-cased."""
     grams = untrained(work, 1).get_ngrams("The CAT sat", 1)
-    expect(words_of(grams), ["the", "cat", "sat"], "the words, padding aside")
+    expect(words_of(grams), ["the", "cat", "sat"], "the words, without padding")
 
 
 @pytest.mark.item("get_ngrams")
 def test_unknown_words(work):
     """Words outside the vocabulary become <unk>."""
     grams = untrained(work, 1).get_ngrams("the red fox ran", 1)
-    expect(words_of(grams), ["the", "<unk>", "<unk>", "ran"], "the words, padding aside")
+    expect(words_of(grams), ["the", "<unk>", "<unk>", "ran"], "the words, without padding")
 
 
 @pytest.mark.item("get_ngrams")
@@ -37,7 +37,7 @@ def test_word_tokenize(work):
     """Punctuation and endings such as 's are tokens, as word_tokenize makes them."""
     grams = untrained(work, 1).get_ngrams("a dog's cat, a bird.", 1)
     words = ["a", "dog", "<unk>", "cat", "<unk>", "a", "bird", "."]
-    expect(words_of(grams), words, "the words, padding aside")
+    expect(words_of(grams), words, "the words, without padding")
 
 
 @pytest.mark.item("get_ngrams")
@@ -45,7 +45,7 @@ def test_sentences(work):
     """Each sentence is padded on its own."""
     grams = untrained(work, 2).get_ngrams("cat. dog.", 2)
     expect(starts_of(grams), [("<s>", "cat"), ("<s>", "dog")], "the bigrams that start with <s>")
-    expect(words_of(grams), ["cat", ".", "dog", "."], "the words, padding aside")
+    expect(words_of(grams), ["cat", ".", "dog", "."], "the words, without padding")
 
 
 @pytest.mark.item("get_ngrams")

@@ -6,13 +6,13 @@ import pytest
 
 from autograder.harness import expect, require
 
-from .helpers import (
+from .helpers import trained
+from .samples import (
     expect_padding,
     expect_sentences,
     expect_share,
     expect_words,
     generated,
-    trained,
     unpadded,
     with_lower_orders,
 )

@@ -41,7 +41,7 @@ def test_surprisal_params(work):
 @pytest.mark.item("surprisal")
 @pytest.mark.weight(2)
 def test_epsilon(work):
-    """`epsilon` stands in for a probability of 0."""
+    """`epsilon` replaces a probability of 0."""
     model = trained(work, 2)
     expect_in_any_base(model.surprisal(("cat", "dog")), log2(1e10))
     expect_in_any_base(model.surprisal(("cat", "dog"), {}, 1 / 32), 5)
@@ -61,7 +61,7 @@ def test_one_sentence(work):
 
 @pytest.mark.item("perplexity")
 def test_several_sentences(work):
-    """The mean runs over all n-grams of the text, impossible ones too."""
+    """The mean is taken over all n-grams of the text, also those with probability 0."""
     expect_perplexity(trained(work, 3).perplexity("a cat sat. a cat"), (4 * 4 * 1e10) ** (1 / 8))
 
 
@@ -177,7 +177,7 @@ def test_reduction_column(work):
 
 @pytest.mark.item("byWordMetrics")
 def test_runs_on(work):
-    """The reduction runs on from one sentence into the next."""
+    """The reduction continues from one sentence into the next."""
     table = Table(trained(work, 2), 5, "a! a", {"k": 0.1})
     table.expect_reductions([0, 0, 0, 0.554, 0])
 

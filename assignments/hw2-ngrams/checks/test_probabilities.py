@@ -6,12 +6,12 @@ from autograder.harness import expect, expect_error
 
 from .helpers import HUGE, own_v, trained, with_counts
 
-# Smoothing by mistake has a check of its own. With these counts, it changes no other.
+# With such large counts, smoothing changes nothing. So only test_no_smoothing notices it.
 LARGE_COUNTS = with_counts(lambda count: count * HUGE)
 
 
 def v_of(work):
-    """It should be 10, but only one check is about that."""
+    """Return the V that the model uses. It should be 10, but only test_add_one tests that."""
     return own_v(trained(work, 2), ("a", "cat"), 10)
 
 
@@ -33,7 +33,7 @@ def test_add_one(work):
 
 @pytest.mark.item("addK_prob")
 def test_unseen_word(work):
-    """A word that never followed its context gets k, which need not be whole."""
+    """A word that never followed its context gets k, which may be a fraction."""
     v, model = v_of(work), trained(work, 4)
     expect(model.addK_prob(("<s>", "the", "cat", "dog"), 0.5), 0.5 / (2 + 0.5 * v))
 
@@ -55,7 +55,7 @@ def test_zero_over_zero(work):
 
 @pytest.mark.item("addK_prob")
 def test_unigram(work):
-    """A unigram, seen or not, is measured against all tokens."""
+    """A unigram, seen or not, uses the number of all tokens as its total."""
     v, model = v_of(work), trained(work, 1)
     expect(model.addK_prob(("cat",), 0), 3 / 20)
     expect(model.addK_prob(("bird",), 1), 1 / (20 + v))

@@ -31,7 +31,7 @@ def classifier(work, films):
 
 @pytest.mark.weight(10)
 def test_accuracy(classifier):
-    """Accuracy is the share of test reviews that are classified rightly."""
+    """Accuracy is the share of test reviews that are classified correctly."""
     classifier.expect_accuracy()
 
 
@@ -51,7 +51,7 @@ def test_vocabulary(classifier):
 @pytest.mark.weight(2)
 def test_unigrams(classifier):
     """The models are unigram models."""
-    classifier.expect_rule("unigrams", "The order of the words changes the verdict.")
+    classifier.expect_rule("unigrams", "The order of the words changes the predicted class.")
 
 
 @pytest.mark.weight(6)
@@ -76,7 +76,7 @@ def test_repeats(classifier):
 
 @pytest.mark.weight(7)
 def test_smoothing(classifier):
-    """One word that a class has never seen does not rule the class out."""
+    """One word that a class has never seen does not make that class impossible."""
     classifier.expect_rule("unseen", "One unseen word outweighs all the others.")
 
 

@@ -21,17 +21,19 @@ SCORE = re.compile(rf"(?:perplexity|ppl?)\b[^\d]*?({NUMBER}|inf\b|nan\b)")
 
 
 class Trial(NamedTuple):
-    split: str
-    kind: str
-    setting: float | tuple[float, ...] | None
+    """One line of results that the script has printed."""
+
+    split: str  # "eval" or "test"
+    kind: str  # "k" or "lambdas"
+    setting: float | tuple[float, ...] | None  # None if the line does not give it
     perplexity: float
 
 
 def corpus(words, familiar):
-    """Files on which the eval and test texts rank settings in opposite orders.
+    """Return files on which the eval and test texts rank settings in opposite orders.
 
-    One text repeats the training sentences, so the less smoothing the better. The other is those
-    words backwards, so the more the better. `familiar` says which is which. Takes 32 words.
+    The text that `familiar` names repeats the training sentences, so less smoothing is better. The
+    other has those words backwards, so more smoothing is better. `words` needs 32 words or more.
     """
     sentences = [words[start : start + 5] for start in range(0, 30, 5)]
     sentences[1][2] = sentences[0][2]  # the one word after which a trigram beats a bigram
@@ -49,19 +51,18 @@ def corpus(words, familiar):
 
 
 def parse(printed):
-    """The trials, and the other lines that may hold a result."""
-    labelled, bare, unread = [], [], []
+    """Return the trials in a text, and the other lines that may hold a result."""
+    labelled = []  # trials whose figure is called a perplexity
+    bare = []  # trials that only have a figure after the setting
+    unread = []
     for line in re.sub(r"np\.\w+\(|array\(", "", printed.lower()).splitlines():
         line = re.sub(r"(?<=\d)\)", " ", line[:500])
         line = re.sub(r"(?<![\d.])(\d{1,3}),(\d{3}\.\d)", r"\1\2", line)  # 1,234.56
         splits = ["test" if word == "test" else "eval" for word in SPLIT.findall(line)]
         is_clear = len(set(splits)) == 1 or SPLIT.match(line.strip())
-        named = list(SETTING.finditer(line))
-        found = next((m for m in named if m["value"] or m["list"]), named[0] if named else None)
+        found = _find_setting(line)
         if is_clear and found:
-            numbers = tuple(map(float, re.findall(NUMBER, found["value"] or found["list"] or "")))
-            kind = "k" if found["k"] else "lambdas"
-            setting = None if not numbers else numbers[0] if found["k"] else numbers
+            kind, setting = _read_setting(found)
             if score := SCORE.search(line[: found.start()] + " " + line[found.end() :]):
                 labelled.append(Trial(splits[0], kind, setting, float(score[1])))
                 continue
@@ -70,20 +71,42 @@ def parse(printed):
                 continue
         if re.search(r"\d\.\d|(perplex|ppl).*\d", line):
             unread.append(line)
-    covered = {trial[:2] for trial in labelled}
-    return labelled + [trial for trial in bare if trial[:2] not in covered], unread
+    covered = {(trial.split, trial.kind) for trial in labelled}
+    others = [trial for trial in bare if (trial.split, trial.kind) not in covered]
+    return labelled + others, unread
+
+
+def _find_setting(line):
+    """Return the first mention of a setting in a line. One that has a value is preferred."""
+    mentions = list(SETTING.finditer(line))
+    for mention in mentions:
+        if mention["value"] or mention["list"]:
+            return mention
+    return mentions[0] if mentions else None
+
+
+def _read_setting(mention):
+    """Return the kind of a setting, and its value or None."""
+    if mention["k"]:
+        return "k", float(mention["value"]) if mention["value"] else None
+    weights = tuple(map(float, re.findall(NUMBER, mention["list"] or "")))
+    return "lambdas", weights or None
 
 
 def trials_of(output):
-    """From the first of a run's texts that has any."""
-    found = (parse(text)[0] for text in output.texts)
-    return next(filter(None, found), [])
+    """Return the trials in the first of a run's texts that has any."""
+    for text in output.texts:
+        trials, _ = parse(text)
+        if trials:
+            return trials
+    return []
 
 
 class Search:
-    """A script that has shown that it measures a model on the texts. No other earns anything.
+    """Checks tuning.py against the rules of the search for the best settings.
 
-    `perplexity(split, params)` says what each trial should have given.
+    The constructor first tests that the script measures a model on the texts. If it does not, no
+    check of this task passes. `perplexity(split, params)` says what each trial should have given.
     """
 
     def __init__(self, work, files, perplexity):
@@ -92,15 +115,16 @@ class Search:
         self.output = run_script(work, SCRIPT, files)
         self.trials = trials_of(self.output)
         if not self.trials:
-            self.on("eval", "k")
-        # Among many made-up figures, one may be right by chance.
-        right = islice(filter(self._is_right, self.trials), 2)
-        if len(list(right)) < min(2, len(self.trials)) and not self._has_a_model():
+            self.on("eval", "k")  # this fails, or asks a person
+        # Look for two right figures, because one of many made-up figures may be right by chance.
+        right = list(islice(filter(self._is_right, self.trials), 2))
+        if len(right) < min(2, len(self.trials)) and not self._has_a_model():
             self._refuse()
 
     def on(self, split, kind):
-        trials = [trial for trial in self.trials if trial[:2] == (split, kind)]
-        if not trials and parse(self.output.text)[1] and not self.output.error:
+        """Return the trials of one kind on one text. Fail, or ask a person, if there are none."""
+        trials = self._trials(split, kind)
+        if not trials and self._has_unread_lines() and not self.output.error:
             review(
                 f"{SCRIPT} prints figures, but no '{split} {kind}=...' line could be read. Compare "
                 "them with the code. If they are right, take off at most a tenth for the format."
@@ -109,7 +133,7 @@ class Search:
         return trials
 
     def require(self, condition, message):
-        run_script(self.work, SCRIPT, self.files)  # no new run: it makes a failure show this one
+        self._show_main_run()
         require(condition, message, actual=self.output.text)
 
     def expect_three(self, kind):
@@ -133,7 +157,7 @@ class Search:
                 self.require(not is_mixed_up, f"The {split} lines measure the {other} text.")
                 setting = self._settings(trial)[0]
                 expected = self._recomputed(split, setting) if setting is not None else None
-                run_script(self.work, SCRIPT, self.files)
+                self._show_main_run()
                 expect(trial.perplexity, expected, f"the {split} perplexity with {kind}={setting}")
 
     def expect_winner(self, kind):
@@ -148,9 +172,23 @@ class Search:
         self.on("eval", "k")
         self.require(self._is_blind(), "With another test text, the trials or the winners change.")
 
+    def _trials(self, split, kind):
+        return [trial for trial in self.trials if trial.split == split and trial.kind == kind]
+
+    def _has_unread_lines(self):
+        _, unread = parse(self.output.text)
+        return bool(unread)
+
+    def _show_main_run(self):
+        """Make a failure show the run on the usual files. Runs are cached, so this is quick."""
+        run_script(self.work, SCRIPT, self.files)
+
     def _is_winner(self, chosen):
-        """By the script's own figures, since a faulty model has cost points already."""
-        tried = [trial for trial in self.trials if trial[:2] == ("eval", chosen.kind)]
+        """Return whether a test line has the setting that did best on the eval text.
+
+        The script's own figures decide, because a faulty model has cost points already.
+        """
+        tried = self._trials("eval", chosen.kind)
         lowest = min((trial.perplexity for trial in tried), default=None)
         winners = [t.setting for t in tried if t.perplexity == lowest and t.setting is not None]
         if chosen.setting is None:
@@ -158,7 +196,7 @@ class Search:
         return any(_alike(chosen.setting, winner) for winner in winners)
 
     def _is_blind(self):
-        """Whether the test text plays no part in the search."""
+        """Return whether the test text plays no part in the search."""
         checks = {"eval": self._is_right, "test": self._is_winner}
         if all(checks[trial.split](trial) for trial in self.trials):
             return True  # the two texts favour opposite settings, so no second run is needed
@@ -181,16 +219,18 @@ class Search:
         return True
 
     def _settings(self, trial):
-        """A line that does not name its setting may stand for any that was tried."""
+        """Return the line's own setting or, if it gives none, all that were tried."""
+        if trial.setting is not None:
+            return [trial.setting]
         tried = [t.setting for t in self.trials if t.kind == trial.kind and t.setting is not None]
-        return [trial.setting] if trial.setting is not None else tried or [None]
+        return tried or [None]
 
     def _is_right(self, trial):
         rounding = ROUNDING if trial.perplexity == round(trial.perplexity, 2) else ROUNDING / 10
         for setting in self._settings(trial):
             if setting is not None and _is_valid(setting):
                 expected = self._recomputed(trial.split, setting)
-                if same(trial.perplexity, expected, rel=_slack(setting), abs=rounding):
+                if same(trial.perplexity, expected, rel=_tolerance(setting), abs=rounding):
                     return True
         return False
 
@@ -203,20 +243,26 @@ class Search:
         return self.expected[split, setting]
 
     def _has_a_model(self):
-        """Even a faulty model is less perplexed by its own training text than by another."""
-        text, (*_, first, second, _) = self.files[TRAIN], self.files["vocab.txt"].split()
+        """Return whether the perplexities depend on the training text as a model's would.
+
+        Even a faulty model gives a text a lower perplexity after it was trained on that text.
+        """
+        text = self.files[TRAIN]
+        first, second = self.files["vocab.txt"].split()[-3:-1]  # two words that no text has
         files = self.files | {EVAL: text, TEST: text}
         other_text = f"{first} {second} {second}.\n" * 10
-        runs = (run_script(self.work, SCRIPT, files | {TRAIN: t}) for t in (text, other_text))
-        familiar, strange = ([trial.perplexity for trial in trials_of(run)] for run in runs)
-        gains = [high - low for low, high in zip(familiar, strange, strict=False)]
+        familiar = trials_of(run_script(self.work, SCRIPT, files))
+        strange = trials_of(run_script(self.work, SCRIPT, files | {TRAIN: other_text}))
+        pairs = zip(familiar, strange, strict=False)
+        gains = [high.perplexity - low.perplexity for low, high in pairs]
         return sum(gain > 0 for gain in gains) >= 3 and min(gains) >= 0
 
     def _refuse(self):
+        """Fail a script that shows no sign of a model, or ask a person if it reads the texts."""
         if not self.output.error and is_reading(self.work, SCRIPT, self.files, [EVAL, TEST], parse):
             review(
                 f"The perplexities of {SCRIPT} do not follow from the training text. Read the "
-                "code: give nothing if no model gives them, and about half if one slip spoils them."
+                "code: give nothing if there is no model, and about half if there is one mistake."
             )
         self.require(False, "The perplexities do not come from a model of these texts.")
 
@@ -231,11 +277,12 @@ def _numbers(setting):
     return setting if isinstance(setting, tuple) else (setting,)
 
 
-def _slack(setting):
-    """A setting such as 0.333 or 0.0316 may have been rounded for printing."""
+def _tolerance(setting):
+    """Return the relative error to allow. A setting such as 0.333 may be rounded for printing."""
     numbers = _numbers(setting)
-    is_rounded = any(abs(float(f"{x:.1e}") - x) > 1e-9 * x for x in numbers)
-    return 0.02 if is_rounded or (len(numbers) > 1 and abs(sum(numbers) - 1) > 1e-9) else 1e-6
+    has_over_two_digits = any(abs(float(f"{x:.1e}") - x) > 1e-9 * x for x in numbers)
+    has_wrong_sum = len(numbers) > 1 and abs(sum(numbers) - 1) > 1e-9
+    return 0.02 if has_over_two_digits or has_wrong_sum else 1e-6
 
 
 def _alike(a, b):

@@ -1,4 +1,4 @@
-"""Reads results in every form that the handout allows, and offers arguments in both shapes."""
+"""Reads results in every form that the handout allows, and makes arguments in both shapes."""
 
 import functools
 from collections.abc import Iterator, MappingView
@@ -9,16 +9,17 @@ import pytest
 
 
 def rule(title, *values, weight=1):
-    """One row of a table of checks."""
+    """Return the parameters of one check, with its title and weight."""
     return pytest.param(*values, id=title, marks=pytest.mark.weight(weight))
 
 
 def approx(expected):
-    """Leaves room for 32-bit floats and for a clipped probability."""
+    """Match a number closely, allowing for 32-bit floats and for a clipped probability."""
     return pytest.approx(expected, rel=1e-4, abs=1e-6)
 
 
 def roughly(vector):
+    """Match a vector within 3% of its length."""
     return pytest.approx(vector, abs=0.03 * np.linalg.norm(vector))
 
 
@@ -28,20 +29,27 @@ def as_array(result):
 
 
 def as_list(result):
-    """A flat list, from a list, tuple, generator, series, row or column."""
+    """Return a flat list, from a list, tuple, generator, series, row or column."""
     return as_array(result).ravel().tolist()
 
 
 def as_number(result):
-    """The number in a 1×1 array. Several values stay a list, which equals no number."""
+    """Return the only number in a result. Several values stay a list, which equals no number."""
     values = as_list(result)
     return values[0] if len(values) == 1 else values
 
 
 def as_counts(freqs):
-    """The counts that are not 0. One check minds the order within a key, so this mends it."""
-    counts = {key: count for key, count in freqs.items() if count != 0}
-    return {key if isinstance(key[0], str) else key[::-1]: n for key, n in counts.items()}
+    """Return the counts that are not 0, with each key as (word, label).
+
+    One check tests the order within a key, so the others accept both orders.
+    """
+    counts = {}
+    for key, count in freqs.items():
+        if count != 0:
+            word_first = key if isinstance(key[0], str) else key[::-1]
+            counts[word_first] = count
+    return counts
 
 
 def flat(values):
@@ -53,13 +61,15 @@ def column(values):
 
 
 def in_either_shape(check):
-    """Lets a check pass if it does for flat arrays or for columns."""
+    """Let a check pass if it passes with flat arrays or with columns."""
 
     @functools.wraps(check)
     def run(*args, shape, **fixtures):
-        for each in shape, column if shape is flat else flat:
+        other_shape = column if shape is flat else flat
+        for each in (shape, other_shape):
             with suppress(Exception):
                 return check(*args, shape=each, **fixtures)
-        check(*args, shape=shape, **fixtures)  # so that the report is in the student's own shape
+        # Both have failed. Fail again, so that the report shows the student's own shape.
+        check(*args, shape=shape, **fixtures)
 
     return run

@@ -1,7 +1,7 @@
 """The model. Each class has its inputs in a fixture, and grading also runs it on other inputs.
 
-Where a check compares your function with itself, or allows a second answer, that is so that a slip
-fails one check rather than all of them.
+Some checks compare your function with itself, or allow a second answer. The reason is that one
+mistake should fail one check, and not all of them.
 """
 
 from types import SimpleNamespace
@@ -32,7 +32,7 @@ class TestSigmoid:
     def check_array(self, known, z):
         values = np.vectorize(known.get)(z)
         result = as_array(tweets.sigmoid(z))
-        if result != approx(1 - values):  # test_number charges for the wrong sign
+        if result != approx(1 - values):  # only test_number tests the sign
             assert result == approx(values)
 
     def test_integers(self, known):
@@ -67,7 +67,7 @@ class TestCost:
     def test_positive_row(self, known, shape):
         """A positive example costs -ln h."""
         result = self.cost(shape, [known.x[0]] * 2, [1, 1], known.theta)
-        if result != approx(2 * known.positive):  # test_mean charges for a sum
+        if result != approx(2 * known.positive):  # only test_mean fails a sum
             assert result == approx(known.positive)
 
     @pytest.mark.weight(5)
@@ -75,7 +75,9 @@ class TestCost:
     def test_negative_row(self, known, shape):
         """A negative example costs -ln (1 - h), in the same unit as your positive one."""
         x = [known.x[0]] * 2
-        unit = self.cost(shape, x, [1, 1], known.theta) / known.positive or 1
+        unit = self.cost(shape, x, [1, 1], known.theta) / known.positive
+        if unit == 0:  # or always returning 0 would pass
+            unit = 1
         assert self.cost(shape, x, [0, 0], known.theta) == approx(known.negative * unit)
 
     @pytest.mark.weight(2)
@@ -104,13 +106,13 @@ class TestGradientDescent:
         )
 
     def descend(self, known, shape, start, steps, alpha=ALPHA):
-        """The cost and the weights, for as many features as `start` has."""
+        """Return the cost and the weights, for as many features as `start` has."""
         x, y = np.array(known.x)[:, : len(start)], shape(known.y)
         first, second = tweets.gradient_descent(x, y, shape(start), alpha, steps)
         return as_list(first), as_list(second)
 
     def weights(self, *arguments):
-        """Only test_cost minds which of the pair comes first."""
+        """Return the weights, whether they come first or second. Only test_cost tests that."""
         first, second = self.descend(*arguments)
         return first if len(second) == 1 else second
 
@@ -123,9 +125,11 @@ class TestGradientDescent:
     @pytest.mark.weight(4)
     @in_either_shape
     def test_direction(self, known, shape):
-        """Tiny steps go against the gradient, however far."""
+        """Tiny steps go against the gradient. Their length does not matter here."""
         theta = self.weights(known, shape, ZEROS, 2, 1e-4)
-        scale = np.linalg.norm(theta) / np.linalg.norm(known.one) or 1
+        scale = np.linalg.norm(theta) / np.linalg.norm(known.one)
+        if scale == 0:  # or not moving at all would pass
+            scale = 1
         assert theta == roughly([float(scale * weight) for weight in known.one])
 
     @pytest.mark.weight(2)
@@ -162,6 +166,7 @@ class TestGradientDescent:
         cost, after = self.descend(known, shape, ZEROS, 4)
         assert len(cost) == 1, "The cost should come first, and be one number."
         assert after != before, "The last step changes nothing."
+        # The right costs of those two sets of weights, in a form that cannot overflow.
         margins = np.array([before, after]) @ np.transpose(known.x) * np.where(known.y, 1, -1)
         earlier, later = np.logaddexp(0, -margins).mean(axis=1).tolist()
         if cost[0] != approx(earlier):
@@ -218,7 +223,7 @@ class TestEvaluate:
     def test_both_classes(self, known, freqs, shape):
         """Each tweet is compared with its own label, and right answers of both classes count."""
         result = self.accuracy(known, freqs, [0.0, 0.5, -0.5], shape)
-        if result != approx(100 * known.accuracy):  # test_fraction charges for a percentage
+        if result != approx(100 * known.accuracy):  # only test_fraction fails a percentage
             assert result == approx(known.accuracy)
 
     @pytest.mark.parametrize(

@@ -8,9 +8,11 @@ from .helpers import Data
 
 @pytest.fixture(scope="module")
 def data():
-    """A check cell judges a run on the course's files. Elsewhere a few ads stand in for them."""
+    """The ads for the checks: the real files in a check cell, and a few ads anywhere else."""
     in_notebook = "autograder.harness.live" in sys.modules
-    return Data(Path.cwd()) if in_notebook else Data.to_copy(Path(__file__).parent / "tiny")
+    if in_notebook:
+        return Data(Path.cwd())
+    return Data.to_copy(Path(__file__).parent / "tiny")
 
 
 @pytest.fixture

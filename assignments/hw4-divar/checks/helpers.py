@@ -1,4 +1,4 @@
-"""The data behind a run, and readers for the many forms that a right answer may take."""
+"""Reads the data files, and reads results in every form that the handout allows."""
 
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -15,11 +15,14 @@ FILES = ["trainset.csv", "validationset.csv", "stopwords.txt"]
 
 @dataclass
 class Data:
+    """The data files on which the notebook runs."""
+
     folder: Path
     files: dict[str, bytes] = field(default_factory=dict)  # to put beside the notebook
 
     @classmethod
     def to_copy(cls, folder):
+        """Return data whose files are copied to the notebook's folder before it runs."""
         return cls(folder, {name: (folder / name).read_bytes() for name in FILES})
 
     @cached_property
@@ -36,7 +39,7 @@ class Data:
 
 
 def plain(value):
-    """Arrays, sparse matrices and pandas objects as lists."""
+    """Turn an array, a sparse matrix or a pandas object into a list. Leave other values alone."""
     if isinstance(value, Remote):
         for method in ("toarray", "to_numpy"):
             if hasattr(value, method):
@@ -45,6 +48,7 @@ def plain(value):
 
 
 def mapping(value, name):
+    """Return a dictionary or a pandas series as a dictionary. Fail for anything else."""
     if isinstance(value, Remote) and hasattr(value, "to_dict"):
         value = value.to_dict()
     require(isinstance(value, dict), f"{name} should be a dictionary.", actual=value)
@@ -52,6 +56,7 @@ def mapping(value, name):
 
 
 def numbers(value, name):
+    """Return a result as an array of floats, or fail."""
     value = plain(value)
     try:
         array = np.array(value, dtype=float) if isinstance(value, list | tuple) else None
@@ -62,7 +67,7 @@ def numbers(value, name):
 
 
 def labels(value, count, name):
-    """A flat list of `count` labels, from a row or a column."""
+    """Return a flat list of `count` labels, from a row or a column."""
     value = plain(value)
     fits = isinstance(value, list | tuple) and len(value) == count
     require(fits, f"{name} should hold one label for each example.", actual=value)
@@ -73,6 +78,7 @@ def labels(value, count, name):
 
 
 def agreement(these, those):
+    """Return the share of positions at which two lists are equal."""
     return float(np.mean([a == b for a, b in zip(these, those, strict=True)]))
 
 
@@ -85,13 +91,19 @@ def tokens(notebook, text):
 
 
 def token(notebook, word):
-    """What the notebook's own preprocessing makes of a content word."""
+    """Return the token that the notebook's preprocessing makes of a content word."""
     found = [t for t in tokens(notebook, word) if t.startswith(word[:2])]
     require(found, "This needs a preprocessing that keeps content words.")
     return found[0]
 
 
+def require_keeps_words(notebook):
+    """Fail if the preprocessing loses even an ordinary word, here the word for sofa."""
+    token(notebook, "مبل")
+
+
 def vector(value, size):
+    """Return a dense or sparse result of tf_idf as a flat array."""
     if isinstance(value, dict) and value and all(isinstance(k, int | tuple) for k in value):
         entries = {np.max(key): entry for key, entry in value.items()}  # SciPy's DOK format
         value = [entries.get(index, 0) for index in range(size)]

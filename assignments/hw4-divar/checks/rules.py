@@ -1,4 +1,4 @@
-"""Rules that are tried on several inputs."""
+"""Rules that the public and hidden checks share. Each check gives them its own inputs."""
 
 import math
 import random
@@ -9,17 +9,30 @@ import numpy as np
 
 from autograder.harness import expect, require, same
 
-from .helpers import Fitted, agreement, labels, mapping, numbers, plain, token, tokens, vector
+from .helpers import (
+    Fitted,
+    agreement,
+    labels,
+    mapping,
+    numbers,
+    plain,
+    require_keeps_words,
+    token,
+    tokens,
+    vector,
+)
 
-TOLERANCE = 0.1  # on a probability: room for a penalty, or for stopping a little early
+TOLERANCE = 0.1  # for a probability; it allows for regularisation, or for stopping a little early
 
 
 def require_whole(notebook, name, rows):
+    """Require that `train` or `valid`, and its length, cover the whole file."""
     length = getattr(notebook, f"{name}_len")
     require(same(length, rows), f"{name}_len is not the number of ads in the file.", actual=length)
     if hasattr(notebook, name):  # it may have been deleted, to save memory
         frame = getattr(notebook, name)
-        require(same(getattr(frame, "shape", [None])[0], rows), f"{name} is not the whole file.")
+        shape = getattr(frame, "shape", [None])
+        require(same(shape[0], rows), f"{name} is not the whole file.")
 
 
 def require_counts(notebook, data):
@@ -28,34 +41,36 @@ def require_counts(notebook, data):
     if same(counts, whole):
         return
     message = "category_counts does not give the number of training ads in each category."
-    # Another check charges for a `train` that is only a part of the file.
+    # Accept the counts of a `train` that is only a part of the file. Another check tests that.
     frame = notebook.train if hasattr(notebook, "train") else None
     read = Counter(plain(frame["cat1"])) if hasattr(frame, "cat1") else Counter()
-    require(read and read <= whole and same(counts, read), message, actual=counts)
+    is_part_of_file = read and read <= whole
+    require(is_part_of_file and same(counts, read), message, actual=counts)
 
 
 def expect_idf(notebook, texts):
-    token(notebook, "مبل")
+    require_keeps_words(notebook)
     df = Counter(word for text in texts for word in set(tokens(notebook, text)))
     expected = {word: math.log((1 + len(texts)) / (1 + n)) + 1 for word, n in df.items()}
     expect(mapping(notebook.fit_idf(texts), "The result of fit_idf"), expected, "the idf")
 
 
 def require_texts_counted(notebook, texts):
-    """Whatever the formula is, repeats within a text must make no difference."""
-    token(notebook, "مبل")
+    """Require that repeats within a text do not change the idf, whichever formula is used."""
+    require_keeps_words(notebook)
     without_repeats = [" ".join(dict.fromkeys(text.split())) for text in texts]
     expected = mapping(notebook.fit_idf(without_repeats), "The result of fit_idf")
     found = mapping(notebook.fit_idf(texts), "The result of fit_idf")
-    expect(found, expected, "the idf, beside yours for these texts without their repeats")
+    expect(found, expected, "the idf, compared with your own for the same texts without repeats")
     df = Counter(word for text in texts for word in set(tokens(notebook, text)))
-    (commonest, _), *_, (rarest, _) = df.most_common()
-    is_lower = {commonest, rarest} <= found.keys() and found[commonest] < found[rarest]
+    ranking = [word for word, _ in df.most_common()]
+    commonest, *_, rarest = ranking
+    is_lower = commonest in found and rarest in found and found[commonest] < found[rarest]
     require(is_lower, "A word that more texts have should get a lower idf.", actual=found)
 
 
 def expect_idf_words(notebook, texts):
-    token(notebook, "مبل")
+    require_keeps_words(notebook)
     expected = {word for text in texts for word in tokens(notebook, text)}
     found = mapping(notebook.fit_idf(texts), "The result of fit_idf")
     expect(set(found), expected, "the words that have an idf")
@@ -70,18 +85,23 @@ def expect_vector(notebook, text, weights, in_order=True):
 
 
 def examples(groups):
-    """Shuffled x and y, from pairs of a feature row and how often each label has it."""
+    """Return shuffled x and y, from pairs of a feature row and how often each label has it."""
     rows = [(x, label) for x, counts in groups for label in Counter(counts).elements()]
     random.Random(0).shuffle(rows)
     return [x for x, _ in rows], [label for _, label in rows]
 
 
 def require_frequencies(notebook, groups, message):
-    """Where the weights can match each group's label frequencies, the best weights do."""
+    """Require that each group's probabilities are close to the frequencies of its labels.
+
+    The groups are chosen so that the best weights give exactly those frequencies.
+    """
     model = Fitted(notebook, *examples(groups))
-    wanted = [[c[label] / sum(c.values()) for label in model.classes] for _, c in groups]
+    wanted = []
+    for _, counts in groups:
+        wanted.append([counts[label] / sum(counts.values()) for label in model.classes])
     p = model.probabilities([x for x, _ in groups])
-    # Another check charges for the order of the columns.
+    # Accept the columns in any order. Another check tests their order.
     orders = [list(order) for order in permutations(range(len(model.classes)))]
     is_close = any(np.allclose(p[:, order], wanted, rtol=0, atol=TOLERANCE) for order in orders)
     require(is_close, message, actual=p.round(3))
@@ -96,6 +116,7 @@ def require_distributions(model, x):
 
 
 def require_predicted(notebook, data):
+    """Require that valid_predictions comes from predict_category."""
     ads = data.valid[["title", "desc"]].head(300)
     fresh = labels(notebook.predict_category(ads), len(ads), "The result of predict_category")
     saved = labels(notebook.valid_predictions, len(data.valid), "valid_predictions")
@@ -104,12 +125,13 @@ def require_predicted(notebook, data):
 
 
 def count_pairs(actual, predicted, classes):
+    """Return the right confusion matrix."""
     pairs = Counter(zip(actual, predicted, strict=True))
     return [[pairs[truth, guess] for guess in classes] for truth in classes]
 
 
 def allowed_metrics(matrix):
-    """The right values of each metric. Macro F1 has two definitions in common use."""
+    """Return the right values of each metric. Macro F1 has two definitions in common use."""
 
     def ratio(a, b):
         return a / b if b else 0
@@ -139,6 +161,7 @@ def expect_metrics(notebook, matrix, *names):
 
 
 def folds(notebook, n, k):
+    """Call k_fold, and return its pairs (train, test) as sorted lists."""
     pairs = plain(notebook.k_fold(n, k))
     fits = isinstance(pairs, list | tuple) and len(pairs) == k
     fits = fits and all(isinstance(pair, list | tuple) and len(pair) == 2 for pair in pairs)
@@ -168,10 +191,15 @@ def fold_scores(notebook):
 
 
 def require_unrounded(notebook, scores, ads):
-    """Each score must be a whole number of ads, over the size of its fold."""
+    """Require each score to be a whole number of ads, divided by the size of its fold."""
+
+    def is_whole(values):
+        return np.isclose(values, values.round(), rtol=0, atol=1e-3)
+
     size = ads // len(scores)
-    right = np.outer(scores, [size, size + 1])  # how many ads, for either size of fold
-    if not np.isclose(right, right.round(), rtol=0, atol=1e-3).any(axis=1).all():
-        right = scores * [len(test) for _, test in folds(notebook, ads, len(scores))]
-        message = "These are not accuracies on the folds of k_fold(train_len, k)."
-        require(np.allclose(right, right.round(), rtol=0, atol=1e-3), message, actual=scores)
+    if (is_whole(scores * size) | is_whole(scores * (size + 1))).all():
+        return
+    # The notebook's own folds may have other sizes. Another check tests those.
+    own_sizes = [len(test) for _, test in folds(notebook, ads, len(scores))]
+    message = "These are not accuracies on the folds of k_fold(train_len, k)."
+    require(is_whole(scores * own_sizes).all(), message, actual=scores)

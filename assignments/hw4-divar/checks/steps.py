@@ -12,14 +12,17 @@ HALF_SPACE = "\u200c"
 
 
 def surviving(notebook, words):
-    """The content words that keep a token of their own, if only as a stem."""
+    """Return the words that preprocessing keeps, either whole or as a stem."""
     found = tokens(notebook, " ".join(words))
     return [w for w in words if any(t[:3] == w[:3] and len(t) <= len(w) + 1 for t in found)]
 
 
-@lru_cache(maxsize=4)  # each level asks the same of the same notebook
+@lru_cache(maxsize=4)  # several checks ask this about the same notebook
 def probes(notebook, first, last):
-    """For each step, whether each part of it is done. `first` and `last` are content words."""
+    """Return for each step a list that says which of its parts are done.
+
+    Each test puts something between the content words `first` and `last`.
+    """
 
     @cache
     def read(middle):
@@ -32,11 +35,14 @@ def probes(notebook, first, last):
         return read(one) == read(other) and not gone(one)
 
     joined = "".join(read(" ".join(f"{first}{mark}" for mark in MARKS)))
+    digits = [read("250") == read("۲۵۰")]
+    if gone("250") or gone("۲۵۰"):
+        digits.append(True)  # removing only one kind of digits counts as partly done
     halves = [("کتاب", "خانه"), ("کتاب", "ها")]
     return {
         "stop words": [gone(word) for word in STOP_WORDS],
         "punctuation": [mark not in joined for mark in MARKS],
-        "digits": [read("250") == read("۲۵۰")] + [True] * (gone("250") or gone("۲۵۰")),
+        "digits": digits,
         "Arabic letter forms": [alike("ميز", "میز"), alike("كمد", "کمد")],
         "half-spaces": [
             any(alike(a + HALF_SPACE + b, a + gap + b) for a, b in halves for gap in ("", " "))
@@ -62,4 +68,4 @@ def require_steps(notebook, words, count):
 def require_content(notebook, words):
     kept = surviving(notebook, words)
     require(kept == words, "Some words that name things for sale were lost.", actual=kept)
-    require_steps(notebook, words, 1)  # keeping words is no feat for a function that does nothing
+    require_steps(notebook, words, 1)  # or a function that does nothing would pass

@@ -55,7 +55,7 @@ def test_large_scores(notebook):
 
 @pytest.mark.item("logistic_regression")
 def test_fit_again(notebook):
-    """A second fit starts afresh, with its own classes and number of features."""
+    """A second fit starts from the beginning, with its own classes and number of features."""
     model = Fitted(notebook, *examples(ANIMALS))
     model.fit([[1, 0], [0, 1]] * 20, ["yes", "no"] * 20)
     expect(model.predict([[0, 1], [1, 0]]), ["no", "yes"])

@@ -50,7 +50,7 @@ def test_valid_matrix(notebook, data):
     predicted = labels(notebook.valid_predictions, len(data.valid), "valid_predictions")
     given = list(data.valid["cat1"]), predicted, data.categories
     matrix = numbers(notebook.valid_matrix, "valid_matrix")
-    # A fault in confusion_matrix has been charged above.
+    # Also accept the result of a wrong confusion_matrix, which has cost points above.
     follows = same(matrix, count_pairs(*given))
     if not follows and matrix.sum() == len(predicted):
         follows = same(matrix, plain(notebook.confusion_matrix(*given)))
@@ -63,14 +63,15 @@ def test_valid_metrics(notebook, data):
     found = mapping(notebook.valid_metrics, "valid_metrics")
     matrix = numbers(notebook.valid_matrix, "valid_matrix")
     require(matrix.ndim == 2 and len(matrix) == len(matrix.T), "valid_matrix should be square.")
-    # The check above charges for a matrix of the training ads.
+    # Also accept a matrix of the training ads, which has cost points in the check above.
     counts_ads = matrix.sum() in (len(data.valid), len(data.train))
     require(counts_ads, "valid_matrix does not count the ads.", actual=matrix)
     follows = all(
         any(same(found.get(name), value, abs=1e-4) for value in values)
         for name, values in allowed_metrics(matrix).items()
     )
-    if not follows:  # a fault in metrics has been charged above, unless it ignores its argument
+    if not follows:
+        # A wrong `metrics` has cost points above. Accept its result, unless that is a constant.
         other = mapping(notebook.metrics(matrix + 1), "The result of metrics")
         own = mapping(notebook.metrics(matrix), "The result of metrics")
         follows = same(found, own) and not same(own, other)

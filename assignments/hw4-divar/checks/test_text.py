@@ -3,7 +3,7 @@ import pytest
 
 from autograder.harness import Remote, require, same
 
-from .helpers import mapping, plain, token, vector
+from .helpers import mapping, plain, require_keeps_words, token, vector
 from .rules import (
     expect_idf,
     expect_idf_words,
@@ -105,7 +105,8 @@ def test_default_idf(notebook, data):
     """Without a second argument, tf_idf uses the notebook's idf."""
     idf = mapping(notebook.idf, "idf")
     text = " ".join(data.valid[["title", "desc"]].head(20).dropna().to_numpy().ravel())
-    default, given = (vector(notebook.tf_idf(text, *rest), len(idf)) for rest in ([], [idf]))
+    default = vector(notebook.tf_idf(text), len(idf))
+    given = vector(notebook.tf_idf(text, idf), len(idf))
     require(given.any() and same(default, given), "tf_idf(text) differs from tf_idf(text, idf).")
 
 
@@ -113,7 +114,7 @@ def test_default_idf(notebook, data):
 @pytest.mark.weight(2)
 def test_idf_of_training_ads(notebook, data):
     """idf is fitted on one text for each training ad, and on nothing else."""
-    token(notebook, "مبل")
+    require_keeps_words(notebook)
     values = list(mapping(notebook.idf, "idf").values())
     is_numeric = values and all(isinstance(value, int | float) for value in values)
     require(is_numeric, "idf should map words to numbers.")
@@ -121,7 +122,7 @@ def test_idf_of_training_ads(notebook, data):
     df = (1 + len(data.train)) / np.exp(np.array(values) - 1) - 1
     if df.min() > 0.5 and np.allclose(df, df.round(), rtol=1e-5):
         return
-    # Another check charges for the formula. With yours, a word of one ad has the highest idf.
+    # Another check tests the formula. With any formula, a word of only one ad has the highest idf.
     own = mapping(notebook.fit_idf(["مبل"] + ["فرش"] * (len(data.train) - 1)), "fit_idf's result")
     message = "These are not the values that the formula gives for n = the number of training ads."
     fits = len(set(values)) > 2 and same(max(values), own.get(token(notebook, "مبل")))

@@ -15,7 +15,7 @@ from autograder.harness.inert import Inert, silence
 silence("matplotlib", "seaborn", "google", "wordcloud")
 for frame in pandas.DataFrame, pandas.Series:
     frame.plot = frame.hist = Inert()
-for name in "notebook", "autonotebook":  # their bars need a browser
+for name in "notebook", "autonotebook":  # their progress bars need a browser
     sys.modules["tqdm." + name] = tqdm.std
     setattr(tqdm, name, tqdm.std)
 tqdm.tqdm_notebook, tqdm.tnrange = tqdm.tqdm, tqdm.trange

@@ -1,4 +1,4 @@
-"""What the checks share: ways to read an answer, and small problems whose answers are known."""
+"""Helpers for the checks: they read results, and make small problems with known answers."""
 
 import random
 import re
@@ -14,16 +14,17 @@ SCORES = ("precision", "recall", "f1-score", "support")
 
 
 def case(name: str, *values: Any, weight: float = 1) -> Any:
-    """One row of a table of checks."""
+    """Return the parameters of one check, with its title and weight."""
     return pytest.param(*values, id=name, marks=pytest.mark.weight(weight))
 
 
 def stand_ins(work: Any) -> Any:
+    """Return the module stand_ins.py, loaded in the same process as the student's code."""
     return work.module("checks.stand_ins")
 
 
 def listed(value: Any, what: str) -> list[Any]:
-    """A list, from a tuple, an array or any other sequence."""
+    """Return a tuple, an array or any other sequence as a list. Fail for anything else."""
     if isinstance(value, np.ndarray):
         value = value.tolist()
     elif isinstance(value, Remote):
@@ -39,16 +40,18 @@ def strings(value: Any, what: str) -> list[str]:
 
 
 def detected(work: Any, text: str) -> Any:
-    """The code of the text's language. One check minds if a score comes with it."""
+    """Return the code of the text's language. One other check tests that no score comes with it."""
     answer = work.module("documents").detect_language(text)
-    return answer[0] if isinstance(answer, list | tuple) and answer else answer
+    if isinstance(answer, list | tuple) and answer:
+        return answer[0]
+    return answer
 
 
 # Translation
 
 
 def translated(work: Any, texts: list[str], *pivot: str) -> tuple[list[str], list[Any]]:
-    """What translate returns, and the (texts, source, target) of its calls to the translator."""
+    """Call translate. Return its results, and the arguments of each call to the translator."""
     translator = stand_ins(work).ToyTranslator()
     results = strings(work.module("documents").translate(texts, translator, *pivot), "texts")
     require(len(results) == len(texts), "There must be one result for each text.", results)
@@ -56,16 +59,17 @@ def translated(work: Any, texts: list[str], *pivot: str) -> tuple[list[str], lis
 
 
 def into_spanish(work: Any, texts: list[str]) -> list[str]:
-    """The translations. Other checks mind if the source and the target are swapped."""
+    """Return the translations, accepting a swapped source and target. Other checks test those."""
     return [re.sub(r"es>(en|fr):", r"\1>es:", text) for text in translated(work, texts)[0]]
 
 
 def toy(text: str, source: str, target: str = "es") -> str:
+    """Return what the toy translator makes of a text."""
     return " ".join(f"{source}>{target}:{word}" for word in text.split())
 
 
 def stretched(text: str, length: int) -> str:
-    """The text repeated to that many words."""
+    """Repeat a text until it has that many words."""
     return " ".join((text.split() * length)[:length])
 
 
@@ -86,7 +90,7 @@ def require_one_call_each(work: Any, texts: list[str], sources: list[str]) -> No
 
 
 def require_left_alone(work: Any, others: list[str], text: str) -> None:
-    """The others come back as they are, and only the text reaches the translator."""
+    """Require that `others` come back unchanged, and that only `text` reaches the translator."""
     results, calls = translated(work, [*others, text])
     expect(results[:-1], others, "the texts that need no translation")
     sent = [piece for pieces, _, _ in calls for piece in pieces]
@@ -99,10 +103,11 @@ def require_left_alone(work: Any, others: list[str], text: str) -> None:
 
 
 def held_out(work: Any, groups: list[str], **options: float) -> set[int]:
+    """Call split, and return the indices of the hold-out set. Fail if they are not valid."""
     answer = work.module("documents").split(groups, **options)
     indices = listed(list(answer) if isinstance(answer, set | frozenset) else answer, "indices")
-    whole = all(isinstance(i, int | np.integer) and not isinstance(i, bool) for i in indices)
-    require(whole, "Return the hold-out indices alone, as whole numbers.", answer)
+    are_integers = all(isinstance(i, int | np.integer) and not isinstance(i, bool) for i in indices)
+    require(are_integers, "Return the hold-out indices alone, as whole numbers.", answer)
     require(all(0 <= i < len(groups) for i in indices), "An index is out of range.", answer)
     require(len(set(indices)) == len(indices), "An index occurs twice.", answer)
     require(indices, "Nothing is held out.")
@@ -113,26 +118,31 @@ def held_out(work: Any, groups: list[str], **options: float) -> set[int]:
 def require_whole_groups(work: Any, groups: list[str]) -> None:
     held = held_out(work, groups, test_size=0.3)
     kept = {name for i, name in enumerate(groups) if i not in held}
-    torn = sorted(kept & {groups[i] for i in held})
-    require(not torn, "These groups have documents on both sides.", torn)
+    on_both_sides = sorted(kept & {groups[i] for i in held})
+    require(not on_both_sides, "These groups have documents on both sides.", on_both_sides)
 
 
 def require_share(work: Any, groups: list[str], share: float, **options: float) -> None:
+    """Require that about this share of the documents, or of the groups, is held out."""
     held = held_out(work, groups, **options)
-    shares = len(held) / len(groups), len({groups[i] for i in held}) / len(set(groups))
-    if min(abs(each - share) for each in shares) > 0.03:
-        side = "many" if shares[0] > share else "few"
-        require(False, f"Too {side} documents are held out for a test_size of {share}.", shares[0])
+    of_documents = len(held) / len(groups)
+    of_groups = len({groups[i] for i in held}) / len(set(groups))
+    if abs(of_documents - share) > 0.03 and abs(of_groups - share) > 0.03:
+        side = "many" if of_documents > share else "few"
+        message = f"Too {side} documents are held out for a test_size of {share}."
+        require(False, message, of_documents)
 
 
 def require_repeatable(work: Any, groups: list[str], seed: int) -> None:
-    first, second = (held_out(work, groups, seed=seed) for _ in range(2))
+    first = held_out(work, groups, seed=seed)
+    second = held_out(work, groups, seed=seed)
     require(first == second, "The same seed gave two different splits.")
     require(len(first) > 1, "Too little is held out to tell.", first)
 
 
 def require_seed_matters(work: Any, groups: list[str], seed: int) -> None:
-    first, second = (held_out(work, groups, seed=each) for each in (seed, seed + 1))
+    first = held_out(work, groups, seed=seed)
+    second = held_out(work, groups, seed=seed + 1)
     require(first != second, "Two different seeds gave the same split.")
     held = {groups[i] for i in first}
     is_whole = all(i in first for i, name in enumerate(groups) if name in held)
@@ -143,7 +153,7 @@ def require_seed_matters(work: Any, groups: list[str], seed: int) -> None:
 
 
 def blobs(names: list[str], seed: int = 0) -> tuple[np.ndarray, list[str], np.ndarray]:
-    """Sixty rows around each class's centre, their labels, and the centres."""
+    """Return sixty rows around each class's centre, their labels, and the centres."""
     centres = np.tile(np.eye(len(names)), 2)
     x = np.tile(centres, (60, 1))
     noise = np.random.default_rng(seed).uniform(-0.2, 0.2, x.shape)
@@ -171,6 +181,7 @@ def require_survives_pickle(work: Any, model: Any, rows: np.ndarray) -> None:
 
 
 def entry(report: Any, *keys: str) -> Any:
+    """Return `report[key][key]...`, and fail with a clear message if a key is missing."""
     for key in keys:
         require(isinstance(report, dict), "Expected a dictionary.", report)
         require(key in report, f"The key {key!r} is missing.", report)
@@ -183,22 +194,27 @@ def row(report: Any, name: str) -> dict[str, Any]:
 
 
 def expect_average(report: Any, name: str, right: dict[str, float], classes: list[str]) -> None:
-    """The row may also follow from the report's own class rows, which other checks judge."""
+    """Require a row of averages to be right, or to follow from the report's own class rows.
+
+    Other checks test those rows, so a mistake in them costs no points here.
+    """
     found = row(report, name)
     if same(found, right):
         return
     own = np.array([list(row(report, label).values()) for label in classes])
-    is_usable = own.dtype.kind in "iuf" and own[:, 3].sum() > 0 and np.ptp(own[:, 0]) > 0
-    if is_usable:
-        weights = own[:, 3] if name == "weighted avg" else None
-        means = [*np.average(own[:, :3], axis=0, weights=weights), own[:, 3].sum()]
+    precisions, scores, supports = own[:, 0], own[:, :3], own[:, 3]
+    is_numeric = own.dtype.kind in "iuf"
+    # If all classes have the same precision, the report may be a constant.
+    if is_numeric and supports.sum() > 0 and precisions.max() > precisions.min():
+        weights = supports if name == "weighted avg" else None
+        means = [*np.average(scores, axis=0, weights=weights), supports.sum()]
         if same(list(found.values()), means):
             return
     expect(found, right, name)
 
 
 def expect_zeros(report: Any, label: str, support: int) -> None:
-    """The row of a class that is in one list only."""
+    """Require zeros for a class that is only among the true or only among the predicted labels."""
     found = row(report, label)
     expect([found[score] for score in SCORES[:3]], [0, 0, 0], f"the three scores of {label}")
     if support:
@@ -217,10 +233,10 @@ def unordered(found: list[list[str]]) -> list[list[str]]:
 
 
 def clusters(themes: list[list[str]], lengths: tuple[float, ...] = (1,)) -> tuple[Any, Any]:
-    """Rows in a tight cluster for each theme, and word vectors.
+    """Return rows that form a tight cluster for each theme, and a vector for each word.
 
-    Each word of a theme points further from its cluster than the word before. The vectors take
-    their lengths from `lengths` in turn.
+    Each word of a theme points further away from its cluster than the word before it. The vectors
+    take their lengths from `lengths` in turn.
     """
     axes, vectors = np.eye(len(themes) + 1), {}
     for axis, words in zip(axes, themes, strict=False):
@@ -233,7 +249,7 @@ def clusters(themes: list[list[str]], lengths: tuple[float, ...] = (1,)) -> tupl
 
 
 def expect_clusters(work: Any, themes: list[list[str]]) -> None:
-    """Each cluster has its theme at one end of its ranking. Other checks mind at which end."""
+    """Require each theme at one end of a cluster's ranking. Other checks test which end."""
     x, vectors = clusters(themes)
     found = topics(work.module("documents").kmeans_topics(x, vectors, len(themes), len(vectors)))
     nearest = unordered([theme[:2] for theme in themes])
@@ -247,10 +263,10 @@ def require_shape(found: list[list[str]], known: Any, n_topics: int, n_words: in
 
 
 def require_planted(work: Any, themes: list[list[str]], rng: random.Random) -> None:
-    """LDA may settle on a poor solution by chance, so it gets up to eight corpora."""
+    """Require LDA to find the themes. It may fail by chance, so it gets up to eight corpora."""
     size = len(themes[0])
     for attempt in range(8):
-        # Other words move the themes' columns, so a fixed seed starts somewhere new.
+        # Extra words shift the columns, so that even a fixed seed gives a different start.
         texts = [rng.choices(theme, k=30) for theme in themes * 6]
         for extra in range(attempt):
             texts[extra].append(f"aa{extra}")

@@ -1,4 +1,4 @@
-"""Runs beside documents.py: a toy translator, a toy model and two looks at a trained model."""
+"""Test helpers that run in the same process as documents.py."""
 
 import gc
 import json
@@ -10,7 +10,7 @@ import numpy as np
 
 
 class ToyTranslator:
-    """From French to Spanish, 'le chat' becomes 'fr>es:le fr>es:chat'."""
+    """A fake translator that records its calls. It turns 'le chat' into 'fr>es:le fr>es:chat'."""
 
     def __init__(self) -> None:
         self.calls: list[tuple[list[str], str, str]] = []
@@ -18,7 +18,8 @@ class ToyTranslator:
     def __call__(self, texts: list[str], source: str, target: str) -> list[str]:
         if isinstance(texts, str):
             raise TypeError("a translator takes a list of texts, not one text")
-        self.calls.append((texts := list(texts), source, target))
+        texts = list(texts)
+        self.calls.append((texts, source, target))
         return [" ".join(f"{source}>{target}:{word}" for word in text.split()) for text in texts]
 
 
@@ -37,7 +38,7 @@ def saved_and_loaded(model: Any) -> Any:
 
 
 def objectives(model: Any) -> list[str]:
-    """What each XGBoost model inside this object was trained to do."""
+    """Return the training objective of each XGBoost model that this object refers to."""
     from xgboost import Booster
 
     found, seen, waiting = [], set(), [model]
@@ -51,7 +52,8 @@ def objectives(model: Any) -> list[str]:
         elif isinstance(part, FunctionType):
             waiting += part.__closure__ or ()
         elif isinstance(part, type):
-            waiting += vars(part).values() if "<locals>" in part.__qualname__ else ()
+            if "<locals>" in part.__qualname__:  # a class made inside a function may hold a model
+                waiting += vars(part).values()
         else:
             waiting += gc.get_referents(part)
     return found

@@ -64,7 +64,7 @@ def test_predicts_labels(work):
 
 @pytest.mark.item("train_classifier")
 def test_two_models(work):
-    """Any labels will do, and training a second model does not change the first."""
+    """Any labels work, and training a second model does not change the first."""
     first, centres = trained(work, ["bird", "cat", "dog"])
     trained(work, ["x", "y", "z"])
     expect(listed(first.predict(centres), "labels"), ["bird", "cat", "dog"])

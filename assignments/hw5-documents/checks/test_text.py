@@ -26,7 +26,7 @@ SPANISH = "El viejo panadero abre su tienda muy temprano. Vende pan fresco a tod
     ],
 )
 def test_clean(work, raw, cleaned):
-    """Markup goes and language stays."""
+    """Markup is removed, and the words and punctuation are kept."""
     expect(work.module("documents").clean(raw), cleaned)
 
 
@@ -82,7 +82,7 @@ def test_blank_text(work):
 def test_normalize(work, text, language, tokens):
     """Tokens are runs of letters in lower case, without repeats or the language's stop words."""
     found = strings(work.module("documents").normalize(text, language), "tokens")
-    if sorted(found) != sorted(tokens):  # test_order_of_tokens charges for another order
+    if sorted(found) != sorted(tokens):  # only test_order_of_tokens tests the order
         expect(found, tokens)
 
 

@@ -33,7 +33,7 @@ class Corpus:
         self.languages = [name.split("/")[1] for name in self.names]
 
     def groups(self) -> list[str]:
-        """Translations of a document share a group, and so do passages of one book or paper."""
+        """Return each file's group. Translations share one, as do parts of one book or paper."""
         found = []
         for name in self.names:
             category, language, file = name.split("/")
@@ -51,7 +51,7 @@ class Corpus:
         return self._cached("tokens", compute)
 
     def features(self, vectors_file: Path | None) -> np.ndarray:
-        """One row for each document."""
+        """Return the vector of each document, as the rows of a matrix."""
 
         def compute() -> np.ndarray:
             lists = self.tokens()
@@ -88,7 +88,7 @@ def tokenise(raw: str) -> list[str]:
 
 
 def write(path: Path, content: bytes) -> None:
-    """An interrupted run leaves no half-written file that would pass for a finished one."""
+    """Write a file in one step, so that an interrupted run leaves no half-written file."""
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_suffix(".partial")
     partial.write_bytes(content)

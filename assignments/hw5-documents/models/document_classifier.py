@@ -20,11 +20,14 @@ def train(args: argparse.Namespace) -> None:
     held = {int(i) for i in documents.split(corpus.groups(), args.test_size, args.seed)}
     training, testing = sorted(set(range(len(corpus.names))) - held), sorted(held)
     if unseen := args.hold_out_language:
-        # Both sides keep to the split, or test documents would be seen in translation.
+        # Keep the split too. Otherwise the model would train on translations of test documents.
         training = [i for i in training if corpus.languages[i] != unseen]
         testing = [i for i in testing if corpus.languages[i] == unseen]
     if not training or not testing:
-        raise SystemExit(f"That leaves {len(training)} to train on and {len(testing)} to test on.")
+        raise SystemExit(
+            f"That leaves {len(training)} to train on and {len(testing)} to test on. "
+            "Change --test-size or --hold-out-language, or check your `split`."
+        )
     x = corpus.features(args.vectors)
     print(f"Training on {len(training)} documents, holding out {len(testing)}.", flush=True)
     saved = {
@@ -43,7 +46,7 @@ def evaluate(args: argparse.Namespace) -> None:
     corpus, held = steps.Corpus(saved["corpus"]), set(saved["testing"])
     rows = [i for i, name in enumerate(corpus.names) if name in held]
     if len(rows) < len(held):
-        raise SystemExit(f"Some test documents have left {corpus.folder}. Train again.")
+        raise SystemExit(f"Some test documents are no longer in {corpus.folder}. Train again.")
     guesses = saved["model"].predict(corpus.features(saved["vectors"])[rows])
     scores = documents.report([corpus.labels[i] for i in rows], [str(each) for each in guesses])
     print(f"{'':20}{'precision':>10}{'recall':>10}{'F1':>10}{'support':>10}")

@@ -11,10 +11,10 @@ from models.word_vectors import vectors_for
 
 
 def directions(x: np.ndarray, languages: np.ndarray) -> np.ndarray:
-    """How each document differs from the average one in its language, at length 1.
+    """Subtract from each document's vector the mean of its language, and scale it to length 1.
 
-    Means of many words are much alike. Left as they are, they cluster by language, and the same
-    vague words lie nearest to every centre.
+    Means of many words are very similar. Without this step they cluster by language, and the same
+    vague words are nearest to every centre.
     """
     x = x.copy()
     for language in set(languages):

@@ -20,24 +20,30 @@ COLOUR = "#1f4e79"
 VOCABULARY = 10_000
 TOP = 10  # words printed and scored for each topic
 
-# From the options, the corpus and the rows chosen, to the words of each topic.
+# Takes the options, the corpus and the chosen rows. Returns the words of each topic.
 Finder = Callable[[argparse.Namespace, steps.Corpus, list[int]], list[list[str]]]
 
 
 def common_words(corpus_tokens: list[list[str]]) -> set[str]:
-    """Rare words are mostly names, and very short ones codes. Neither describes a topic."""
+    """Return the words that may describe a topic: not rare names, and not very short codes."""
     counts = Counter(word for word in chain(*corpus_tokens) if len(word) > 2)
     return {word for word, _ in counts.most_common(VOCABULARY)}
 
 
 def coherence(words: list[str], bags: list[set[str]]) -> float:
-    """Mean NPMI of the pairs: 1 if they always share a document, 0 by chance, -1 if never."""
+    """Score a topic by the mean NPMI (normalised pointwise mutual information) of its word pairs.
+
+    A pair gets 1 if its words always occur in the same documents, 0 if they do so by chance, and
+    -1 if they never do. `bags` has the words of each document.
+    """
     places = [{i for i, bag in enumerate(bags) if word in bag} for word in words]
 
     def npmi(first: set[int], second: set[int]) -> float:
         both = len(first & second) / len(bags)
-        if both in (0, 1):
-            return 2 * both - 1
+        if both == 0:
+            return -1
+        if both == 1:
+            return 1
         return math.log(both * len(bags) ** 2 / (len(first) * len(second))) / -math.log(both)
 
     return fmean([npmi(*pair) for pair in combinations(places, 2)] or [0])
@@ -110,7 +116,7 @@ def run(method: str, find: Finder, about: str | None, with_vectors: bool) -> Non
     if with_vectors:
         steps.add_vectors_option(command)
     command.add_argument("--topics", type=steps.positive, default=6, help="default: 6")
-    command.add_argument("--words", type=steps.positive, default=50, help="a topic; default: 50")
+    command.add_argument("--words", type=steps.positive, default=50, help="per topic; default: 50")
     command.add_argument("--languages", nargs="+", choices=steps.LANGUAGES, default=steps.LANGUAGES)
     commands.add_parser("evaluate", help="score the saved topics and draw their word clouds")
     args, file = parser.parse_args(), steps.OUTPUT / f"{method}_topics.json"

@@ -1,4 +1,4 @@
-"""Translate the corpus into one language. Stop at any time: the next run carries on."""
+"""Translate the corpus into one language. Stop at any time: the next run continues."""
 
 import argparse
 import re
@@ -33,7 +33,7 @@ def load_model(name: str) -> tuple[Any, Any]:
 
 
 def task_prefix(model: Any, source: str, target: str) -> str:
-    """A MarianMT model knows one direction. T5 must be told what to do."""
+    """Return the instruction that T5 needs before each sentence. A MarianMT model needs none."""
     if model.config.model_type != "t5":
         return ""
     if (source, target) != ("en", "fr"):
@@ -48,14 +48,14 @@ class ModelTranslator:
         self.name, self.sources = name, sources
 
     def __call__(self, texts: list[str], source: str, target: str) -> list[str]:
-        if source not in self.sources:  # a few documents are blank or in a stray language
+        if source not in self.sources:  # a few documents are blank or in another language
             tqdm.write(f"Left {len(texts)} passage(s) untranslated: detected as {source!r}.")
             return list(texts)
         tokenizer, model = load_model(self.name.format(source=source, target=target))
         prefix = task_prefix(model, source, target)
         # These models were trained on single sentences, and skip parts of longer inputs.
         parts = [[s for s in re.split(r"(?<=[.!?])\s+", text) if s.strip()] for text in texts]
-        # Sentences of like length need little padding.
+        # Sentences of similar length need little padding.
         waiting = iter(sorted(dict.fromkeys(s for part in parts for s in part), key=len))
         done: dict[str, str] = {}
         while batch := list(islice(waiting, SENTENCES_AT_ONCE)):
@@ -72,7 +72,10 @@ class ModelTranslator:
 def translate_corpus(
     args: argparse.Namespace, translator: Callable[[list[str], str, str], list[str]]
 ) -> None:
-    """Files keep their paths, so their category, group and original language stay known."""
+    """Translate the files that are not done yet.
+
+    Each keeps its path within the corpus, which shows its category, group and original language.
+    """
     corpus, out = steps.Corpus(args.corpus), args.out or steps.OUTPUT / f"translated-{args.pivot}"
     pairs = zip(corpus.names, corpus.languages, strict=True)
     wanted = [name for name, language in pairs if language in args.languages]
@@ -105,7 +108,7 @@ def main() -> None:
     try:
         translate_corpus(args, ModelTranslator(args.model, args.languages))
     except KeyboardInterrupt:
-        raise SystemExit("Stopped. Run the same command again to carry on.") from None
+        raise SystemExit("Stopped. Run the same command again to continue.") from None
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Writes the inputs of checks briefly, and reads results in every form that the handout allows."""
+"""Short ways to write inputs, and ways to read results in every form that the handout allows."""
 
 import numpy as np
 import pytest
@@ -7,7 +7,7 @@ TOLERANCE = 2e-4
 
 
 def rule(title, *values, weight=1):
-    """One row of a table of checks."""
+    """Return the parameters of one check, with its title and weight."""
     return pytest.param(*values, id=title, marks=pytest.mark.weight(weight))
 
 
@@ -37,10 +37,10 @@ def floats(values):
 
 
 def rounded(result):
-    """The numbers of a result, with as many decimals as the checks show."""
-    return floats(result).round(4) + 0.0
+    """Return the numbers of a result, with as many decimals as the checks show."""
+    return floats(result).round(4) + 0.0  # adding 0.0 turns -0.0 into 0.0
 
 
 def approx(expected):
-    """Equals an array of the same shape and nearly the same numbers. 32-bit floats are enough."""
+    """Match an array of the same shape with nearly the same numbers. 32-bit floats are enough."""
     return pytest.approx(rounded(expected), abs=TOLERANCE)

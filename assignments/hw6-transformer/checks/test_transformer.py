@@ -104,7 +104,7 @@ def test_attention(q, k, v, expected):
 @pytest.mark.item("attention")
 @pytest.mark.parametrize("q, heads, expected", HEADS)
 def test_heads(q, heads, expected):
-    """multi_head_attention gives each head its own run of columns."""
+    """multi_head_attention gives each head its own range of columns."""
     result = transformer.multi_head_attention(floats(q), floats(K), floats(V), heads)
     assert rounded(result) == approx(expected)
 
@@ -172,7 +172,7 @@ def test_model_unchanged():
 
 
 def made_up_cache(rows, blocks=1):
-    """A cache that no text would give, so its past cannot be computed again."""
+    """Return a cache that no text would give, so that forward_step has to use its numbers."""
     numbers = np.arange(blocks * 2 * rows * 4) * 3 % 7 / 2 - 1.5
     return [(keys, values) for keys, values in numbers.reshape(blocks, 2, rows, 4)]
 

@@ -1,4 +1,4 @@
-"""What a right classifier makes of a program's own feature files. Never hand this file out."""
+"""Runs a right classifier on a program's own feature files. Never hand this file out."""
 
 from math import prod
 from typing import Any
@@ -9,33 +9,39 @@ Rows = list[tuple[tuple[bool, ...], float]]
 
 
 def right_counts(train: Rows, rows: Rows) -> set[int]:
-    """How many rows a right classifier gets, with the prior smoothed or not and ties either way."""
+    """Return each number of rows that a right classifier can get right.
+
+    There may be several, because the prior may be smoothed or not, and a tie may go either way.
+    """
     classes = [[features for features, label in train if label == side] for side in (0, 1)]
     counts = [[sum(column) for column in zip(*members, strict=False)] for members in classes]
 
     def likelihood(features: tuple[bool, ...], side: int) -> int:
-        """Times both classes' denominators, which leaves a whole number, so that ties are exact."""
+        """Return the likelihood times both denominators: a whole number, so ties are exact."""
         size, other_size = len(classes[side]), len(classes[1 - side])
         pairs = zip(features, counts[side], strict=False)
         numerators = (count + 1 if present else size - count + 1 for present, count in pairs)
         return prod(numerators) * (other_size + 2) ** len(features)
 
-    likelihoods = {row: (likelihood(row, 0), likelihood(row, 1)) for row in dict(rows)}
+    distinct = {features for features, _ in rows}
+    likelihoods = {row: (likelihood(row, 0), likelihood(row, 1)) for row in distinct}
     possible: set[int] = set()
-    for extra in (0, 1):
+    for prior_smoothing in (0, 1):
         sure = tied = 0
         for features, label in rows:
-            no, yes = ((len(classes[s]) + extra) * likelihoods[features][s] for s in (0, 1))
-            if no == yes:
+            negative = (len(classes[0]) + prior_smoothing) * likelihoods[features][0]
+            positive = (len(classes[1]) + prior_smoothing) * likelihoods[features][1]
+            prediction = 1 if positive > negative else 0
+            if negative == positive:
                 tied += 1
-            elif (yes > no) == label:
+            elif prediction == label:
                 sure += 1
         possible.update(range(sure, sure + tied + 1))
     return possible
 
 
 def accuracies_from_features(run: Any, corpus: Corpus, split: str) -> list[float]:
-    """What follows from the feature files, slips included, if they hold any features."""
+    """Return the accuracies that follow from the feature files, even if those have mistakes."""
     train, rows = _own_rows(run, corpus, "train"), _own_rows(run, corpus, split)
     if not train or not rows:
         return []
@@ -46,6 +52,7 @@ def accuracies_from_features(run: Any, corpus: Corpus, split: str) -> list[float
 
 
 def _own_rows(run: Any, corpus: Corpus, split: str) -> Rows:
+    """Return the features and the label of each row that the program has written."""
     table = table_if_readable(run, split)
     if not table:
         return []

@@ -1,10 +1,10 @@
-"""Hidden inputs. No word here is in a public check, or lies within another."""
+"""Random inputs for the hidden checks. No word here is in a public check, or part of another."""
 
 from random import Random
 
 from .accuracy_rules import Cases
 from .designs import LETTERS, RULES, build, easy
-from .runs import Corpus
+from .runs import Corpus, Labelled
 
 MENU = (
     "awful bacon bland burger chef clean coffee crispy curry dinner dirty friendly garlic greasy "
@@ -15,18 +15,25 @@ NESTED = [("eat", "meatball"), ("tea", "steak"), ("old", "golden"), ("pot", "spo
 
 
 def plain_corpus(rng: Random) -> Corpus:
-    """Each file has words that the other lacks, and the first words met are out of order."""
+    """Return sentences in which each file has words that the other lacks.
+
+    The words first appear in reverse alphabetical order, so an unsorted vocabulary is noticed.
+    """
     drawn = rng.sample(WORDS, 12)
     known, new = sorted(drawn[:10], reverse=True), drawn[10:]
     train = [f"{known[i]} {known[i + 1]}" for i in range(0, 10, 2)]
     train += [" ".join(rng.sample(known, 3)) for _ in range(rng.randint(2, 4))]
     test = [" ".join([*rng.sample(known[:8], 2), new[i % 2]]) for i in range(rng.randint(4, 6))]
-    first = rng.randrange(2)
-    return Corpus(*([(s, (first + i) % 2) for i, s in enumerate(part)] for part in (train, test)))
+    first_label = rng.randrange(2)
+
+    def with_alternating_labels(sentences: list[str]) -> Labelled:
+        return [(text, (first_label + index) % 2) for index, text in enumerate(sentences)]
+
+    return Corpus(with_alternating_labels(train), with_alternating_labels(test))
 
 
 def classifier_cases(rng: Random) -> Cases:
-    """The accuracies are drawn too, so that only a program that computes them can know them."""
+    """Return data sets with random accuracies, so that a program must compute them."""
 
     def words() -> list[str]:
         return sorted(rng.sample(WORDS, len(LETTERS)))
@@ -45,7 +52,7 @@ def classifier_cases(rng: Random) -> Cases:
 
 
 def _is_contrary(rule: str, rng: Random) -> bool:
-    """Where the words say little, a model that sees the label must fail its own rule only."""
+    """Choose whether to flip the test labels, so that seeing the label fails only that rule."""
     if rule in ("absent", "smoothing", "logs"):
         return rng.choice([True, False])
     return rule == "label"

@@ -22,5 +22,5 @@ def test_drawn_features(work, corpora, rule):
 
 @pytest.mark.weight(WHOLE_WEIGHT)
 def test_drawn_whole_table(work, corpora):
-    """On other sentences, the rows are fit to train and test a classifier."""
+    """On other sentences, the rows can be used to train and test a classifier."""
     expect_usable(work, corpora)

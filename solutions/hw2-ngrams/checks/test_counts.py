@@ -8,6 +8,7 @@ from .helpers import (
     counted,
     expect_table,
     expect_text_contexts,
+    require_list,
     starts_of,
     untrained,
     up_to,
@@ -23,7 +24,8 @@ def passage(seeded, dataset, reference, scratch):
     novel = (dataset("novels") / "train_data" / "train.txt").read_text("utf-8")
     for _ in range(1000):
         start = rng.randrange(len(novel))
-        text = " ".join(" ".join(sent_tokenize(novel[start : start + 800])[1:-1][:3]).split())
+        whole_sentences = sent_tokenize(novel[start : start + 800])[1:-1]
+        text = " ".join(" ".join(whole_sentences[:3]).split())
         sentences = sent_tokenize(text.lower())
         words = [word for sentence in sentences for word in word_tokenize(sentence)]
         # word_tokenize looks for sentences again unless told not to. Either way is right.
@@ -57,7 +59,7 @@ def test_words(work, language, texts, case):
     """Words are brought into the vocabulary's form."""
     text, grams = texts[case]
     found = language.untrained(work, 1).get_ngrams(text, 1)
-    expect(words_of(found), words_of(grams), "the words, padding aside")
+    expect(words_of(found), words_of(grams), "the words, without padding")
 
 
 @pytest.mark.item("get_ngrams")
@@ -73,7 +75,7 @@ def test_passage(work, passage):
     """A passage of a novel is split as NLTK splits it."""
     text, vocab, grams = passage
     found = untrained(work, 2, work.write("passage_vocab.txt", vocab)).get_ngrams(text, 2)
-    expect(words_of(found), words_of(grams), "the words, padding aside")
+    expect(words_of(found), words_of(grams), "the words, without padding")
     expect(starts_of(found), starts_of(grams), "the bigrams that start with <s>")
 
 
@@ -82,13 +84,14 @@ def test_size(work, language):
     """A bigram model can be asked for longer n-grams."""
     words = language.unseen[:5]
     grams = language.untrained(work, 2).get_ngrams(" ".join(words), 4)
-    words_of(grams)
+    require_list(grams)
     is_there = any(same(gram, words[:4]) for gram in grams)
     require(is_there, "The first four words should be among the 4-grams.", actual=grams)
 
 
 @pytest.fixture(scope="module")
 def counts(language):
+    """A new text, its tables, and the tables of it and the training text together."""
     text = " ".join([language.sentences(1)] * 2)
     model = language.reference(3)
     return text, model.mle(text, {}), model.mle(text, model.mle(language.text, {}))

@@ -4,13 +4,13 @@ from collections import Counter, defaultdict
 
 import pytest
 
-from .helpers import expect_padding, expect_sentences, expect_share, with_lower_orders
+from .samples import expect_padding, expect_sentences, expect_share, with_lower_orders
 
 pytestmark = pytest.mark.item("generate")
 
 
 def counts_of(size, sentences):
-    """Tables for {sentence: how often}, with the tokens separated by spaces."""
+    """Return the tables for {sentence: how often}, with the tokens separated by spaces."""
     top = defaultdict(Counter)
     for sentence, times in sentences.items():
         tokens = ["<s>"] * (size - 1) + sentence.split() + ["</s>"]

@@ -39,6 +39,7 @@ def add_k(language, ones):
 
 
 def v_of(work, language):
+    """Return the V that the student's model uses."""
     model = language.trained(work, 2, language.counts | {"2gram": {"<s>": {".": 1}}})
     return own_v(model, ("<s>", "."), len(language.vocab.split()) + 2)
 
@@ -46,7 +47,7 @@ def v_of(work, language):
 @pytest.mark.item("addK_prob")
 @pytest.mark.weight(2)
 def test_unsmoothed(work, language, add_k):
-    """Unsmoothed probabilities in another language are right."""
+    """Unsmoothed probabilities on other words are right."""
     language.ask(work, add_k["unsmoothed"])
 
 
@@ -100,7 +101,7 @@ def mixtures(language):
 @pytest.mark.item("interpolation_prob")
 @cases("trigrams", "small counts", "unseen contexts", "other orders")
 def test_interpolation(work, language, mixtures, case):
-    """Probabilities in another language are right."""
+    """Probabilities on other words are right."""
     questions, counts = mixtures[case]
     language.ask(work, questions, counts=counts)
 
@@ -108,7 +109,8 @@ def test_interpolation(work, language, mixtures, case):
 @pytest.mark.item("interpolation_prob")
 def test_refusals(work, language):
     """A bigram model refuses bad weights and trigrams, and nothing else."""
-    model, (a, b, c, _) = language.trained(work, 2), language.common
+    model = language.trained(work, 2)
+    a, b, c, _ = language.common
     model.interpolation_prob((a, b), [0.5, 0.5])
     expect_error(AssertionError, model.interpolation_prob, (a, b), [0.5, 0.25])
     expect_error(AssertionError, model.interpolation_prob, (a, b, c), [0.5, 0.5])
@@ -133,7 +135,7 @@ def surprisals(language):
 @pytest.mark.weight(2)
 @cases("unsmoothed", "smoothed", "epsilon")
 def test_surprisal(work, language, surprisals, case):
-    """Surprisals in another language are right."""
+    """Surprisals on other words are right."""
     if case == "unsmoothed":
         language.ask(work, surprisals[case], abs=1e-6)
     else:
@@ -162,13 +164,13 @@ def perplexities(language):
 
 @pytest.mark.item("perplexity")
 def test_perplexity(work, language, perplexities):
-    """Perplexities in another language are right."""
+    """Perplexities on other words are right."""
     language.ask(work, perplexities["trigrams"])
 
 
 @pytest.mark.item("perplexity")
 def test_mean(work, language, perplexities):
-    """The mean runs over all the n-grams."""
+    """The mean is taken over all the n-grams."""
     language.ask(work, perplexities["trigrams"], expect_perplexity)
 
 
@@ -185,7 +187,8 @@ def test_surprisals_summed(work, language, perplexities, case):
 @pytest.fixture(scope="module")
 def full(language):
     """Counts in which no probability is 0, and the entropies that follow from them."""
-    words, (a, b, c, d), rng = language.vocab.split(), language.common, language.rng
+    words, rng = language.vocab.split(), language.rng
+    a, b, c, d = language.common
     rows = {
         a: full_row(words, {b: rng.randint(2, 9), c: 1, d: 10}),
         b: full_row(words, {a: rng.randint(2, 9), d: 1}),
@@ -201,7 +204,7 @@ def full(language):
 @pytest.mark.weight(2)
 @pytest.mark.parametrize("compare", [expect, expect_in_any_base], ids=["bits", "weighting"])
 def test_entropy(work, language, full, compare):
-    """Entropies in another language are right."""
+    """Entropies on other words are right."""
     reference, counts = full
     model = language.trained(work, 2, counts)
     for word in language.common[:2]:
@@ -212,7 +215,8 @@ def test_entropy(work, language, full, compare):
 @pytest.mark.weight(2)
 def test_outcomes(work, language, full):
     """<unk> and </s> are outcomes too."""
-    (reference, counts), word = full, language.common[2]
+    reference, counts = full
+    word = language.common[2]
     found = language.trained(work, 2, counts).entropy((word,))
     expect_in_any_base(found, reference.entropy((word,)), unweighted(counts["2gram"][word]))
 
@@ -220,7 +224,8 @@ def test_outcomes(work, language, full):
 @pytest.mark.item("entropy")
 def test_interpolated_entropy(work, language, full):
     """`params` can choose interpolation."""
-    (reference, counts), args = full, ((language.common[0],), {"lambdas": [0, 1]})
+    reference, counts = full
+    args = (language.common[0],), {"lambdas": [0, 1]}
     found = language.trained(work, 2, counts).entropy(*args)
     expect_in_any_base(found, reference.entropy(*args), unweighted(counts["1gram"]))
 

@@ -14,6 +14,7 @@ classifier = public.classifier
 def films(seeded):
     rng = seeded("sentiment")
     words = rng.sample(WORDS, 6)
+    # Each pair is `right` and `wrong` for `reviews`.
     # In each of these, a class's precision, recall and F-1 all differ.
     plain = rng.choice([((5, 1), (1, 3)), ((1, 4), (2, 1)), ((2, 5), (3, 1)), ((1, 1), (4, 2))])
     shapes = {

@@ -49,7 +49,7 @@ def test_entropy(work, language, rows):
 def test_reduction(work, language, rows):
     """The reductions are right across sentences."""
     printed = table(work, language, rows, rows["params"])
-    if printed.words == rows["words"]:  # then its entropies are no pasted ones
+    if printed.words == rows["words"]:  # so the table is not a copy of a public one
         printed.expect_reductions(rows["reduction"])
     else:
         printed.expect("reduction", rows["reduction"])

@@ -13,7 +13,10 @@ pytestmark = public.pytestmark
 
 @pytest.fixture(scope="module")
 def novels(seeded, reference, scratch):
-    """The public texts favour heavy smoothing and these light, so no fixed winner suits both."""
+    """Files for tuning.py, and a function that gives the right perplexities on them.
+
+    Here little smoothing is best, unlike in the public checks. So a hard-coded winner fails.
+    """
     rng = seeded("tuning")
     files = corpus(rng.sample(WORDS, rng.randint(40, len(WORDS))), familiar="eval")
     for name, text in files.items():

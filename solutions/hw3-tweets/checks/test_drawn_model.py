@@ -23,7 +23,7 @@ def rows(seeded):
 
 @pytest.fixture
 def freqs(seeded, nouns):
-    """Counts by which the first three nouns lean positive, and the next three negative."""
+    """Counts in which the first three nouns are mostly positive, and the next three negative."""
     rng, counts = seeded("leaning"), {}
     for noun, sign in zip(nouns, [1, 1, 1, -1, -1, -1], strict=False):
         counts[noun, 0] = rng.randint(10, 20)

@@ -45,6 +45,7 @@ def words(seeded, solution, nouns):
     """Drawn words of special kinds, by the names that the tables use."""
     rng = seeded("words")
     listed = [word for word in solution.stopwords.words("english") if word.isalpha()]
+    # Stop words whose stems are not on the list.
     disguised = [word for word in listed if solution.STEMMER.stem(word) not in listed]
     return {
         "capitals": f"{nouns[0].upper()} {nouns[3].title()}",
@@ -56,7 +57,7 @@ def words(seeded, solution, nouns):
 
 @pytest.fixture
 def freqs(seeded, nouns):
-    """Both classes know the first four nouns, and one class each knows two others."""
+    """Counts of four nouns in both classes, one in the negative only, and one in the positive."""
     keys = [(noun, label) for noun in nouns[:4] for label in (1, 0)]
     keys += [(nouns[5], 0), (nouns[6], 1)]
     return dict(zip(keys, seeded("table").sample(range(2, 500), len(keys)), strict=True))
@@ -93,7 +94,8 @@ def test_counts(shape, solution, nouns, forms, labels):
 @pytest.mark.item("extract_features")
 def test_bias(nouns, freqs):
     """The first of the three features is always 1."""
-    count = freqs[nouns[0], 0] = freqs[nouns[0], 1]
+    count = freqs[nouns[0], 1]
+    freqs[nouns[0], 0] = count  # so that the order of the two sums does not matter
     assert as_list(tweets.extract_features(nouns[0], freqs)) == [1, count, count]
 
 

@@ -1,4 +1,4 @@
-"""The slice of the data on which a notebook is graded, and what is planted in it."""
+"""Chooses the ads on which a notebook is graded, and adds words that the checks look for."""
 
 import math
 from collections import Counter
@@ -7,14 +7,18 @@ import pandas as pd
 
 # Words for things that are sold. None is a stop word, and no two start alike.
 WORDS = "مبل میز فرش کیف کفش کتاب یخچال موتور لباس پراید دوربین گیتار کمد کولر تبلت عینک".split()  # noqa: SIM905
-# Giraffe and rhinoceros: planted in one file each, to show what the idf was fitted on.
-TRAIN_WORD, VALID_WORD, PLANTED = "زرافه", "کرگدن", 7
+# Each of these words is added to one file only, to show which file the idf was fitted on.
+TRAIN_WORD = "زرافه"  # giraffe
+VALID_WORD = "کرگدن"  # rhinoceros
+PLANTED = 7  # the number of ads that get the word
 LETTERS = "بپجچخزژسصضطغفقگل"
-# Among 300 ads with random labels of six kinds, this is over five standard deviations above chance.
-NOISY_ADS, MOST_BY_CHANCE = 300, 0.28
+NOISY_ADS = 300  # the number of ads that get random labels
+# With six kinds of label, this accuracy on those ads is over five standard deviations above chance.
+MOST_BY_CHANCE = 0.28
 
 
 def sample(path, count, rng):
+    """Return random ads of a file, without any that have TRAIN_WORD or VALID_WORD already."""
     ads = pd.read_csv(path, usecols=["title", "desc", "cat1"]).dropna()
     ads = ads.iloc[rng.sample(range(len(ads)), min(count, len(ads)))]
     clash = (ads["title"] + ads["desc"]).str.contains(f"{TRAIN_WORD[:4]}|{VALID_WORD[:4]}")
@@ -22,6 +26,7 @@ def sample(path, count, rng):
 
 
 def write_slice(source, folder, rng):
+    """Write the data files for grading into `folder`."""
     train = sample(source / "trainset.csv", rng.randrange(1180, 1220), rng)
     valid = sample(source / "validationset.csv", rng.randrange(270, 300), rng)
     for ads, word in (train, TRAIN_WORD), (valid, VALID_WORD):
@@ -38,7 +43,7 @@ def write_slice(source, folder, rng):
 
 
 def noise_files(folder, rng):
-    """Ads under random labels. The validation ads are among them, so a model gets those right."""
+    """Return files with random labels. The validation ads are copies of some training ads."""
     ads = pd.read_csv(folder / "trainset.csv")
     categories = sorted(set(ads["cat1"]))
     ads = ads.head(NOISY_ADS).copy()
@@ -50,7 +55,7 @@ def noise_files(folder, rng):
 
 
 def baseline(train, test, column):
-    """The accuracy of naive Bayes on one column, split at spaces and not cleaned at all."""
+    """Return the accuracy of naive Bayes on one column, split at spaces and not cleaned at all."""
     priors = Counter(train["cat1"])
     counts = {c: Counter(" ".join(train[column][train["cat1"] == c]).split()) for c in priors}
     known = set().union(*counts.values())

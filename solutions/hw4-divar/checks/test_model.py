@@ -18,9 +18,9 @@ def rng(seeded):
 
 
 def clusters(rng, names, each):
-    """Each class has two features of its own, and all features are noisy."""
+    """Return x and y, in which each class has two features of its own. All features are noisy."""
     y = names * each
-    x = [[(own == name) + rng.uniform(0, 0.3) for own in names * 2] for name in y]
+    x = [[int(own == name) + rng.uniform(0, 0.3) for own in names * 2] for name in y]
     return x, y
 
 
@@ -87,26 +87,26 @@ def exam(data, dataset, seeded):
     test = sample(dataset("divar") / "hidden.csv", 600, seeded("exam"))
     train = pd.read_csv(data.folder / "trainset.csv")
     majority = test["cat1"].value_counts(normalize=True).max()
-    # Well short of the weaker column, so that any choice of text, scaling or penalty passes.
+    # Full marks need much less than the weaker baseline, so any text, scaling or penalty passes.
     weakest = min(baseline(train, test, column) for column in ("title", "desc"))
     return test, majority, majority + 0.6 * (weakest - majority)
 
 
 @pytest.fixture(scope="module")
-def marked():
+def latest():
     """The accuracy of the latest run, which all the levels share."""
     return {}
 
 
 @pytest.mark.item("prediction")
 @pytest.mark.parametrize("level", range(1, LEVELS + 1))
-def test_accuracy(notebook, exam, marked, level):
+def test_accuracy(notebook, exam, latest, level):
     """The accuracy on ads that you do not have reaches this level, of ten."""
     test, nothing, everything = exam
-    if marked.get("notebook") is not notebook:
+    if latest.get("notebook") is not notebook:
         predicted = notebook.predict_category(test[["title", "desc"]])
         predicted = labels(predicted, len(test), "The result of predict_category")
-        marked.update(notebook=notebook, accuracy=agreement(predicted, test["cat1"]))
+        latest.update(notebook=notebook, accuracy=agreement(predicted, test["cat1"]))
     needed = nothing + (everything - nothing) * level / LEVELS
     message = f"The accuracy on the test ads is too low. This level needs {needed:.3f}."
-    require(marked["accuracy"] >= needed, message, actual=round(marked["accuracy"], 3))
+    require(latest["accuracy"] >= needed, message, actual=round(latest["accuracy"], 3))

@@ -16,7 +16,8 @@ from .rules import (
     require_unrounded,
 )
 
-# Notes fold_scores at each check cell and at the end, since a later cell may reuse the name.
+# This script runs the notebook. It saves fold_scores at each check cell and at the end, because a
+# later cell may reuse the name.
 RUN_AGAIN = """
 import os, sys, types
 import numpy
@@ -51,7 +52,9 @@ def matrix(rng):
 @pytest.mark.item("evaluation")
 def test_confusion_matrix(notebook, data, rng):
     """The confusion matrix of six classes."""
-    given = *(rng.choices(data.categories, k=90) for _ in range(2)), data.categories
+    actual = rng.choices(data.categories, k=90)
+    predicted = rng.choices(data.categories, k=90)
+    given = actual, predicted, data.categories
     expect(plain(notebook.confusion_matrix(*given)), count_pairs(*given))
 
 
@@ -95,7 +98,7 @@ def noise(data, seeded):
 
 
 def scores_on(work, files, count):
-    """What fold_scores comes to when the notebook is run again, on these files."""
+    """Run the notebook again on these files, and return its fold_scores."""
     run = work.run("again.py", files | {"again.py": RUN_AGAIN}, ["fold_scores.txt"])
     for line in run.files.get("fold_scores.txt", b"").splitlines():
         with suppress(ValueError):
@@ -106,7 +109,10 @@ def scores_on(work, files, count):
 
 
 def require_cross_validation(work, notebook, data, noise):
-    """No model can predict random labels that it has not seen, so honest scores fall to chance."""
+    """Require that each fold is scored by a model that has not seen it.
+
+    Such a model cannot predict random labels, so with those its accuracy must fall to chance.
+    """
     scores = fold_scores(notebook)
     if scores.mean() < data.train["cat1"].value_counts(normalize=True).max() + 0.15:
         # Scores near guessing are honest only if the student's own model is no better.

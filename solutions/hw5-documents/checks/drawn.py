@@ -33,11 +33,12 @@ def prose(rng: random.Random, language: str) -> str:
 
 
 def words(rng: random.Random, count: int) -> list[str]:
-    """Different made-up words, none of them a stop word, in no order."""
+    """Return different made-up words, in random order. None of them is a stop word."""
     syllables = [first + second for first in "bgkpvz" for second in "aiou"]
     return rng.sample([f"{a}{b}k" for a in syllables for b in syllables], count)
 
 
 def themes(rng: random.Random, count: int, size: int) -> list[list[str]]:
+    """Return `count` lists of `size` made-up words. No word is in two lists."""
     pool = words(rng, count * size)
     return [pool[start::count] for start in range(count)]

@@ -18,7 +18,7 @@ def groups(seeded):
 @pytest.mark.item("split")
 @pytest.mark.weight(3)
 def test_no_leak(work, groups):
-    """Scattered members of a group stay together."""
+    """The members of a group stay together, even if they are not neighbours in the list."""
     helpers.require_whole_groups(work, groups)
 
 
@@ -58,17 +58,17 @@ def test_never_empty(work, seeded):
 def test_learns(work, seeded):
     """Labels that first appear out of alphabetical order are learnt."""
     classes = sorted(words(seeded("learns"), 5), reverse=True)
-    fitted, middles = helpers.trained(work, classes, 1)
-    expect(helpers.listed(fitted.predict(middles[::-1].copy()), "labels"), classes[::-1])
+    fitted, centres = helpers.trained(work, classes, 1)
+    expect(helpers.listed(fitted.predict(centres[::-1].copy()), "labels"), classes[::-1])
 
 
 @pytest.mark.item("train_classifier")
 def test_independent(work, seeded):
     """A model keeps its labels when another is trained."""
     earlier, later = map(sorted, themes(seeded("independent"), 2, 3))
-    fitted, middles = helpers.trained(work, earlier, 2)
+    fitted, centres = helpers.trained(work, earlier, 2)
     helpers.trained(work, later, 3)
-    expect(helpers.listed(fitted.predict(middles), "labels"), earlier)
+    expect(helpers.listed(fitted.predict(centres), "labels"), earlier)
 
 
 @pytest.mark.item("train_classifier")
@@ -82,8 +82,8 @@ def test_objective(work, seeded):
 @pytest.mark.item("train_classifier")
 def test_saving(work, seeded):
     """A saved model predicts as before."""
-    fitted, middles = helpers.trained(work, words(seeded("saving"), 3))
-    helpers.require_survives_pickle(work, fitted, middles)
+    fitted, centres = helpers.trained(work, words(seeded("saving"), 3))
+    helpers.require_survives_pickle(work, fitted, centres)
 
 
 @pytest.fixture(scope="module")
@@ -126,8 +126,9 @@ def test_summaries(work, reference, outcomes, key):
 def test_one_sided_class(work, outcomes, side):
     """A class in one list alone scores zeros."""
     lists = [labels + labels[:2] for labels in outcomes]
-    lists[side][-2:] = ["rare", "rare"]
-    helpers.expect_zeros(work.module("documents").report(*lists), "rare", 0 if side else 2)
+    lists[side][-2:] = ["rare", "rare"]  # side 0 has the true labels, and side 1 the predictions
+    support = 2 if side == 0 else 0
+    helpers.expect_zeros(work.module("documents").report(*lists), "rare", support)
 
 
 @pytest.mark.item("unseen_language")
@@ -150,8 +151,8 @@ def test_spanish_after_training(work, seeded):
     """Only the aligned vectors tie these Spanish texts to their classes."""
     rng = seeded("unseen")
     classes, keys = themes(rng, 2, 3)
-    fitted, middles = helpers.trained(work, classes)
+    fitted, centres = helpers.trained(work, classes)
     order = rng.sample([0, 1, 2, 0], 4)
     raw = [f"{prose(rng, 'es')} {keys[index]}" for index in order]
-    answer = work.module("documents").classify(raw, fitted, dict(zip(keys, middles, strict=True)))
+    answer = work.module("documents").classify(raw, fitted, dict(zip(keys, centres, strict=True)))
     expect(helpers.listed(answer, "labels"), [classes[index] for index in order])

@@ -56,7 +56,7 @@ def test_no_language(work, seeded):
     """A blank text has a code of two letters, and later texts get their own."""
     rng = seeded("blank")
     for blank in (detected(work, ""), detected(work, " ")):
-        require(isinstance(blank, str) and len(blank) == 2, "That is no two-letter code.", blank)
+        require(isinstance(blank, str) and len(blank) == 2, "Expected a two-letter code.", blank)
     expect([detected(work, prose(rng, code)) for code in ("es", "fr")], ["es", "fr"])
 
 

@@ -40,7 +40,7 @@ def test_ranking(work, seeded):
 
 @pytest.mark.item("kmeans_topics")
 def test_mean_of_rows(work, seeded):
-    """The word at the mean beats those at the rows."""
+    """The word at the mean of the rows is nearer to the centre than the words at single rows."""
     names = words(seeded("mean"), 4)
     lookup = dict(zip(names, [*np.eye(3), np.full(3, 3**-0.5)], strict=True))
     expect(by_kmeans(work, np.eye(3), lookup, 1, 1), [names[3:]])
@@ -48,21 +48,21 @@ def test_mean_of_rows(work, seeded):
 
 @pytest.mark.item("kmeans_topics")
 def test_six_clusters(work, seeded):
-    """Six lists of fifty words come by default."""
+    """By default there are six lists of fifty words."""
     rows, lookup = helpers.clusters(themes(seeded("six"), 8, 8))
     helpers.require_shape(by_kmeans(work, rows, lookup), lookup, 6, 50)
 
 
 @pytest.mark.item("lda_topics")
 def test_recovery(work, seeded):
-    """Three planted topics come back."""
+    """Three topics that share no word are found."""
     rng = seeded("recovery")
     helpers.require_planted(work, themes(rng, 3, 6), rng)
 
 
 @pytest.mark.item("lda_topics")
 def test_weights(work, seeded):
-    """With one topic, weight is frequency."""
+    """With one topic, the most frequent word comes first."""
     a, b, c, d, e = words(seeded("weights"), 5)
     corpus = [[c, a, a, a, a, c]] * 5 + [[b] * 15, [d] * 5, [e]]
     expect(by_lda(work, corpus, 1, 4), [[a, b, c, d]])
@@ -78,6 +78,6 @@ def test_odd_tokens(work, seeded):
 
 @pytest.mark.item("lda_topics")
 def test_six_topics(work, seeded):
-    """Six lists of fifty words come by default."""
+    """By default there are six lists of fifty words."""
     corpus = themes(seeded("six"), 7, 9)
     helpers.require_shape(by_lda(work, corpus), sum(corpus, []), 6, 50)

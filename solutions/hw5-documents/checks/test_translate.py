@@ -8,7 +8,8 @@ from .drawn import prose
 pytestmark = pytest.mark.item("translate")
 
 
-def run_on(rng, language, length):
+def long_sentence(rng, language, length):
+    """Return one long sentence of this many words."""
     return helpers.stretched(prose(rng, language).replace(".", ","), length)
 
 
@@ -35,7 +36,7 @@ def test_places(work, seeded):
 def test_spanish_stays(work, seeded):
     """What is Spanish already is not translated."""
     rng = seeded("stays")
-    spanish = [prose(rng, "es") + "\n", run_on(rng, "es", 130)]
+    spanish = [prose(rng, "es") + "\n", long_sentence(rng, "es", 130)]
     helpers.require_left_alone(work, spanish, prose(rng, "fr"))
 
 
@@ -46,22 +47,22 @@ def test_blanks_stay(work, seeded):
 
 @pytest.mark.weight(2)
 def test_many_sentences(work, seeded):
-    """A text of many sentences goes in short pieces."""
+    """A text of many sentences is sent in short pieces."""
     helpers.require_short_pieces(work, [helpers.stretched(prose(seeded("many"), "fr"), 310)])
 
 
 @pytest.mark.weight(2)
 def test_one_sentence(work, seeded):
-    """An endless sentence goes in short pieces."""
+    """A very long sentence is sent in short pieces."""
     rng = seeded("endless")
-    helpers.require_short_pieces(work, [run_on(rng, "fr", size) for size in (101, 250)])
+    helpers.require_short_pieces(work, [long_sentence(rng, "fr", size) for size in (101, 250)])
 
 
 @pytest.mark.weight(2)
 def test_nothing_is_lost(work, seeded):
     """Long texts are put together again, word for word."""
     rng = seeded("lost")
-    originals = [run_on(rng, "fr", size) for size in (200, 100, rng.randint(101, 140))]
+    originals = [long_sentence(rng, "fr", size) for size in (200, 100, rng.randint(101, 140))]
     answers = [text.split(" ") for text in helpers.into_spanish(work, originals)]
     expect(answers, [helpers.toy(text, "fr").split() for text in originals])
 
@@ -71,4 +72,4 @@ def test_calls(work, seeded):
     """All pieces of a language go in one call."""
     rng = seeded("calls")
     originals = [prose(rng, code) for code in ("fr", "en", "fr", "en")]
-    helpers.require_one_call_each(work, [*originals, run_on(rng, "fr", 150)], ["en", "fr"])
+    helpers.require_one_call_each(work, [*originals, long_sentence(rng, "fr", 150)], ["en", "fr"])

@@ -1,4 +1,4 @@
-"""Charges a slip once within an item, where one of the item's functions calls another."""
+"""Makes a mistake cost points once when one function of an item calls another."""
 
 import functools
 from contextlib import ExitStack, suppress
@@ -8,7 +8,7 @@ from unittest import mock
 def with_right_parts(module, *names):
     """Try a failed check again, with the reference in place of these functions of the student's.
 
-    The check needs the `solution` fixture, and must make its arguments anew each time.
+    The check needs the `solution` fixture, and must make new arguments each time it runs.
     """
 
     def decorate(check):

@@ -1,4 +1,4 @@
-"""Task 6 on drawn models. No two hypotheses tie, and rounding decides no nucleus."""
+"""Task 6 on drawn models. No two hypotheses tie, and no nucleus depends on rounding."""
 
 import decoding
 import numpy as np
@@ -68,7 +68,7 @@ class TestSample:
     def test_new_tokens(self, solution, seed):
         """sample continues another prompt up to the end token, even if the prompt has one."""
         start = 1 + seed % 10
-        # The sums double, and modulo 11 they take ten steps to come round.
+        # The sums double, and modulo 11 they repeat only after ten steps.
         right = [start * 2**step % 11 for step in range(7)]
         end = right[-1]
         assert draw(toys.Adder(11), [start, end, 11 - end], 9, end=end) == right

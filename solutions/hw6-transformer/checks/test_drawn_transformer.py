@@ -162,7 +162,7 @@ class TestForwardStep:
     def test_past(self, step):
         """The logits follow from the token and the cache alone."""
         found, right = step(rows=3, blocks=2, positions=False)
-        assert found.logits.ravel() == approx(right.logits)  # a public check charges for the shape
+        assert found.logits.ravel() == approx(right.logits)  # a public check tests the shape
 
     @pytest.mark.weight(2)
     def test_whole_text(self, solution, own_toys, seeded, seed):
@@ -172,7 +172,7 @@ class TestForwardStep:
         rows = token_by_token(ids, model)
         if rows == approx(right):
             return
-        # A slip that was copied from forward has been charged there.
+        # Accept a mistake that was copied from forward, because it has cost points there.
         if np.ptp(rows) == 0 or rows != approx(transformer.forward(ids, model)):
             # The steps are taken again, so that the feedback shows them and not forward.
             assert token_by_token(ids, model) == approx(right)
