@@ -28,7 +28,10 @@ from autograder.judge.same_cause import why_same_cause
 from autograder.judge.splices import Reference
 from autograder.judge.undriven import why_undriven
 
-UNREADABLE = "The code is too broken or too deeply nested to tell whose fault this is. Read it."
+UNREADABLE = (
+    "The code is too broken or too deeply nested to tell which part is at fault. "
+    "A person has to read it."
+)
 
 
 class Evidence:

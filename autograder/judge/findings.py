@@ -15,7 +15,7 @@ MISSING_ATTRIBUTE = re.compile(r"'(\w+)' object has no attribute '\w+'")
 UNSEEN = "This fails even when the code that it uses is replaced by right code."
 STILL_UNDECIDED = (
     "It went over a limit or could not be judged, even with the code that it uses replaced by "
-    "right code. Try it by hand."
+    "right code. A person has to try it."
 )
 
 

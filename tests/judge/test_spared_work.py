@@ -8,6 +8,7 @@ from support import ITEMS, RIGHT, all_right, shares, small_judge, submission, un
 
 from autograder.harness.checking.process import Budget
 from autograder.harness.checking.session import Session
+from autograder.harness.execution.precompiled import Compiler
 from autograder.harness.protocol import salvage
 from autograder.judge.leftovers import find_leftovers
 from autograder.sandbox import can_sandbox
@@ -80,6 +81,7 @@ def test_a_loop_is_waited_for_once(judge):
     results, waits = waits_in(judge, files)
     assert results["split"].passed and results["count"].review
     assert len(waits) > 2 and sum(wait > 0.5 for wait in waits) == 1
+    assert waits[-1] < waits[1] / 2
 
 
 def test_slow_right_code_keeps_its_time_after_a_loop_elsewhere(judge):
@@ -104,6 +106,33 @@ def test_unclosed_brackets_are_read_in_linear_time():
         body, errors = salvage.salvage("x = (\n" * 5000 + "def last():\n    return 1\n", "a.py")
     assert [node.name for node in body] == ["last"] and len(errors) == salvage.TOO_MANY_ERRORS
     assert parse.call_count < 5000 + 2 * salvage.TOO_MANY_ERRORS
+
+
+SCRIPT_CHECKS = """
+    import pytest
+
+    @pytest.mark.parametrize("number", range(5))
+    def test_script(work, number):
+        assert work.run("answers.py", {"n.txt": str(number)}).printed == f"{number + 1}\\n"
+
+    def test_replaced(work):
+        assert work.run("answers.py", {"answers.py": "print('other')"}).printed == "other\\n"
+"""
+SCRIPT = """
+    import math
+    def plus_one(n: Missing) -> int: return n + 1
+    print(plus_one(int(open("n.txt").read())))
+"""
+
+
+def test_a_script_that_runs_many_times_is_compiled_once(tmp_path):
+    with small_judge(tmp_path, SCRIPT_CHECKS, SCRIPT) as judge:
+        session = judge._session({"answers.py": dedent(SCRIPT).encode()})
+        results = judge.runner.run(session, judge.spec.automatic)[0]
+        assert shares(results) == {"script": 1, "replaced": 1}
+        assert list(Compiler(session.workspace.precompiled).known) == [(dedent(SCRIPT), "answers.py")]
+        broken = unsettled(judge, dedent(SCRIPT) + "def unused(:")
+        assert shares(broken) == shares(results)
 
 
 ONE_CHECK = "import answers\ndef test_two():\n    assert answers.two() == 2"

@@ -6,7 +6,6 @@ from itertools import pairwise, zip_longest
 from typing import TYPE_CHECKING
 
 from autograder.harness.checking.hints import Hint, add_hints
-from autograder.harness.checking.loops import SHORT_WAIT
 from autograder.harness.checking.results import ItemResult, Outcome, Problem
 from autograder.harness.checking.session import Session
 from autograder.harness.checking.state import StudentAnswer
@@ -202,15 +201,16 @@ def with_one_wait(session: Session, run: Callable[[], "Verdict"]) -> "Verdict":
     time in other code, it is run again with the full limit.
     """
     loops = session.workspace.loops
-    shares = (SHORT_WAIT, 1.0) if loops.known else (1.0,)
-    for share in shares:
+    for share in loops.shares_to_try():
         session.share_of_time = share
         try:
             verdict = run()
         finally:
             session.share_of_time = 1.0
         stack = session.state.overran_in
-        if stack is None or loops.explain(stack):
+        is_known_loop = stack is not None and loops.explain(stack)
+        loops.stops_in_a_row = loops.stops_in_a_row + 1 if is_known_loop else 0
+        if stack is None or is_known_loop:
             break
         if share == 1:
             loops.note(session.state.item.id, stack)

@@ -6,6 +6,8 @@ from typing import NamedTuple
 from autograder.harness.protocol.sources import source_text
 
 SHORT_WAIT = 0.1  # of the limit, which is a hundred times what the reference takes
+SHORTEST_WAIT = 0.02
+STOPS_BEFORE_SHORTEST_WAIT = 3
 
 
 class Running(NamedTuple):
@@ -26,6 +28,14 @@ class Loops:
         self.files = files
         self.items: dict[tuple[str, str], set[str]] = defaultdict(set)
         self.known: set[tuple[str, str]] = set()
+        self.stops_in_a_row = 0  # checks that have ended in one of these, with no other between
+
+    def shares_to_try(self) -> tuple[float, ...]:
+        """The parts of its time limit that the next check gets, one try after the other."""
+        if not self.known:
+            return (1.0,)
+        is_in_every_check = self.stops_in_a_row >= STOPS_BEFORE_SHORTEST_WAIT
+        return (SHORTEST_WAIT if is_in_every_check else SHORT_WAIT, 1.0)
 
     def note(self, item: str, stack: list[Running]) -> None:
         """Record the functions that were running when an item ran out of time."""

@@ -1,12 +1,14 @@
 """Runs one of the student's files as a program, each time in a fresh process."""
 
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import msgspec
 
-from autograder.harness.checking.process import Ended, InvalidMessage
+from autograder.harness.checking.process import Budget, Ended, InvalidMessage
 from autograder.harness.checking.session import Session, StuckInImport
+from autograder.harness.checking.workspace import Workspace
 from autograder.harness.protocol.codec import Codec
 from autograder.harness.protocol.messages import (
     CannotCross,
@@ -17,6 +19,9 @@ from autograder.harness.protocol.messages import (
     Surroundings,
 )
 from autograder.harness.spec import UsageError
+
+RUNS_BEFORE_PRECOMPILING = 2  # it takes a process of its own, which does not pay for so few
+PRECOMPILING_SECONDS = 1
 
 
 @dataclass
@@ -41,6 +46,9 @@ def run_program(session: Session, program: Program) -> Finished:
     """Run a script. If a statement of an imported file never ends, run again without it."""
     session.require_undecided()
     session.use_count += 1
+    session.workspace.scripts_run += 1
+    if session.workspace.scripts_run == RUNS_BEFORE_PRECOMPILING + 1:
+        _precompile(session.workspace)
     while True:
         try:
             return _run_once(session, program)
@@ -57,6 +65,18 @@ def note_run(session: Session, finished: Finished) -> None:
     state.output.start_call()
     state.output.add(finished.output)
     state.script_error, state.script_wrote_files = finished.error, bool(finished.files)
+
+
+def _precompile(workspace: Workspace) -> None:
+    """Compile the student's files once for all later processes. If that fails, each does it."""
+    folder = workspace.launcher.new_folder()
+    budget = Budget(PRECOMPILING_SECONDS, PRECOMPILING_SECONDS)
+    with ExitStack() as stack, suppress(Ended, InvalidMessage, OSError, UsageError):
+        stack.callback(workspace.launcher.remove_folder, folder)
+        process = workspace.start(folder, workspace.files)
+        stack.callback(process.channel.close)
+        reply = process.exchange(Request(operation="precompile"), budget, _no_requests)
+        workspace.precompiled = Codec(0).decode(reply.value) or b""
 
 
 def _run_once(session: Session, program: Program) -> Finished:

@@ -25,6 +25,7 @@ NOT_AS_EXPECTED = "The result is not as expected."
 # These come from a slip in the check or from the machine, whatever the student's code returned.
 NEVER_EVIDENCE = (NameError, ImportError, MemoryError, RecursionError, pytest.FixtureLookupError)
 FUNCTION = re.compile(r"<(?:function|bound method) (?:[\w<>]+\.)*([\w<>]+)(?: of <.*?>)?>")
+BARE_VALUES = ("False", "True", "None", "np.False_", "np.True_")  # these explain nothing
 
 
 class Comparison(NamedTuple):
@@ -133,7 +134,7 @@ def _claim(explanation: str) -> str:
     """The line of pytest's explanation that says most: `isinstance(1, str)` rather than `False`."""
     first, *details = explanation.split("\n")
     value = first.removeprefix("not ")
-    if details and value in ("False", "True", "None") and f"where {value} = " in details[0]:
+    if details and value in BARE_VALUES and f"where {value} = " in details[0]:
         return first.removesuffix(value) + details[0].partition(" = ")[2]
     return first
 

@@ -40,6 +40,8 @@ class Workspace:
         self.splices: list[Splice] = []
         self.stuck: list[tuple[str, int]] = []  # top-level statements that never end
         self.left_out: dict[str, list[tuple[int, int]]] = {}  # lines that no check needs
+        self.precompiled = b""  # the student's files, for later processes to load quickly
+        self.scripts_run = 0
         self.loops = Loops(files)
         self.skipped: dict[tuple[str, int], Error] = {}  # notes on those that failed
         self.uses: list[SeenUse] = []
@@ -66,6 +68,7 @@ class Workspace:
         """Start a process that has these files in its working directory."""
         setup = Setup(str(folder / "work"), files, self.importable, self.splices, self.stuck)
         setup.banned, setup.left_out = self.spec.all_banned, self.left_out
+        setup.precompiled = self.precompiled
         return Process(self.launcher.start(folder), setup)
 
     def clear(self, splices: list[Splice] | None) -> None:

@@ -13,6 +13,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from autograder.harness.execution import doubts
+from autograder.harness.execution.precompiled import Compiler
 from autograder.harness.execution.shadowing import Shadowing
 from autograder.harness.execution.shell import add_shell, close_figures
 from autograder.harness.execution.splicer import Splicer
@@ -21,7 +22,6 @@ from autograder.harness.execution.statements import (
     SKIP_HOOK,
     Statement,
     names_in,
-    statements,
     with_cell_replaced,
 )
 from autograder.harness.protocol.messages import (
@@ -52,6 +52,7 @@ class Loader:
         self.stops: dict[str, int] = {}  # for a notebook, the line before which it waits
         self.paused: dict[str, tuple[list[Statement], dict[str, Any], Splicer]] = {}
         self.shadowing = Shadowing(self)
+        self.compiler = Compiler(setup.precompiled)
 
     def install(self) -> None:
         sys.meta_path.insert(0, self)
@@ -192,7 +193,7 @@ class Loader:
         """The student's file that a frame is running. Empty for other code."""
         return frame.f_code.co_filename if frame.f_code.co_filename in self.files else ""
 
-    def _imported_source(self, file: str) -> str:
+    def imported_source(self, file: str) -> str:
         """The source of a file, with empty lines in place of the statements that no check needs."""
         lines = self.source(file).split("\n")
         for first, last in self.setup.left_out.get(file, []):
@@ -206,7 +207,7 @@ class Loader:
         """
         try:
             with self._watching(Progress(file, READING)):
-                code = compile(self._imported_source(file), file, "exec", dont_inherit=True)
+                code = self.compiler.whole(self.imported_source(file), file)
         except UNPARSABLE:
             return self._import_statements(file, namespace)
         try:
@@ -220,7 +221,7 @@ class Loader:
     ) -> None:
         """Run a file's statements one by one: all, or those from where `after` was raised."""
         with self._watching(Progress(file, READING)):
-            found, broken = self._statements(file, self._imported_source(file), namespace)
+            found, broken = self._statements(file, self.imported_source(file), namespace)
         self.skipped += [replace(error, on_import=True) for error in broken]
         if after:
             place = traceback.extract_tb(after.__traceback__, limit=2)[-1]
@@ -248,7 +249,7 @@ class Loader:
         self, file: str, source: str, namespace: Any
     ) -> tuple[list[Statement], list[Error]]:
         namespace[SKIP_HOOK] = lambda: self.skipped.append(self.describe(sys.exception()))
-        found, broken = statements(source, file)
+        found, broken = self.compiler.statements(source, file)
         if len(broken) >= TOO_MANY_ERRORS:
             doubt = f"{file} has too many syntax errors to be read in full. Remove them and try it"
             self.causes.setdefault("*", replace(broken[0], doubt=doubt))

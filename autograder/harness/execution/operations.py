@@ -15,6 +15,7 @@ from autograder.harness.execution import simplify
 from autograder.harness.execution.capture import Capture
 from autograder.harness.execution.files import Files
 from autograder.harness.execution.loader import Loader
+from autograder.harness.execution.precompiled import precompile
 from autograder.harness.execution.scripts import run_script
 
 
@@ -43,6 +44,14 @@ class Operations:
 
     def nothing(self) -> None:
         """Do nothing. The request only starts the process, or writes the files that it carries."""
+
+    def precompile(self) -> bytes:
+        """Compile the assignment's Python files, as they are run and as they are imported."""
+        loader = self._loader
+        files = [f for f in loader.setup.declared if f.endswith(".py") and f in loader.files]
+        sources = [(loader.source(file), file) for file in files]
+        sources += [(loader.imported_source(file), file) for file in files]
+        return precompile(list(dict.fromkeys(sources)))
 
     def module(self, name: str, stop: int) -> ModuleType:
         return self._loader.import_module(name, stop)

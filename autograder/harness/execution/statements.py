@@ -4,10 +4,9 @@ import __future__
 
 import ast
 import dis
-from dataclasses import dataclass
-from functools import cached_property
+from functools import lru_cache
 from types import CodeType
-from typing import Any
+from typing import Any, NamedTuple
 
 from autograder.harness.protocol.messages import Error
 from autograder.harness.protocol.salvage import UNPARSABLE, salvage
@@ -15,38 +14,37 @@ from autograder.harness.protocol.sources import is_notebook
 
 SKIP_HOOK = "__skip_statement__"
 DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+POSTPONE_ANNOTATIONS = __future__.annotations.compiler_flag
 
 
-@dataclass
-class Statement:
+class Origin(NamedTuple):
+    """The text that some statements were compiled from."""
+
+    source: str
+    file: str
+    moved_to: int = 0  # if not 0, all of the text counts as being on this line
+
+
+class Statement(NamedTuple):
     """One top-level statement of a student's file."""
 
-    node: ast.stmt
-    file: str
-    flags: int  # of the file's `from __future__` imports
-    starts_cell: bool = False
+    origin: Origin
+    position: int  # among the statements of its origin
+    code: CodeType
+    line: int
+    end: tuple[int, int]  # line and column
+    is_import: bool
+    is_definition: bool
+    cannot_hang: bool
+    starts_cell: bool
 
     @property
-    def line(self) -> int:
-        return self.node.lineno
-
-    @property
-    def is_import(self) -> bool:
-        return isinstance(self.node, ast.Import | ast.ImportFrom)
-
-    @property
-    def cannot_hang(self) -> bool:
-        return _is_inert(self.node)
-
-    @cached_property
-    def code(self) -> CodeType:
-        return compile(
-            ast.Module([self.node], []), self.file, "exec", self.flags, dont_inherit=True
-        )
+    def file(self) -> str:
+        return self.origin.file
 
     @property
     def may_run_again(self) -> bool:
-        return self.is_import or isinstance(self.node, DEFINITIONS)
+        return self.is_import or self.is_definition
 
     def run(self, namespace: dict[str, Any]) -> None:
         """Run the statement. A definition whose annotations fail is run again without them.
@@ -56,38 +54,17 @@ class Statement:
         try:
             exec(self.code, namespace)
         except (NameError, TypeError):
-            if not isinstance(self.node, DEFINITIONS):
+            if not self.is_definition:
                 raise
-            flags = self.flags | __future__.annotations.compiler_flag
-            exec(compile(ast.Module([self.node], []), self.file, "exec", flags, True), namespace)
+            exec(_without_annotations(self.origin)[self.position].code, namespace)
 
     def ends_before(self, line: int, column: int) -> bool:
-        return (self.node.end_lineno or 0, self.node.end_col_offset or 0) <= (line, column)
+        return self.end <= (line, column)
 
 
 def statements(source: str, file: str) -> tuple[list[Statement], list[Error]]:
     """The statements of a file that can be compiled, and the errors of those that cannot."""
-    try:
-        found, errors = _as_statements(ast.parse(source, file).body, file), list[Error]()
-        for statement in found:
-            _ = statement.code  # some errors show only when code is compiled
-    except UNPARSABLE:
-        body, errors = salvage(source, file)
-        found = _as_statements(body, file)
-    if is_notebook(file):
-        lines, end = source.split("\n"), 0
-        for statement in found:
-            between = lines[end : statement.line - 1]
-            statement.starts_cell = any(line.startswith("# %%") for line in between)
-            end = statement.node.end_lineno or end
-    return found, errors
-
-
-def _as_statements(body: list[ast.stmt], file: str) -> list[Statement]:
-    futures = (n for n in body if isinstance(n, ast.ImportFrom) and n.module == "__future__")
-    is_postponed = any(alias.name == "annotations" for node in futures for alias in node.names)
-    flags = __future__.annotations.compiler_flag if is_postponed else 0
-    return [Statement(part, file, flags) for node in body for part in _separate(node)]
+    return _read(Origin(source, file), flags=0)
 
 
 def with_cell_replaced(
@@ -95,13 +72,55 @@ def with_cell_replaced(
 ) -> list[Statement]:
     """Put other code in place of some lines. What they define stays, for later cells to use."""
     above = [s for s in found if s.line < first or (s.line <= last and s.may_run_again)]
-    added, _ = statements(source, file)
-    for statement in added:
-        for node in ast.walk(statement.node):
-            if hasattr(node, "lineno"):
-                vars(node).update(lineno=last, end_lineno=last, col_offset=0, end_col_offset=0)
-        vars(statement).pop("code", None)  # it was compiled with the old line numbers
+    added, _ = _read(Origin(source, file, moved_to=last), flags=0)
     return [*above, *added, *(s for s in found if s.line > last)]
+
+
+@lru_cache(maxsize=1)  # one missing import usually breaks many definitions
+def _without_annotations(origin: Origin) -> list[Statement]:
+    return _read(origin, POSTPONE_ANNOTATIONS)[0]
+
+
+def _read(origin: Origin, flags: int) -> tuple[list[Statement], list[Error]]:
+    try:
+        return _compiled(ast.parse(origin.source, origin.file).body, origin, flags), []
+    except UNPARSABLE:
+        body, errors = salvage(origin.source, origin.file)
+        return _compiled(body, origin, flags), errors
+
+
+def _compiled(body: list[ast.stmt], origin: Origin, flags: int) -> list[Statement]:
+    """Compile each statement on its own."""
+    futures = (n for n in body if isinstance(n, ast.ImportFrom) and n.module == "__future__")
+    if any(alias.name == "annotations" for node in futures for alias in node.names):
+        flags |= POSTPONE_ANNOTATIONS
+    cell_lines = origin.source.split("\n") if is_notebook(origin.file) else []
+    found: list[Statement] = []
+    previous_end = 0
+    for node in (part for whole in body for part in _separate(whole)):
+        lines_between = cell_lines[previous_end : node.lineno - 1]
+        previous_end = node.end_lineno or previous_end
+        if origin.moved_to:
+            _move(node, origin.moved_to)
+        statement = Statement(
+            origin,
+            position=len(found),
+            code=compile(ast.Module([node], []), origin.file, "exec", flags, dont_inherit=True),
+            line=node.lineno,
+            end=(node.end_lineno or 0, node.end_col_offset or 0),
+            is_import=isinstance(node, ast.Import | ast.ImportFrom),
+            is_definition=isinstance(node, DEFINITIONS),
+            cannot_hang=_is_inert(node),
+            starts_cell=any(line.startswith("# %%") for line in lines_between),
+        )
+        found.append(statement)
+    return found
+
+
+def _move(statement: ast.stmt, line: int) -> None:
+    for node in ast.walk(statement):
+        if hasattr(node, "lineno"):
+            vars(node).update(lineno=line, end_lineno=line, col_offset=0, end_col_offset=0)
 
 
 def names_in(code: CodeType, operation: str = "") -> set[str]:

@@ -86,6 +86,7 @@ class Setup(msgspec.Struct):
     stuck: list[tuple[str, int]]  # top-level statements that never ended in an earlier process
     banned: list[str] = []  # the libraries to watch
     left_out: dict[str, list[tuple[int, int]]] = {}  # by file, lines that an import does not run
+    precompiled: bytes = b""  # see `execution/precompiled.py`
 
 
 class Begin(msgspec.Struct):
