@@ -1,7 +1,7 @@
 """Reads a student's functions for effects that the watch on their own values would miss.
 
 These are changes to a library or to the process, and names that are only found while code runs.
-It errs on the side of suspicion, which only costs a retry.
+In doubt it reports an effect, since that only costs a retry.
 """
 
 import ast
@@ -22,6 +22,7 @@ INDIRECT_NAMES = {
     *("getattr", "setattr", "delattr", "vars", "globals", "locals", "eval", "exec"),
     *("__import__", "__builtins__", "__dict__", "__globals__", "__getattribute__"),
 }
+# Names of functions that change a setting or the disk, as in `np.seterr`, `nltk.download` or `mkdir`.
 CHANGING_WORDS = re.compile(
     r"set(?!default$|diff)\w|load$|download|register|config|tofile|touch|rename|unlink|..dir$"
 )
@@ -42,6 +43,7 @@ def has_hidden_effects(program: Program, keys: Iterable[Key]) -> bool:
 
 
 def _is_suspect(function: ast.AST, program: Program, file: str) -> bool:
+    """Whether a function may change a library, or use a name that its code does not show."""
     imported = {name for name in free_names(function) if _is_imported(program, Key(file, name))}
     for part in parts_of(function):
         if isinstance(part, IMPORTS):

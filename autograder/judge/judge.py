@@ -73,6 +73,8 @@ class Checks:
 
 
 class Judge:
+    """Grades the submissions to one assignment, one after the other."""
+
     def __init__(self, settings: Settings, assignment: Assignment | None = None) -> None:
         self.settings = settings
         self.assignment = assignment = assignment or settings.assignment()
@@ -101,7 +103,10 @@ class Judge:
             self.by_seed.pop(next(iter(self.by_seed))).close()
 
     def grade_student(self, files: dict[str, bytes]) -> Graded:
-        """Missing data or a broken library must show as the machine's fault, not as a zero."""
+        """Grade a student's files. Raise an error if the reference fails on this machine too.
+
+        Missing data or a broken library must show as the machine's fault, not as a zero.
+        """
         graded = self.grade(files)
         if not all(result.passed for result in graded[0].values()) and self.reference_failure:
             raise RuntimeError(self.reference_failure)
@@ -137,6 +142,7 @@ class Judge:
         )
 
     def grade(self, files: dict[str, bytes], only: tuple[str, ...] = ()) -> Graded:
+        """Grade these files on every automatic item, or on those in `only`."""
         items = [item for item in self.spec.automatic if item.id in only or not only]
         leftovers = find_leftovers(files, self.names_for_checks)
         results, first = self._grade(files, items, leftovers)
@@ -197,6 +203,7 @@ class Judge:
             session.reset()
 
     def timings(self, files: dict[str, bytes]) -> dict[str, float]:
+        """The seconds that the slowest check of each item takes for these files."""
         self.runner.slowest.clear()
         self.grade(files)
         return self.runner.slowest
@@ -209,6 +216,7 @@ class Judge:
         self.launcher.close()
 
     def _new_runner(self, seed: str, scratch: Path) -> Runner:
+        """Collect the checks for one seed, and apply the waivers."""
         assignment = self.assignment
         suite = Suite(
             assignment.spec,
@@ -229,6 +237,7 @@ class Judge:
         return GradingRunner(suite, read_hints(assignment.folder), waived)
 
     def _cut_reference(self) -> Reference:
+        """Read the reference and the stubs, so that parts of them can replace a student's code."""
         assignment = self.assignment
         sources = assignment.reference()
         written = (name for name in sources if (assignment.folder / name).exists())
@@ -245,6 +254,7 @@ class Judge:
         return Evidence(self.reference, self.runner, session).settle(first)
 
     def _doubt(self, item: Item, result: ItemResult, observed: Observed) -> str:
+        """A reason for a person to look at this result, or "" if there is none."""
         return self._unlike_reference(item, observed)
 
     def _session(self, files: dict[str, bytes]) -> Session:
@@ -279,6 +289,7 @@ def _launcher(assignment: Assignment, settings: Settings) -> "WarmParent | Local
 
 
 def _warm_parent(assignment: Assignment, settings: Settings, more: str = "") -> "WarmParent":
+    """Start the process that forks sandboxes. `more` is code to run after `warm_up`."""
     from autograder.sandbox.channel import WarmParent  # it needs Linux
 
     secrets = [*assignment.course.secrets(), *settings.secrets]
@@ -286,11 +297,15 @@ def _warm_parent(assignment: Assignment, settings: Settings, more: str = "") -> 
 
 
 def waived_checks(ids: list[str], names: tuple[str, ...]) -> Iterator[str]:
-    """A name without brackets stands for all the cases of a parametrised check."""
+    """Yield the ids of the checks that these names waive.
+
+    A name without brackets stands for all the cases of a parametrised check.
+    """
     for name in names:
         if not (found := [id for id in ids if name in (id, id.partition("[")[0])]):
             near = ", ".join(get_close_matches(name, ids, cutoff=0))
             raise UsageError(
-                f"policy.toml or the marking app waives {name}, which is no check. Nearest: {near}"
+                f"policy.toml or the marking app waives {name}, but no check has that id. "
+                f"Correct or remove the waiver. Nearest: {near}"
             )
         yield from found

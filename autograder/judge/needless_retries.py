@@ -13,7 +13,10 @@ from autograder.judge.program import Key
 
 
 class NeedlessRetries:
-    """Answers for one submission. `paths` reads its code, which is done only if necessary."""
+    """Decides which retries of one submission can be skipped.
+
+    `paths` is a function, because reading the student's code is slow and often not needed.
+    """
 
     def __init__(
         self,

@@ -10,6 +10,8 @@ from autograder.judge.top_level import top_level_of
 
 
 class GradingRunner(Runner):
+    """A runner that reads a notebook's later cells before it runs them."""
+
     def may_do_better_at(self, session: Session, item: Item, result: ItemResult, stop: int) -> bool:
         """Whether a cell above this later stop may change something that the item uses."""
         if result.passed:

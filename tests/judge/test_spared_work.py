@@ -130,7 +130,9 @@ def test_a_script_that_runs_many_times_is_compiled_once(tmp_path):
         session = judge._session({"answers.py": dedent(SCRIPT).encode()})
         results = judge.runner.run(session, judge.spec.automatic)[0]
         assert shares(results) == {"script": 1, "replaced": 1}
-        assert list(Compiler(session.workspace.precompiled).known) == [(dedent(SCRIPT), "answers.py")]
+        assert list(Compiler(session.workspace.precompiled).known) == [
+            (dedent(SCRIPT), "answers.py")
+        ]
         broken = unsettled(judge, dedent(SCRIPT) + "def unused(:")
         assert shares(broken) == shares(results)
 

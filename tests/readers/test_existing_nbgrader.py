@@ -245,3 +245,28 @@ def test_every_cell_with_an_id_comes_out_once_however_the_notebook_is_shuffled(p
     own = [cells_of()[n] | ({} if keeps_id else {"metadata": {}}) for n, keeps_id in picks]
     ids = [placed.id for placed in nbgrader_cells.joined(released, own) if placed.id]
     assert sorted(ids) == sorted(filter(None, map(nbgrader_cells.id_of, released)))
+
+
+def test_cells_that_use_numpy(tmp_path):
+    """A test cell's seed reaches the student's code, and a NumPy truth value is explained."""
+
+    def work(draw, half):
+        return notebook(
+            [
+                cell("import numpy as np"),
+                answer("code", f"def draw(): return {draw}\ndef half(x): return {half}"),
+                checked("test_draw", "np.random.seed(5)\nassert round(draw(), 3) == 0.222"),
+                checked("test_half", "assert np.isclose(half(3), 1.5)"),
+            ]
+        )
+
+    right = work("np.random.rand()", "x / 2")
+    files = {
+        "source/ps1/ps1.ipynb": right,
+        "submitted/right/ps1/ps1.ipynb": right,
+        "submitted/wrong/ps1/ps1.ipynb": work("np.random.rand()", "x // 2"),
+    }
+    graded = Graded(write(tmp_path, files), "ps1", "ps1")
+    assert list(graded.points("right").values()) == [1, 1]
+    assert list(graded.points("wrong").values()) == [1, 0]
+    assert "This should hold: isclose(1, 1.5)" in graded.page("wrong")

@@ -94,6 +94,7 @@ def _add_pending_updates(session: "Session", request: Request, link: JudgeLink) 
 
 
 def _read_reply(session: "Session", reply: Reply) -> Call:
+    """Decode a reply, and keep its notes on skipped statements and banned libraries."""
     value, exception, *args = session.decode(reply, [reply.value, reply.exception, *reply.args])
     workspace = session.workspace
     if reply.error:
