@@ -22,7 +22,7 @@ INDIRECT_NAMES = {
     *("getattr", "setattr", "delattr", "vars", "globals", "locals", "eval", "exec"),
     *("__import__", "__builtins__", "__dict__", "__globals__", "__getattribute__"),
 }
-# Names of functions that change a setting or the disk, as in `np.seterr`, `nltk.download` or `mkdir`.
+# Functions that change a setting or the disk, such as `np.seterr`, `nltk.download` or `mkdir`.
 CHANGING_WORDS = re.compile(
     r"set(?!default$|diff)\w|load$|download|register|config|tofile|touch|rename|unlink|..dir$"
 )
