@@ -115,6 +115,8 @@ def run_job(settings: Settings, function: Callable[..., Any], args: tuple[Any, .
     judge = _judges.get(thread)
     is_first_job = judge is None or replace(judge.settings, seed=settings.seed) != settings
     if is_first_job:
+        if judge:
+            gc.unfreeze()  # that judge is about to become garbage
         close_judges()
         _judges[thread] = new_judge(settings)
     try:
@@ -130,7 +132,6 @@ def run_job(settings: Settings, function: Callable[..., Any], args: tuple[Any, .
 def _collect_garbage(is_first_job: bool) -> None:
     """Free what a job has left behind, so that the collector seldom runs during the next one."""
     if is_first_job:
-        gc.unfreeze()  # an earlier judge may be garbage now
         gc.collect()
         # The libraries and the checks stay. Looking through them would cost more than a job.
         gc.freeze()
@@ -165,6 +166,7 @@ def _follow_parent() -> None:
             parent.join()
             os._exit(1)
 
+    gc.freeze()  # or the collector would touch, and so copy, all of the parent's memory
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     Finalize(None, close_judges, exitpriority=0)
     threading.Thread(target=watch, daemon=True).start()

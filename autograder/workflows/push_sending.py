@@ -90,6 +90,7 @@ class PlanSender:
         return missing
 
     def _send_to_team(self, team: list[Change]) -> None:
+        """Send the changes of one team's members, or of one student who works alone."""
         for change in team:
             self.planner.lms.refuse_if_changed(change)
         # The first request changes the grade and status of all members, so record them all first.

@@ -74,6 +74,16 @@ def test_a_statement_that_was_needed_after_all_runs(judge):
     assert shares(judge.grade(files)[0]) == all_right()
 
 
+def test_wrong_work_is_docked_only_if_all_its_statements_have_finished(judge):
+    pause = f"PAUSE = time.sleep({0.6 * judge.spec.limits.statement_seconds})\n"
+    wrong = "return words[0] + (PAUSE or '')"
+    assert shares(judge.grade(submission(top=3 * pause, longest=wrong))[0]) == all_right(longest=0)
+
+    endless = "PAUSE = ''\nwhile True: PAUSE += ''"
+    results = judge.grade(submission(top=endless, longest=wrong))[0]
+    assert "a part of words.py that did not finish" in results["longest"].review
+
+
 def test_a_loop_is_waited_for_once(judge):
     files = submission()
     loop = b"while True: self.counts = {}"

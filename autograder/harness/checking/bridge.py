@@ -36,6 +36,7 @@ from autograder.harness.spec import Item, Spec
 
 OWN_SECONDS = 30  # of the judge's CPU in one check, on top of ten times the item's limit
 LOG_TOOLS = {"caplog", "assertLogs", "assertNoLogs"}
+# Code with none of these words neither seeds the global random generators nor draws from them.
 RANDOMNESS = re.compile(
     rb"seed|[gs]et_?state|\brandom\b(?!\.default_rng)|\.sample\(|\.rvs\(|sklearn|torch"
 )
@@ -194,6 +195,7 @@ class Bridge:
             yield
 
     def _share_environment(self, stack: ExitStack, session: Session, node: Any) -> None:
+        """Set up the student's folder, names and subprocesses for a check. `stack` undoes it."""
         if session.needs_reset:
             return  # fixtures are being torn down after the process has ended
         if session.link is None:

@@ -15,7 +15,7 @@ from autograder.harness.protocol.codec import SCALARS
 from autograder.harness.protocol.forms import package_of
 
 MAX_CODE = 20_000  # characters for one value
-FIRST_ELEMENTS = 1200
+FIRST_ELEMENTS = 1200  # of an array, by which its length as text is judged
 TOO_LARGE = "a value that is too large to show"
 USUAL_DTYPES = ("float64", "int64", "bool", "torch.float32", "torch.int64", "torch.bool")
 IMPORT_NUMPY, IMPORT_PANDAS = "import numpy as np", "import pandas as pd"
@@ -71,6 +71,7 @@ class Writer:
             raise CannotRetype(TOO_LARGE)
 
     def _write(self, value: Any, depth: int) -> str:
+        """Write Python code that gives this value. `depth` is how deeply it is nested."""
         value = resolved(value)
         if is_proxy(value):
             value = self.name_of(value)

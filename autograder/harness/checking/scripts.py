@@ -80,6 +80,7 @@ def _precompile(workspace: Workspace) -> None:
 
 
 def _run_once(session: Session, program: Program) -> Finished:
+    """Run a script in a new process, and end that process."""
     workspace, state = session.workspace, session.state
     args = (tuple(program.argv), program.stdin, tuple(program.outputs))
     request = Request(operation="run_script", args=Codec(0).encode_all(args))

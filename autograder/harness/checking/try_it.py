@@ -85,6 +85,7 @@ class TryIt:
         return last
 
     def _lines(self, last: Step, is_combined: bool) -> list[str]:
+        """The lines of code that repeat the `last` step, after the steps that it needs."""
         effects = self._effects()
         self._choose([last], last)
         self._choose_related(last, effects, is_combined)

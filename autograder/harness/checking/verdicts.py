@@ -18,8 +18,8 @@ from autograder.harness.checking.showing import clip, fingerprint, show, without
 from autograder.harness.checking.try_it import TryIt
 from autograder.harness.outline import parts_of, shared_parse
 from autograder.harness.protocol.forms import package_of
-from autograder.harness.protocol.messages import CannotCross, Error
-from autograder.harness.protocol.sources import source_text
+from autograder.harness.protocol.messages import WHOLE_FILE, CannotCross, Error
+from autograder.harness.protocol.sources import is_notebook, source_text
 
 NOT_AS_EXPECTED = "The result is not as expected."
 # These come from a slip in the check or from the machine, whatever the student's code returned.
@@ -90,6 +90,7 @@ def _from_exception(
 def _from_assertion(
     session: Session, exception: BaseException, comparison: Comparison | None
 ) -> Problem:
+    """Describe a failed assertion, with both of its values if it compared two."""
     text = FUNCTION.sub(r"\1", without_addresses(str(exception)))
     author_message, is_rewritten, explanation = f"\n{text}".partition("\nassert ")
     author_message = clip(author_message.strip().replace("\n  ", "\n"))
@@ -180,15 +181,25 @@ def _explained(session: Session, problem: Problem, try_it: TryIt) -> Problem:
     if state.output.truncated and problem.kind == "wrong":
         message = "It printed too much for the answer to be found. Remove the extra print calls."
         problem = Problem("unsure", message)
-    stuck = session.workspace.stuck
-    if not problem.undecided and any(line < session.reached.get(file, 0) for file, line in stuck):
+    if not problem.undecided and (unfinished := _unfinished_code(session)):
         problem.kind = "unsure"
-        problem.message += " It may need a cell that did not finish."
+        problem.message += f" It may need {unfinished} that did not finish."
     problem.is_private = session.workspace.has_seen_secret
     if not session.workspace.holds_reference:  # nothing of such a run is shown
         try_it.add_to(problem)
     problem.chatter = state.output.chatter
     return problem
+
+
+def _unfinished_code(session: Session) -> str:
+    """What kind of top-level code has been skipped because it never ended, or "" if none has."""
+    for file, line in session.workspace.stuck:
+        if is_notebook(file) and line < session.reached.get(file, 0):
+            return "a cell"
+        # A file is also run again when its statements are only slow together. None is lost then.
+        if not is_notebook(file) and line != WHOLE_FILE:
+            return f"a part of {file}"
+    return ""
 
 
 def _with_script_error(session: Session, problem: Problem) -> Problem:

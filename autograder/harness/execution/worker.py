@@ -163,6 +163,7 @@ class Worker:
             self.send(pack(Reply(refusal=safe_text(reason))))
 
     def _carry_out(self, request: Request, reply: Reply) -> None:
+        """Do what a request asks, and write the outcome into `reply`."""
         link = self.link
         if request.setup:
             self.start(request.setup)

@@ -108,7 +108,8 @@ class NotebookNames:
         self.tests = {cell.id: cell for cell in cells if cell.role == "test"}
         others = [cell for cell in cells if cell.role != "test"]
         self.read_by_functions = {n for cell in others for n in reads_of(cell.code).in_functions}
-        nodes = (node for cell in others for top in cell.body for node in ast.walk(top))
+        statements = (statement for cell in others for statement in cell.body)
+        nodes = (node for statement in statements for node in ast.walk(statement))
         declared = (node for node in nodes if isinstance(node, ast.Global))
         self.changed_by_functions = {name for node in declared for name in node.names}
         self.readers = Counter(name for cell in others for name in cell.reads)
@@ -130,7 +131,8 @@ class NotebookNames:
 
     def libraries_of_tests(self) -> set[str]:
         """The modules that the tests import, or whose imports they rely on."""
-        statements = [s for cell in self.tests.values() for n in cell.body for s in imports_in(n)]
+        test_code = (node for cell in self.tests.values() for node in cell.body)
+        statements = [statement for node in test_code for statement in imports_in(node)]
         for id, names in self.above.items():
             made = [names.made[name] for name in self.tests[id].reads & names.made.keys()]
             for each in [*made, *names.star_imports]:

@@ -19,6 +19,6 @@ def test_random_words(reference, words):
 @pytest.mark.item("most_vowels")
 def test_random_list(reference, words):
     """The right word is found in another list."""
-    # The reference runs first, because the student's code may change the list.
-    expected = reference("answers").most_vowels(words)
-    assert answers.most_vowels(words) == expected
+    # Keep one word for each count, because ties have a check of their own.
+    by_count = {reference("answers").count_vowels(word): word for word in words}
+    assert answers.most_vowels(list(by_count.values())) == by_count[max(by_count)]
