@@ -71,7 +71,8 @@ def costly_submissions(root: Path, size: int) -> None:
     hw2.report("An hw2 with 20,000 unclosed brackets", hw2.reference + "numbers = [\n" * 20_000)
 
     hw3 = Meter(copy_of("hw3-tweets", root / "hw3"), copies)
-    hw3.report("An hw3 with its experiment at the top level", hw3.reference + "\nmain()\n")
+    with_experiment = hw3.reference + "\nmain()\n"
+    hw3.report("An hw3 with its experiment at the top level", with_experiment, copies)
 
     hw4 = Meter(copy_of("hw4-divar", root / "hw4"), copies)
-    hw4.report("An hw4 with a leftover of 45,000 steps", hw4.reference + SLOW_LEFTOVER)
+    hw4.report("An hw4 with a leftover of 45,000 steps", hw4.reference + SLOW_LEFTOVER, copies)

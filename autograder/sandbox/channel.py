@@ -38,6 +38,8 @@ class SandboxFault(OSError):
 class WarmParent:
     """The judge's handle on the process that imports the libraries once and forks sandboxes."""
 
+    starts_quickly = True
+
     def __init__(
         self, handout: Handout, secrets: list[Path], user: int | None, max_abi: int, more: str = ""
     ) -> None:

@@ -9,6 +9,8 @@ import zipfile
 import pytest
 from support import run, submission, write
 
+from autograder.harness.checking.local import LocalLauncher
+
 # Runs in the parent and the child alike: no kit outside the handout, and nothing Windows lacks.
 LIKE_WINDOWS = """
 import os, signal, sys
@@ -98,3 +100,17 @@ def test_a_notebooks_run_and_writefile_work(course, tmp_path):
     files = {n: json.dumps({"cells": [{"source": s} for s in c]}) for n, c in files.items()}
     handout = write(tmp_path / "means", files | {"src/b.py": "from a import add"})
     assert check(handout, "--test", "mean")[0] == 0
+
+
+def test_spare_processes_start_only_when_many_are_needed_and_none_is_left(course, tmp_path):
+    launcher = LocalLauncher(course.assignment("words"), max_spares=2)
+    counts, used = [], []
+    for _ in range(4):
+        used.append(launcher.start(tmp_path))
+        counts.append(len(launcher.spares))
+    everyone = [*used, *launcher.spares]
+    for channel in used:
+        channel.close()
+    launcher.close()
+    assert counts == [0, 0, 2, 2] and len({channel.process.pid for channel in everyone}) == 6
+    assert all(channel.process.returncode is not None for channel in everyone)

@@ -135,6 +135,7 @@ SCRIPT = """
 """
 
 
+@pytest.mark.skipif(not can_sandbox(), reason="only sandboxes are forked")
 def test_a_script_that_runs_many_times_is_compiled_once(tmp_path):
     with small_judge(tmp_path, SCRIPT_CHECKS, SCRIPT) as judge:
         session = judge._session({"answers.py": dedent(SCRIPT).encode()})

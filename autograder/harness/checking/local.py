@@ -15,6 +15,8 @@ from autograder.harness.protocol.messages import Stopped, read_in_thread, write_
 from autograder.harness.spec import Handout, UsageError
 
 SLOWNESS = 3  # limits are CPU seconds of the grader; here there is only a laptop's clock
+STARTS_BEFORE_SPARES = 3
+SPARES_FOR_A_STUDENT = min((os.cpu_count() or 1) - 1, 2)  # they use the cores that are idle
 BOOT = """
 import sys
 sys.path.insert(0, sys.argv[1])
@@ -37,6 +39,8 @@ def cannot_start(handout: Handout, output: str) -> UsageError:
 class TemporaryFolders:
     """Base class of launchers that makes and removes their temporary folders."""
 
+    starts_quickly = False
+
     def __init__(self) -> None:
         self.home = tempfile.gettempdir()  # during a check, that points into the shared folder
 
@@ -51,22 +55,27 @@ class LocalLauncher(TemporaryFolders):
     """Starts plain child processes for student code.
 
     The first process starts at once, to import its libraries while pytest is loading.
+    If the checks turn out to need many, up to `max_spares` import theirs ahead of time too.
     """
 
-    def __init__(self, handout: Handout) -> None:
+    def __init__(self, handout: Handout, max_spares: int = 0) -> None:
         super().__init__()
         self.handout = handout
         self.environment = os.environ | handout.environment()
-        self.spare: LocalChannel | None = LocalChannel(self)
+        self.max_spares = max_spares
+        self.spares = [LocalChannel(self)]
+        self.started = 0
 
     def start(self, folder: Path) -> "LocalChannel":
-        channel = self.spare or LocalChannel(self)
-        self.spare = None
+        channel = self.spares.pop(0) if self.spares else LocalChannel(self)
+        self.started += 1
+        while self.started >= STARTS_BEFORE_SPARES and len(self.spares) < self.max_spares:
+            self.spares.append(LocalChannel(self))
         return channel
 
     def close(self) -> None:
-        if self.spare:
-            self.spare.close()
+        while self.spares:
+            self.spares.pop().close()
 
 
 class LocalChannel:

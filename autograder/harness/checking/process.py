@@ -29,6 +29,8 @@ TRACE_LINE = re.compile(r'File "(.*)", line (\d{1,9}) in (.*)')
 class Launcher(Protocol):
     """Starts processes for student code: sandboxes in grading, plain ones for `test.py`."""
 
+    starts_quickly: bool  # a new process has its libraries loaded already
+
     def new_folder(self) -> Path:
         """An empty folder that both the checks and student code may write in."""
 

@@ -46,9 +46,10 @@ def run_program(session: Session, program: Program) -> Finished:
     """Run a script. If a statement of an imported file never ends, run again without it."""
     session.require_undecided()
     session.use_count += 1
-    session.workspace.scripts_run += 1
-    if session.workspace.scripts_run == RUNS_BEFORE_PRECOMPILING + 1:
-        _precompile(session.workspace)
+    workspace = session.workspace
+    if workspace.scripts_run == RUNS_BEFORE_PRECOMPILING and workspace.launcher.starts_quickly:
+        _precompile(workspace)
+    workspace.scripts_run += 1
     while True:
         try:
             return _run_once(session, program)

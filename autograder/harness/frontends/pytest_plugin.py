@@ -7,7 +7,7 @@ from typing import Any
 import pytest
 
 from autograder.harness.checking.bridge import Bridge
-from autograder.harness.checking.local import LocalLauncher
+from autograder.harness.checking.local import SPARES_FOR_A_STUDENT, LocalLauncher
 from autograder.harness.checking.places import Places
 from autograder.harness.checking.session import Session
 from autograder.harness.checking.workspace import Workspace
@@ -39,7 +39,7 @@ class Plugin:
         self.folder = self.handout.folder / "checks"
         self.bridge = Bridge(self.handout.spec, Places(self.folder), files)
         config.pluginmanager.register(self.bridge)
-        self.launcher = LocalLauncher(self.handout)
+        self.launcher = LocalLauncher(self.handout, SPARES_FOR_A_STUDENT)
         self.workspace = Workspace(self.handout.spec, files, self.launcher)
         self.session = Session(self.workspace, self.bridge.places)
 

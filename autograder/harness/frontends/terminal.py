@@ -8,7 +8,7 @@ from textwrap import indent
 from typing import NamedTuple
 
 from autograder.harness import notebook
-from autograder.harness.checking.local import LocalLauncher
+from autograder.harness.checking.local import SPARES_FOR_A_STUDENT, LocalLauncher
 from autograder.harness.checking.process import Launcher
 from autograder.harness.checking.results import ItemResult, Problem
 from autograder.harness.checking.showing import clip
@@ -45,7 +45,7 @@ def main(folder: Path) -> int:
             handout.link_data(handout.folder)
         items = automatic if chosen == "all" else [names[chosen]]
         files = read_work(handout)
-        with closing(LocalLauncher(handout)) as launcher:
+        with closing(LocalLauncher(handout, SPARES_FOR_A_STUDENT)) as launcher:
             checked = check(handout, files, launcher, items)
         print(as_plain_text(report(handout, files, checked)))
         return 0 if checked.has_passed else 1
