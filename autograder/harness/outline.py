@@ -8,8 +8,10 @@ from functools import lru_cache
 
 from autograder.harness.protocol.salvage import UNPARSABLE, salvage
 
-FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
-SCOPES = (*FUNCTIONS, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+FUNCTIONS_AND_LAMBDAS = (*FUNCTIONS, ast.Lambda)
+DEFINITIONS = (*FUNCTIONS, ast.ClassDef)
+SCOPES = (*FUNCTIONS_AND_LAMBDAS, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 LEAVES = {ast.Name, ast.Constant}
 IMPORTS = (ast.Import, ast.ImportFrom)
 
@@ -122,7 +124,7 @@ def free_names(node: ast.AST) -> frozenset[str]:
         elif type(part) is ast.Global:
             declared_global.update(part.names)
     names = _names_read_in(_children(node)) - (local - declared_global)
-    if isinstance(node, FUNCTIONS):
+    if isinstance(node, FUNCTIONS_AND_LAMBDAS):
         names |= _names_read_in(list(node.args.defaults))
     return frozenset(names)
 
@@ -149,7 +151,7 @@ def _names_read_in(pending: list[ast.AST]) -> set[str]:
 
 def _names_changed_by(node: ast.AST) -> Iterator[str]:
     """The names that a statement binds or changes."""
-    if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
+    if isinstance(node, DEFINITIONS):
         yield node.name
     elif isinstance(node, ast.alias):
         yield node.asname or node.name.partition(".")[0]

@@ -16,10 +16,9 @@ import msgspec
 from autograder.course.notebook_marks import ANSWER, TEST, without_marks
 from autograder.harness.magics import plain_cell
 from autograder.harness.notebook import CELL
-from autograder.harness.outline import IMPORTS, Outline, parse
+from autograder.harness.outline import DEFINITIONS, IMPORTS, Outline, parse
 
 Cell = dict[str, Any]
-DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, *IMPORTS)
 ROLES = ("grade", "solution", "locked", "task")
 ALIKE = 0.5  # the share of a released cell's lines that an edited copy of it still has
 STUB_RAISES = re.compile(r"(?ms)^(raise NotImplementedError[^\n]*).*")
@@ -205,7 +204,7 @@ def _added_definitions(own: str, released: str) -> str:
     """The imports and functions that a student has added to a cell that is put back."""
     with suppress(RecursionError):
         known = Outline(parse(released)).about.keys()
-        nodes = (node for node in parse(own) if isinstance(node, DEFINITIONS))
+        nodes = (node for node in parse(own) if isinstance(node, (*DEFINITIONS, *IMPORTS)))
         return "\n".join(
             ast.unparse(node) for node in nodes if Outline([node]).about.keys() - known
         )

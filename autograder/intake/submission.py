@@ -25,6 +25,11 @@ def for_staff(reason: str) -> str:
     return reason
 
 
+def has_staff_advice(reason: str) -> bool:
+    """Whether `for_staff` has ended this reason with what staff should do."""
+    return reason.endswith(tuple(STAFF_ADVICE.values()))
+
+
 class Submission(msgspec.Struct):
     """The files to grade for one student, with notes on how they were chosen."""
 

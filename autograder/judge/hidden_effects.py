@@ -9,7 +9,13 @@ import re
 from collections.abc import Iterable
 from pathlib import PurePosixPath
 
-from autograder.harness.outline import FUNCTIONS, IMPORTS, free_names, parts_of
+from autograder.harness.outline import (
+    DEFINITIONS,
+    FUNCTIONS_AND_LAMBDAS,
+    IMPORTS,
+    free_names,
+    parts_of,
+)
 from autograder.judge.program import Key, Program
 
 # Using these changes nothing for later calls, apart from what the rules below look for.
@@ -36,7 +42,7 @@ def has_hidden_effects(program: Program, keys: Iterable[Key]) -> bool:
             imports = (part for part in parts_of(statement) if isinstance(part, IMPORTS))
             if any(_packages(node, key.name) - PLAIN_LIBRARIES - own_modules for node in imports):
                 return True
-            functions = (part for part in parts_of(statement) if isinstance(part, FUNCTIONS))
+            functions = (p for p in parts_of(statement) if isinstance(p, FUNCTIONS_AND_LAMBDAS))
             if any(_is_suspect(function, program, key.file) for function in functions):
                 return True
     return any(map(_has_star_import, program.bodies.values()))
@@ -86,7 +92,7 @@ def _root_of(node: ast.AST | None) -> str:
 
 def _is_imported(program: Program, key: Key) -> bool:
     statements = program.definitions.get(key, [])
-    if any(isinstance(node, (*FUNCTIONS, ast.ClassDef)) for node in statements):
+    if any(isinstance(node, DEFINITIONS) for node in statements):
         return False
     # An import may stand inside `try` or `if`.
     return any(isinstance(part, IMPORTS) for node in statements for part in parts_of(node))

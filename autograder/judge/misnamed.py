@@ -3,8 +3,9 @@
 import ast
 from difflib import SequenceMatcher
 
+from autograder.harness.outline import FUNCTIONS
 from autograder.harness.spec import Item
-from autograder.judge.program import FUNCTIONS, TOP_LEVEL, Key, Program
+from autograder.judge.program import TOP_LEVEL, Key, Program
 from autograder.judge.splices import Reference
 
 ALIKE = 0.75  # how similar two names must be, apart from letter case and underscores

@@ -34,7 +34,7 @@ class NeedlessRetries:
         """Whether a fresh process would change nothing for this item."""
         if item.id in self.first.had_own_process:
             return True
-        if item.id not in self.first.found_nothing_left:
+        if item.id not in self.first.failed_in_clean_process:
             return False
         is_script = not item.defines and not self.observed[item.id].all_used_names
         return is_script or not self._has_hidden_effects

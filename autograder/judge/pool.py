@@ -1,6 +1,7 @@
 """Spreads jobs over judges in other processes, and repeats a job whose process has died."""
 
 import gc
+import itertools
 import multiprocessing
 import os
 import signal
@@ -21,7 +22,8 @@ from autograder.judge.judge import Judge, Settings
 ATTEMPTS = 3
 NEW_OBJECTS_PER_COLLECTION = 50_000
 JOBS_PER_FULL_COLLECTION = 10
-_judges: dict[int, Judge] = {}
+_judges: dict[int, Judge] = {}  # by thread
+_job_numbers = itertools.count(1)
 
 
 @dataclass(eq=False)
@@ -137,8 +139,10 @@ def _collect_garbage(is_first_job: bool) -> None:
         gc.freeze()
         gc.set_threshold(NEW_OBJECTS_PER_COLLECTION)
         return
-    _, _, jobs_since_full_collection = gc.get_count()
-    gc.collect(generation=1 if jobs_since_full_collection < JOBS_PER_FULL_COLLECTION else 2)
+    if next(_job_numbers) % JOBS_PER_FULL_COLLECTION == 0:
+        gc.collect()
+    else:
+        gc.collect(generation=1)  # only the objects that are new
 
 
 def new_judge(settings: Settings) -> Judge:

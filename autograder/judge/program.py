@@ -9,12 +9,18 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from autograder.harness.notebook import with_runs_as_imports
-from autograder.harness.outline import IMPORTS, Outline, free_names, parts_of, shared_parse
+from autograder.harness.outline import (
+    FUNCTIONS,
+    IMPORTS,
+    Outline,
+    free_names,
+    parts_of,
+    shared_parse,
+)
 
 TOP_LEVEL = "<top level>"  # the statements of a file that define nothing
 CONSTRUCTORS = ("__init__", "__post_init__", "__new__")
 NO_EFFECT = ("annotation", "returns", "type_comment", "ctx")  # fields of syntax trees
-FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 
 
 class Key(NamedTuple):

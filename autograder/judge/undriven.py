@@ -4,8 +4,9 @@ import ast
 from difflib import SequenceMatcher
 
 from autograder.harness.checking.results import ItemResult
+from autograder.harness.outline import DEFINITIONS, FUNCTIONS
 from autograder.harness.spec import Item
-from autograder.judge.program import FUNCTIONS, TOP_LEVEL, Key, Program
+from autograder.judge.program import TOP_LEVEL, Key, Program
 from autograder.judge.splices import Reference
 
 READS_ARGUMENTS = {"argv", "argparse", "optparse", "getopt", "click", "typer", "fire"}
@@ -55,7 +56,7 @@ def _misspelt_guard(body: list[ast.stmt]) -> ast.If | None:
 
 def _calls_own_code(file: str, program: Program) -> bool:
     """Whether a top-level statement of the file uses one of the student's functions or classes."""
-    statements = [n for n in program.bodies[file] if not isinstance(n, (*FUNCTIONS, ast.ClassDef))]
+    statements = [n for n in program.bodies[file] if not isinstance(n, DEFINITIONS)]
     names = _names_in([n for n in statements if not isinstance(n, ast.Import | ast.ImportFrom)])
     own = (k for k in program.definitions if program.function(k) or program.is_class(k))
     return any(key.short in names for key in own)

@@ -4,10 +4,9 @@ import ast
 import builtins
 import re
 
-from autograder.harness.outline import Outline, free_names, parse
+from autograder.harness.outline import FUNCTIONS, Outline, free_names, parse
 
 UNWRITTEN = "(*args, **kwargs):\n{indent}    raise NotImplementedError\n"
-FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 
 
 def outline(module: str, solution: str, tests: list[str]) -> str:

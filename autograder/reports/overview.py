@@ -6,7 +6,7 @@ from statistics import median
 from typing import NamedTuple
 
 from autograder.harness.spec import Item, Spec
-from autograder.intake.submission import STAFF_ADVICE
+from autograder.intake.submission import has_staff_advice
 from autograder.policy.grades import Grade, Topic
 from autograder.reports import explanations
 from autograder.reports.rendering import score_state, status_of
@@ -107,7 +107,7 @@ class Overview:
 
 def _action(grade: Grade, topic: str | Topic, reason: str) -> str:
     """Return what staff should do about a doubt, or "" if its reason says so already."""
-    if reason.endswith(tuple(STAFF_ADVICE.values())):
+    if has_staff_advice(reason):
         return ""
     is_from_judge = bool(grade.work and grade.work.doubts.get(topic) == reason)
     if isinstance(topic, str) and topic not in (TOTAL, STYLE) and is_from_judge:

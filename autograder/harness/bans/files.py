@@ -6,10 +6,9 @@ from collections.abc import Iterator
 from functools import cache
 
 from autograder.harness.notebook import with_runs_as_imports
-from autograder.harness.outline import IMPORTS, Outline, free_names, shared_parse
+from autograder.harness.outline import DEFINITIONS, IMPORTS, Outline, free_names, shared_parse
 from autograder.harness.protocol.sources import is_notebook
 
-DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 ADDING = {"append", "extend", "add", "update", "setdefault"}
 
 

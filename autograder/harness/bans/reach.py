@@ -7,8 +7,8 @@ from collections.abc import Callable
 from math import inf
 from typing import NamedTuple
 
-from autograder.harness.bans.files import DEFINITIONS, File, dotted_name, lines_of
-from autograder.harness.outline import IMPORTS, free_names
+from autograder.harness.bans.files import File, dotted_name, lines_of
+from autograder.harness.outline import DEFINITIONS, IMPORTS, free_names
 from autograder.harness.protocol.messages import Frame
 from autograder.harness.protocol.sources import is_within
 from autograder.harness.spec import Item, Spec

@@ -12,6 +12,7 @@ from typing import Any
 
 import pytest
 
+from autograder.harness.checking.checks import parameter_names
 from autograder.harness.checking.fixtures import ClassWideFixtures
 from autograder.harness.checking.link import Placeholder
 
@@ -81,11 +82,8 @@ def _plain_parameters(node: pytest.Function) -> dict[str, Any]:
     found: dict[str, Any] = {}
     for mark in node.iter_markers("parametrize"):
         is_indirect = len(mark.args) > 2 or mark.kwargs.get("indirect")
-        names = mark.args[0] if mark.args else mark.kwargs["argnames"]
-        if isinstance(names, str):
-            names = names.replace(",", " ").split()
         if not is_indirect:
-            found |= {name: node.callspec.params[name] for name in names}
+            found |= {name: node.callspec.params[name] for name in parameter_names(mark)}
     return found
 
 

@@ -14,7 +14,8 @@ from autograder.harness.protocol.messages import Error, Splice
 from autograder.harness.spec import Item
 
 if TYPE_CHECKING:
-    from autograder.harness.checking.suite import Check, Suite, Verdict
+    from autograder.harness.checking.checks import Check
+    from autograder.harness.checking.suite import Suite, Verdict
 
 
 @dataclass
@@ -34,7 +35,7 @@ class FirstPass:
     results: dict[str, ItemResult]
     skipped: list[Error]  # the top-level statements that failed
     had_own_process: set[str]  # no other item can have disturbed these
-    found_nothing_left: set[str]  # these failed, and found no value that another item had changed
+    failed_in_clean_process: set[str]  # earlier items had changed no value in their process
 
 
 class Runner:
@@ -72,7 +73,7 @@ class Runner:
         self.is_process_sound = False
         workspace = session.workspace
         results: dict[str, ItemResult] = {}
-        had_own_process, found_nothing_left = set(), set()
+        had_own_process, failed_in_clean_process = set(), set()
         visits = [(stop, item) for item in items for stop in self.stops(session, item)]
         for stop, item in sorted(visits, key=lambda visit: visit[0]):
             earlier = results.get(item.id)
@@ -85,14 +86,14 @@ class Runner:
             result = self.run_item(session, item)
             results[item.id] = _better_stop(earlier, result) if earlier else result
             if not earlier and self.failed_undisturbed(session, result):
-                found_nothing_left.add(item.id)
-            if any(problem.kind == "overrun" for problem in result.problems):
+                failed_in_clean_process.add(item.id)
+            if result.has_overrun:
                 stubs = [timeout_stub(item.file, name) for name in item.defines]
                 session.reset(workspace.splices + stubs)
         in_order = {item.id: results[item.id] for item in items}
         # Read now: what later runs report may have come from the reference.
         skipped = list(workspace.skipped.values())
-        return FirstPass(in_order, skipped, had_own_process, found_nothing_left)
+        return FirstPass(in_order, skipped, had_own_process, failed_in_clean_process)
 
     def failed_undisturbed(self, session: Session, result: ItemResult) -> bool:
         """Whether the latest item has failed in a process that was as good as a fresh one."""
@@ -121,7 +122,7 @@ class Runner:
             session.stop_at(item.file, stop)
             result = self.run_item(session, item, earlier)
             best = _better_stop(best, result) if best else result
-            if best.passed or any(problem.kind == "overrun" for problem in result.problems):
+            if best.passed or result.has_overrun:
                 break
         assert best
         self.is_process_sound = best.passed
@@ -208,12 +209,10 @@ def with_one_wait(session: Session, run: Callable[[], "Verdict"]) -> "Verdict":
         finally:
             session.share_of_time = 1.0
         stack = session.state.overran_in
-        is_known_loop = stack is not None and loops.explain(stack)
-        loops.stops_in_a_row = loops.stops_in_a_row + 1 if is_known_loop else 0
-        if stack is None or is_known_loop:
+        is_decided = stack is None or loops.has_any_of(stack)
+        loops.note_check(session.state.item.id, stack, had_full_time=share == 1)
+        if is_decided:
             break
-        if share == 1:
-            loops.note(session.state.item.id, stack)
     return verdict
 
 

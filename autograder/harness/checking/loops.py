@@ -37,16 +37,25 @@ class Loops:
         is_in_every_check = self.stops_in_a_row >= STOPS_BEFORE_SHORTEST_WAIT
         return (SHORTEST_WAIT if is_in_every_check else SHORT_WAIT, 1.0)
 
-    def note(self, item: str, stack: list[Running]) -> None:
-        """Record the functions that were running when an item ran out of time."""
-        for file, line, function in stack:
-            self.items[file, function].add(item)
-            if len(self.items[file, function]) > 1 or self._is_in_while(file, line):
-                self.known.add((file, function))
+    def note_check(self, item: str, stack: list[Running] | None, had_full_time: bool) -> None:
+        """Record how a check has ended. `stack` is what was running, if its time ran out."""
+        if stack and self.has_any_of(stack):
+            self.stops_in_a_row += 1
+            return
+        self.stops_in_a_row = 0
+        if stack and had_full_time:
+            for file, line, function in stack:
+                self.items[file, function].add(item)
+                if len(self.items[file, function]) > 1 or self._is_in_while(file, line):
+                    self.known.add((file, function))
 
-    def explain(self, stack: list[Running]) -> bool:
-        """Whether a process was stopped in a function that is known to loop."""
-        return any((each.file, each.function) in self.known for each in stack)
+    def has(self, file: str, function: str) -> bool:
+        """Whether this function is known to loop."""
+        return (file, function) in self.known
+
+    def has_any_of(self, stack: list[Running]) -> bool:
+        """Whether one of these running functions is known to loop."""
+        return any(self.has(each.file, each.function) for each in stack)
 
     def _is_in_while(self, file: str, line: int) -> bool:
         """Whether a line is inside a `while` loop, judging by indentation."""

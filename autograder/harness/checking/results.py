@@ -92,6 +92,11 @@ class ItemResult(msgspec.Struct, omit_defaults=True):
         return bool(self.outcomes) and not self.review and not self.problems
 
     @property
+    def has_overrun(self) -> bool:
+        """Whether a check was stopped at a limit."""
+        return any(problem.kind == "overrun" for problem in self.problems)
+
+    @property
     def is_unwritten(self) -> bool:
         """Whether every check failed on unwritten code of this item, not of an earlier one."""
         kinds = {outcome.problem.kind if outcome.problem else None for outcome in self.outcomes}

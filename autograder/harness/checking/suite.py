@@ -4,11 +4,9 @@ import io
 import threading
 import unittest
 import weakref
-from collections import Counter
 from collections.abc import Generator
 from contextlib import redirect_stderr, redirect_stdout
 from dataclasses import dataclass, field
-from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +14,7 @@ import pytest
 
 from autograder.harness.checking.bridge import Bridge
 from autograder.harness.checking.calls import error_behind
+from autograder.harness.checking.checks import Check, as_checks
 from autograder.harness.checking.collection import Collection, PytestThread
 from autograder.harness.checking.deferred import current_session
 from autograder.harness.checking.direct_calls import DirectCalls
@@ -25,19 +24,9 @@ from autograder.harness.checking.results import Problem
 from autograder.harness.checking.session import Session
 from autograder.harness.checking.state import StudentAnswer
 from autograder.harness.protocol.messages import MAX_CHATTER
-from autograder.harness.spec import HOW_TO_DROP, Item, Spec, UsageError
+from autograder.harness.spec import Spec, UsageError
 
 running = threading.RLock()  # a check changes the whole process: its folder, stdout and modules
-
-
-@dataclass(eq=False)
-class Check:
-    id: str
-    item: Item
-    title: str
-    hidden: bool
-    weight: float
-    node: pytest.Function
 
 
 @dataclass
@@ -127,7 +116,7 @@ class Suite:
         return Collection(self.folders, self.bridge, plugins)
 
     def _checks_of(self, nodes: list[pytest.Item]) -> list[Check]:
-        checks = _as_checks(nodes, self.spec, self.folders)
+        checks = as_checks(nodes, self.spec, self.folders)
         self.dropped_ids = [check.id for check in checks if check.item.dropped]
         return [check for check in checks if not check.item.dropped]
 
@@ -248,59 +237,3 @@ def _forget_last_run(node: pytest.Function) -> None:
         vars(node).pop("_excinfo", None)
     elif node.cls:
         vars(node.instance).clear()
-
-
-def _as_checks(nodes: list[pytest.Item], spec: Spec, folders: list[Path]) -> list[Check]:
-    """Turn pytest's tests into checks with an id, a title, an item and a weight."""
-    items = {item.id: item for item in spec.all_items if not item.manual}
-    cases, checks = Counter[str](), []
-    for node in nodes:
-        assert isinstance(node, pytest.Function)
-        hidden = not node.path.is_relative_to(folders[0])
-        file = node.path.relative_to(folders[-1] if hidden else folders[0]).with_suffix("")
-        classes = [parent.name for parent in node.listchain() if isinstance(parent, pytest.Class)]
-        id = "::".join([file.as_posix(), *classes, node.originalname])
-        id = f"hidden/{id}" if hidden else id
-        description = node.function.__doc__ or node.originalname
-        first_paragraph = description.split("\n\n")[0]
-        title = " ".join(first_paragraph.split())
-        if hasattr(node, "callspec"):
-            cases[id] += 1
-            id, label = f"{id}[{cases[id] - 1}]", case_label(node)
-            title = f"{title} ({label})" if label else title
-        item_id = _mark_value(node, "item", "")
-        if item_id not in items:
-            advice = f" There is none called {item_id}. {HOW_TO_DROP}" if item_id else ""
-            raise UsageError(f"{id} needs @pytest.mark.item(...) with an automatic item.{advice}")
-        for mark in node.iter_markers():
-            if mark.name != "weight" and get_close_matches(mark.name, ["weight"], cutoff=0.8):
-                raise UsageError(f"{id} has the mark {mark.name}. Spell it `weight`.")
-        weight = _mark_value(node, "weight", 1)
-        if type(weight) not in (int, float) or not 0 <= weight < float("inf"):
-            raise UsageError(f"{id}: give @pytest.mark.weight(...) a number from 0 up.")
-        checks.append(Check(id, items[item_id], title, hidden, weight, node))
-    return checks
-
-
-def _mark_value(node: pytest.Item, name: str, default: Any) -> Any:
-    """The first argument of a test's mark, or `default` if it has no such mark."""
-    mark = node.get_closest_marker(name)
-    if not mark:
-        return default
-    values = [*mark.args, *mark.kwargs.values()]
-    return values[0] if values else None
-
-
-def case_label(node: pytest.Function) -> str:
-    """What tells one case of a parametrised check from the others."""
-    labels = []
-    for mark in node.iter_markers("parametrize"):
-        names = mark.args[0] if mark.args else mark.kwargs["argnames"]
-        cases = mark.args[1] if len(mark.args) > 1 else mark.kwargs["argvalues"]
-        if mark.kwargs.get("ids") or any(type(getattr(case, "id", 0)) is str for case in cases):
-            return node.callspec.id
-        first = names.replace(",", " ").split()[0] if isinstance(names, str) else names[0]
-        value = node.callspec.params.get(first)
-        if type(value) in (int, float, bool, str) and len(str(value)) < 30:
-            labels.append(f"{first} {value}")
-    return ", ".join(labels)

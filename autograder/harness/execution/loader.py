@@ -4,7 +4,7 @@ import importlib.util
 import sys
 import traceback
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from importlib.machinery import ModuleSpec, SourceFileLoader
 from pathlib import Path
 from types import FrameType, ModuleType
@@ -12,7 +12,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from autograder.harness.execution import doubts
+from autograder.harness.execution.error_log import ANY_NAME, ErrorLog
 from autograder.harness.execution.precompiled import Compiler
 from autograder.harness.execution.shadowing import Shadowing
 from autograder.harness.execution.shell import add_shell, close_figures
@@ -21,20 +21,18 @@ from autograder.harness.execution.stand_ins import Inert
 from autograder.harness.execution.statements import (
     SKIP_HOOK,
     Statement,
-    names_in,
     with_cell_replaced,
 )
 from autograder.harness.protocol.messages import (
     END_OF_FILE,
-    MAX_SKIPPED,
     READING,
     WHOLE_FILE,
     Error,
     Progress,
     Setup,
 )
-from autograder.harness.protocol.salvage import TOO_MANY_ERRORS, UNPARSABLE
-from autograder.harness.protocol.sources import is_notebook, notebook_of, safe_text, source_text
+from autograder.harness.protocol.salvage import UNPARSABLE
+from autograder.harness.protocol.sources import is_notebook, notebook_of, source_text
 
 
 class Loader:
@@ -46,8 +44,7 @@ class Loader:
         self.files = setup.files
         self.announce = announce
         self.modules: dict[str, ModuleType] = {}
-        self.skipped: list[Error] = []
-        self.causes: dict[str, Error] = {}  # why a top-level name was never bound
+        self.errors = ErrorLog(self)
         self.running = [Progress()]
         self.stops: dict[str, int] = {}  # for a notebook, the line before which it waits
         self.paused: dict[str, tuple[list[Statement], dict[str, Any], Splicer]] = {}
@@ -114,7 +111,7 @@ class Loader:
         add_shell(self, file, namespace)
         if (file, READING) in self.setup.stuck:
             doubt = f"{file} takes too long to read. Look for very long or deeply nested code in it"
-            self.causes["*"] = Error("Stopped", "", doubt=doubt)
+            self.errors.causes[ANY_NAME] = Error("Stopped", "", doubt=doubt)
         elif is_notebook(file) or self.setup.splices or (file, WHOLE_FILE) in self.setup.stuck:
             self._import_statements(file, namespace)
         else:
@@ -141,18 +138,14 @@ class Loader:
         namespace["__file__"] = str(self.folder / file)
         add_shell(self, file, namespace)
         found, broken = self._statements(file, self.source(file), namespace)
-        self.skipped += broken
+        self.errors.skipped += broken
         if broken and not forgiving:
             return SyntaxError(broken[0].message)
         splicer = self._splicer(file, namespace)
         for statement, exception in self._failures(found, namespace, splicer, is_script=True):
             if isinstance(exception, SystemExit) and not exception.code:
                 return exception
-            error = self.describe(exception)
-            # The failure of an import is a note, until a later statement misses its names.
-            is_note = statement.is_import and forgiving and not self._is_recorded_cause(error)
-            self.skipped.append(replace(error, on_import=is_note))
-            self._record_cause(statement, namespace, error)
+            self.errors.note_in_script(statement, namespace, exception, forgiving)
             if isinstance(exception, SystemExit) or not forgiving:
                 return exception
         return None
@@ -160,34 +153,6 @@ class Loader:
     @property
     def importing(self) -> bool:
         return len(self.running) > 1
-
-    def describe(self, exception: BaseException | None) -> Error:
-        """Turn an exception into an `Error`, with its place in the student's code.
-
-        For a missing name, return the earlier error that kept the name from being defined.
-        """
-        assert exception is not None
-        kind, raised_in = type(exception), ""
-        error = Error(kind.__name__, "", [base.__name__ for base in kind.__mro__[1:-1]])
-        error.on_import = self.importing
-        with suppress(Exception):
-            error.message = safe_text(str(exception)[:1000]).replace(str(self.folder), ".")
-        for frame, line in traceback.walk_tb(exception.__traceback__):
-            if file := self.own_file(frame):
-                error.file, error.line, error.function = file, line or 0, frame.f_code.co_name
-                raised_in = ""
-            elif error.file and not raised_in:  # the library that the student's line called
-                raised_in = str(frame.f_globals.get("__name__")).partition(".")[0]
-        doubt = doubts.doubt_about(exception, error, self.source(error.file), raised_in)
-        error.doubt = safe_text(doubt)
-        is_missing_name = isinstance(exception, NameError | AttributeError | ImportError)
-        if is_missing_name and not error.doubt:
-            # An AttributeError has the object that lacks the name. The other errors have none.
-            is_global = not hasattr(exception, "obj") or isinstance(exception.obj, ModuleType)
-            name = getattr(exception, "name_from", None) or getattr(exception, "name", "")
-            if is_global:
-                return self.causes.get(str(name)) or self.causes.get("*") or error
-        return error
 
     def own_file(self, frame: FrameType) -> str:
         """The student's file that a frame is running. Empty for other code."""
@@ -222,13 +187,13 @@ class Loader:
         """Run a file's statements one by one: all, or those from where `after` was raised."""
         with self._watching(Progress(file, READING)):
             found, broken = self._statements(file, self.imported_source(file), namespace)
-        self.skipped += [replace(error, on_import=True) for error in broken]
+        self.errors.skipped += [replace(error, on_import=True) for error in broken]
         if after:
             place = traceback.extract_tb(after.__traceback__, limit=2)[-1]
             found = [s for s in found if not s.ends_before(place.lineno or 0, place.colno or 0)]
             # A definition or an import is tried again on its own. Nothing else runs twice.
             if found and not found[0].may_run_again:
-                self._skip(found.pop(0), namespace, after)
+                self.errors.note_in_import(found.pop(0), namespace, after)
         for splice in self.setup.splices:
             if splice.file == file and splice.cell:
                 found = with_cell_replaced(found, splice.source, file, *splice.cell)
@@ -241,24 +206,17 @@ class Loader:
         due = [s for s in found if s.line < self.stops.get(file, END_OF_FILE)]
         self.paused[file] = found[len(due) :], namespace, splicer
         for statement, exception in self._failures(due, namespace, splicer, is_script=False):
-            self._skip(statement, namespace, exception)
+            self.errors.note_in_import(statement, namespace, exception)
         if is_notebook(file):
             close_figures()
 
     def _statements(
         self, file: str, source: str, namespace: Any
     ) -> tuple[list[Statement], list[Error]]:
-        namespace[SKIP_HOOK] = lambda: self.skipped.append(self.describe(sys.exception()))
+        errors = self.errors
+        namespace[SKIP_HOOK] = lambda: errors.skipped.append(errors.describe(sys.exception()))
         found, broken = self.compiler.statements(source, file)
-        if len(broken) >= TOO_MANY_ERRORS:
-            doubt = f"{file} has too many syntax errors to be read in full. Remove them and try it"
-            self.causes.setdefault("*", replace(broken[0], doubt=doubt))
-        del broken[MAX_SKIPPED:]  # no more are reported
-        for error in broken:
-            error.doubt = doubts.about_syntax(error, source)
-            if error.doubt:  # any name that goes missing may have been bound there
-                self.causes.setdefault("*", error)
-        return found, broken
+        return found, errors.note_syntax_errors(broken, file, source)
 
     def _splicer(self, file: str, namespace: dict[str, Any]) -> Splicer:
         own = [splice for splice in self.setup.splices if splice.file == file and not splice.cell]
@@ -275,7 +233,7 @@ class Loader:
                 close_figures()
             if (file, statement.line) in self.setup.stuck:
                 doubt = f"it needs line {statement.line} of {file}, which did not finish"
-                self._record_cause(statement, namespace, Error("Stopped", "", doubt=doubt))
+                self.errors.note_cause(statement, namespace, Error("Stopped", "", doubt=doubt))
                 continue
             try:
                 if statement.cannot_hang or (is_script and not statement.is_import):
@@ -286,22 +244,6 @@ class Loader:
             except BaseException as exception:
                 yield statement, exception
         splicer.finish()
-
-    def _skip(self, statement: Statement, namespace: Any, exception: BaseException) -> None:
-        error = self.describe(exception)
-        if not self._is_recorded_cause(error):
-            error.on_import = True
-            self.skipped.append(error)
-        self._record_cause(statement, namespace, error)
-
-    def _is_recorded_cause(self, error: Error) -> bool:
-        return any(error is cause for cause in self.causes.values())
-
-    def _record_cause(self, statement: Statement, namespace: dict[str, Any], error: Error) -> None:
-        """Record this error as the cause for each name that the statement did not define."""
-        names = names_in(statement.code, "STORE_NAME") - namespace.keys()
-        is_star = statement.is_import and ("*",) in statement.code.co_consts
-        self.causes |= dict.fromkeys({"*"} if is_star else names, error)
 
     @contextmanager
     def _watching(self, progress: Progress) -> Iterator[None]:

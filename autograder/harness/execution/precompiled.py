@@ -22,8 +22,13 @@ def precompile(sources: list[tuple[str, str]]) -> bytes:
             whole = compile(source, file, "exec", dont_inherit=True)
             found, errors = statements(source, file)
             if not errors:
-                compiled[source, file] = whole, [statement[1:] for statement in found]
+                compiled[source, file] = whole, [_as_plain_data(statement) for statement in found]
     return marshal.dumps(compiled)
+
+
+def _as_plain_data(statement: Statement) -> dict[str, Any]:
+    """The fields of a statement, without the origin, which `marshal` cannot store."""
+    return {name: value for name, value in statement._asdict().items() if name != "origin"}
 
 
 class Compiler:
@@ -42,4 +47,4 @@ class Compiler:
         if (source, file) not in self.known:
             return statements(source, file)
         origin = Origin(source, file)
-        return [Statement(origin, *fields) for fields in self.known[source, file][1]], []
+        return [Statement(origin, **fields) for fields in self.known[source, file][1]], []

@@ -42,7 +42,7 @@ def _status(exception: BaseException | None, loader: Loader) -> int:
         return 0
     if not isinstance(exception, SystemExit):
         print("Traceback (most recent call last):", file=sys.stderr)
-        print(loader.describe(exception), file=sys.stderr)
+        print(loader.errors.describe(exception), file=sys.stderr)
         return 1
     if exception.code is None or isinstance(exception.code, int):
         return (exception.code or 0) % 256

@@ -80,7 +80,7 @@ class Shell:
         if not file:
             missing = ModuleNotFoundError(f"No file named {command.path!r}", name=command.path)
             # Any name that is missing from now on may have come from that file.
-            loader.causes.setdefault("*", loader.describe(missing))
+            loader.errors.note_cause_of_any(loader.errors.describe(missing))
             raise missing
         shares_names = "-i" in command.options or is_notebook(command.path)
         names: dict[str, Any] = self._namespace

@@ -8,12 +8,12 @@ from functools import lru_cache
 from types import CodeType
 from typing import Any, NamedTuple
 
+from autograder.harness.outline import DEFINITIONS
 from autograder.harness.protocol.messages import Error
 from autograder.harness.protocol.salvage import UNPARSABLE, salvage
 from autograder.harness.protocol.sources import is_notebook
 
 SKIP_HOOK = "__skip_statement__"
-DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 POSTPONE_ANNOTATIONS = __future__.annotations.compiler_flag
 
 

@@ -23,7 +23,6 @@ from autograder.harness.execution.operations import Operations
 from autograder.harness.execution.patches import Patches
 from autograder.harness.execution.stand_ins import silence
 from autograder.harness.protocol.messages import (
-    MAX_SKIPPED,
     Begin,
     CannotCross,
     Message,
@@ -186,7 +185,7 @@ class Worker:
             if exception is None:
                 reply.value, exception = link.encode_result(value, request.operation == "get")
             if exception is not None:
-                reply.error = self.loader.describe(exception)
+                reply.error = self.loader.errors.describe(exception)
                 if _is_about_an_argument(exception, [*args, *kwargs.values()]):
                     reply.error.doubt = ""
                 self.on_exception(exception)
@@ -194,8 +193,8 @@ class Worker:
             if request.return_args:
                 reply.args = link.encode_all(args)
             del value, args, kwargs  # so that values which nothing else refers to are released
-        if self.loader.skipped:
-            reply.skipped, self.loader.skipped = self.loader.skipped[:MAX_SKIPPED], []
+        if self.loader.errors.skipped:
+            reply.skipped = self.loader.errors.take_skipped()
         if self.ban_watch.uses:
             reply.uses = self.ban_watch.take()
 

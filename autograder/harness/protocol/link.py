@@ -70,69 +70,68 @@ class Link(Codec):
         return self.decode_all(args), {name: self.decode(data) for name, data in kwargs.items()}
 
     def writing(self, message: Message) -> "Writing":
-        return Writing(self, message)
+        return Writing(self, message, is_synced=self.is_sharing and not message.is_nested)
 
     def reading(self, message: Message) -> "Reading":
-        return Reading(self, message)
+        return Reading(self, message, is_synced=self.is_sharing and not self.is_busy)
 
 
-# These two run for every message. As classes they take half the time of a `contextmanager`.
+class Transfer:
+    """The context in which one message is written or read. The link is busy meanwhile.
 
+    It is used for every message, and a class takes half the time of a `contextmanager`.
+    """
 
-class Writing:
-    """The context in which a message's values are encoded. It adds this side's changes."""
-
-    def __init__(self, link: Link, message: Message) -> None:
+    def __init__(self, link: Link, message: Message, is_synced: bool) -> None:
         self.link, self.message = link, message
+        self.is_synced = is_synced  # shared values are brought in step with this message
         self.was_busy = link.is_busy
-        self.is_synced = link.is_sharing and not message.is_nested
 
     def __enter__(self) -> None:
-        link = self.link
-        link.is_busy = True
-        if not self.is_synced:
-            return
+        self.link.is_busy = True
         try:
-            self.message.changed = link.encode_changes()
-            if link.generators:
-                self.message.random_states = link.generators.changes()
+            if self.is_synced:
+                self.before_values()
         except BaseException:
-            link.is_busy = self.was_busy
+            self.link.is_busy = self.was_busy
             raise
 
     def __exit__(self, error_type: object, *details: object) -> None:
-        self.link.is_busy = self.was_busy
-        if self.is_synced and not error_type:
-            self.message.released = self.link.shared.release_unused()
-
-
-class Reading:
-    """The context in which a message's values are decoded. It applies the other side's changes."""
-
-    def __init__(self, link: Link, message: Message) -> None:
-        self.link, self.message = link, message
-        self.was_busy = link.is_busy
-        self.is_synced = link.is_sharing and not link.is_busy
-
-    def __enter__(self) -> None:
-        link = self.link
-        link.is_busy = True
-        if not self.is_synced:
-            return
-        try:
-            link.apply_changes(self.message.changed)
-            if link.generators:
-                link.generators.apply(self.message.random_states, link.trusts_other_side)
-        except BaseException:
-            link.is_busy = self.was_busy
-            raise
-
-    def __exit__(self, error_type: object, *details: object) -> None:
-        link = self.link
         try:
             if self.is_synced and not error_type:
-                link.shared.finish_reading(self.message.released)
-                if link.generators:
-                    link.generators.note_new()
+                self.after_values()
         finally:
-            link.is_busy = self.was_busy
+            self.link.is_busy = self.was_busy
+
+    def before_values(self) -> None:
+        raise NotImplementedError
+
+    def after_values(self) -> None:
+        raise NotImplementedError
+
+
+class Writing(Transfer):
+    """Adds this side's changes to a message."""
+
+    def before_values(self) -> None:
+        self.message.changed = self.link.encode_changes()
+        if self.link.generators:
+            self.message.random_states = self.link.generators.changes()
+
+    def after_values(self) -> None:
+        self.message.released = self.link.shared.release_unused()
+
+
+class Reading(Transfer):
+    """Applies the other side's changes from a message."""
+
+    def before_values(self) -> None:
+        link = self.link
+        link.apply_changes(self.message.changed)
+        if link.generators:
+            link.generators.apply(self.message.random_states, link.trusts_other_side)
+
+    def after_values(self) -> None:
+        self.link.shared.finish_reading(self.message.released)
+        if self.link.generators:
+            self.link.generators.note_new()

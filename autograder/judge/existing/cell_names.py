@@ -19,10 +19,17 @@ from typing import Literal, NamedTuple
 import msgspec
 
 from autograder.harness.notebook import with_runs_as_imports
-from autograder.harness.outline import IMPORTS, SCOPES, Outline, free_names, parse
+from autograder.harness.outline import (
+    DEFINITIONS,
+    FUNCTIONS,
+    IMPORTS,
+    SCOPES,
+    Outline,
+    free_names,
+    parse,
+)
 from autograder.harness.protocol.salvage import UNPARSABLE
 
-FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 TOOL_NAME = re.compile(r"(?i)(^|_)(assert|check|test|hash|expected)")
 
 
@@ -210,14 +217,14 @@ def imports_in(node: ast.AST) -> Iterator[ast.Import | ast.ImportFrom]:
     """The imports of a top-level statement, outside its functions and classes."""
     if isinstance(node, IMPORTS):
         yield node
-    elif isinstance(node, ast.stmt) and not isinstance(node, (*FUNCTIONS, ast.ClassDef)):
+    elif isinstance(node, ast.stmt) and not isinstance(node, DEFINITIONS):
         for child in ast.iter_child_nodes(node):
             yield from imports_in(child)
 
 
 def bound_names(node: ast.AST) -> Iterator[str]:
     """The global names that a top-level statement gives a value."""
-    if isinstance(node, (*FUNCTIONS, ast.ClassDef)):
+    if isinstance(node, DEFINITIONS):
         yield node.name
     elif isinstance(node, ast.alias):
         yield node.asname or node.name.partition(".")[0]

@@ -3,10 +3,11 @@
 from itertools import pairwise
 
 from autograder.course.notebook_marks import lines_of_tests
+from autograder.harness.checking.checks import Check
 from autograder.harness.checking.items import FirstPass, Observed, Runner, with_one_wait
 from autograder.harness.checking.results import ItemResult, Outcome, Problem
 from autograder.harness.checking.session import Session
-from autograder.harness.checking.suite import Check, Verdict
+from autograder.harness.checking.suite import Verdict
 from autograder.harness.protocol.messages import Splice
 from autograder.harness.protocol.sources import is_notebook, source_text
 from autograder.harness.spec import Item
@@ -35,7 +36,7 @@ class TestRunner(Runner):
         due = [item for item in self.order if item.id in wanted]
         following = {item.id: self._check(after) for item, after in pairwise(due)}
         results: dict[str, ItemResult] = {}
-        undisturbed, found_nothing_left, has_failure = set(), set(), False
+        undisturbed, failed_in_clean_process, has_failure = set(), set(), False
         for item in due:
             if session.needs_reset:
                 has_failure = False  # this test gets a fresh process
@@ -44,14 +45,14 @@ class TestRunner(Runner):
             session.start_item()
             results[item.id] = self._run(session, item, following.get(item.id))
             if has_failure and self.failed_undisturbed(session, results[item.id]):
-                found_nothing_left.add(item.id)
+                failed_in_clean_process.add(item.id)
             if not results[item.id].passed:
                 has_failure = True
             if self.suite.cells and self.suite.cells.is_in_hidden_part:
                 self.failed_in_hidden_part.add(item.id)
         in_order = {item.id: results[item.id] for item in items}
         skipped = list(session.workspace.skipped.values())
-        return FirstPass(in_order, skipped, undisturbed, found_nothing_left)
+        return FirstPass(in_order, skipped, undisturbed, failed_in_clean_process)
 
     def again(
         self, session: Session, item: Item, earlier: ItemResult, splices: list[Splice]

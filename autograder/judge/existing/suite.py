@@ -12,11 +12,12 @@ from msgspec.structs import replace
 from autograder.course.existing import ExistingAssignment
 from autograder.harness.checking.bridge import RANDOMNESS
 from autograder.harness.checking.check_files import Links
+from autograder.harness.checking.checks import Check
 from autograder.harness.checking.collection import PytestThread
 from autograder.harness.checking.imports import Imports
 from autograder.harness.checking.results import Problem
 from autograder.harness.checking.session import Session
-from autograder.harness.checking.suite import Check, Suite, Verdict, running
+from autograder.harness.checking.suite import Suite, Verdict, running
 from autograder.harness.protocol.sources import is_notebook
 from autograder.harness.spec import UsageError
 from autograder.judge.existing.cells import CellTests

@@ -11,13 +11,12 @@ from typing import Any
 
 import pytest
 
+from autograder.harness.checking.checks import case_label
 from autograder.harness.checking.deferred import Deferred
-from autograder.harness.checking.suite import case_label
-from autograder.harness.outline import parse
+from autograder.harness.outline import FUNCTIONS, parse
 from autograder.judge.existing.judge import TestJudge
 
 SET_UP = ("setUp", "setUpClass", "asyncSetUp", "setup_method", "setup_class")
-FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 
 
 @dataclass
