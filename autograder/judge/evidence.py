@@ -6,32 +6,24 @@ points already. What still fails then is the item's own fault. Where the other c
 replaced, or the item's own code was never reached, a person decides.
 """
 
-from functools import cached_property
+from functools import cached_property, partial
 
 from msgspec.structs import replace
 
 from autograder.harness.checking.items import FirstPass, Runner
 from autograder.harness.checking.results import ItemResult
 from autograder.harness.checking.session import Session
-from autograder.harness.checking.showing import clip
 from autograder.harness.checking.stops import stops_of
-from autograder.harness.notebook import place
 from autograder.harness.protocol.messages import Splice
 from autograder.harness.protocol.sources import is_code, source_text
 from autograder.harness.spec import Item
-from autograder.judge import misnamed
+from autograder.judge import reasons
 from autograder.judge.findings import Finding
 from autograder.judge.needless_retries import NeedlessRetries
-from autograder.judge.paths import Paths
+from autograder.judge.paths import Paths, Repair
 from autograder.judge.program import Key
-from autograder.judge.same_cause import why_same_cause
 from autograder.judge.splices import Reference
 from autograder.judge.undriven import why_undriven
-
-UNREADABLE = (
-    "The code is too broken or too deeply nested to tell which part is at fault. "
-    "A person has to read it."
-)
 
 
 class Evidence:
@@ -69,7 +61,7 @@ class Evidence:
                 finding.review = finding.review or self._doubt(finding, self.charged[:position])
         except RecursionError:
             for finding in findings:
-                finding.review = "" if finding.latest.passed else UNREADABLE
+                finding.review = "" if finding.latest.passed else reasons.UNREADABLE
         return results | {finding.item.id: finding.result() for finding in findings}
 
     def _in_order(self, findings: list[Finding]) -> list[Finding]:
@@ -78,27 +70,48 @@ class Evidence:
 
     def _retry(self, finding: Finding) -> None:
         if not finding.is_unwritten:
-            self._replace_earlier_items(finding)
-            for step in (self._free_values, self._restore_given_code, self._replace_shared_code):
+            for step in (
+                self._restore_endless_code,
+                self._replace_earlier_items,
+                self._free_values,
+                self._restore_given_code,
+                self._replace_shared_code,
+            ):
                 if not finding.latest.passed:
                     step(finding)
         if not finding.latest.passed:
             self.charged.append(finding)
+
+    def _restore_endless_code(self, finding: Finding) -> None:
+        """Retry with given code as it was handed out, if the student's version of it never ends.
+
+        This comes first, since every other retry would wait for the same loop again.
+        """
+        loops = self.session.workspace.loops
+        if not loops.known or not finding.latest.has_overrun:
+            return
+        repairs = self.paths.repairs(finding.item, self._path(finding))
+        repairs = [repair for repair in repairs if loops.has(repair.key.file, repair.key.short)]
+        if not repairs:
+            return
+        earlier = self._earlier_suspects(finding)
+        splices = self._splices_for(earlier)
+        splices += [replace(s, joins_own=False) for repair in repairs for s in repair.splices]
+        again = self.runner.again(self.session, finding.item, finding.latest, splices)
+        # A failure proves nothing here: the item may need lines that the student has added.
+        if again.passed:
+            finding.latest, finding.splices = again, splices
+            used = self.paths.items_on(self._path(finding))
+            finding.carried = [item.id for item in earlier if item.id in used]
+            finding.carried += [repair.key.name for repair in repairs]
+            self._report_slip(finding, repairs)
 
     def _replace_earlier_items(self, finding: Finding) -> None:
         """Retry with right code for the earlier items that fail.
 
         The run is in a fresh process, so it also undoes whatever other items have corrupted.
         """
-        failing = [other.item for other in self.charged]
-        # Whatever a student has written for a dropped item, it must cost nothing.
-        earlier = [item for item in self.spec.dropped if item.defines and not item.manual]
-        earlier += [
-            item
-            for item in self.spec.automatic[: self.spec.automatic.index(finding.item)]
-            # An item may pass only because the checks that it fails are waived.
-            if item.defines and (item in failing or self.runner.has_waiver(item))
-        ]
+        earlier = self._earlier_suspects(finding)
         finding.splices = self._splices_for(earlier)
         is_independent = not earlier or self.needless.never_reaches(finding.item, earlier)
         if is_independent and self.needless.is_undisturbed(finding.item):
@@ -111,6 +124,18 @@ class Evidence:
         if earlier and finding.is_stopped_on_loading(again):
             finding.misfits = self._used_by(finding, earlier)
         finding.latest = again
+
+    def _earlier_suspects(self, finding: Finding) -> list[Item]:
+        """The earlier items whose code may be wrong."""
+        failing = [other.item for other in self.charged]
+        # Whatever a student has written for a dropped item, it must cost nothing.
+        dropped = [item for item in self.spec.dropped if item.defines and not item.manual]
+        return dropped + [
+            item
+            for item in self.spec.automatic[: self.spec.automatic.index(finding.item)]
+            # An item may pass only because the checks that it fails are waived.
+            if item.defines and (item in failing or self.runner.has_waiver(item))
+        ]
 
     def _free_values(self, finding: Finding) -> None:
         """Retry with the student's later assignments to a replaced value allowed to run.
@@ -129,8 +154,7 @@ class Evidence:
 
     def _restore_given_code(self, finding: Finding) -> None:
         """Retry with the given code as it was handed out."""
-        path = self._path(finding)
-        repairs = self.paths.repairs(finding.item, path)
+        repairs = self.paths.repairs(finding.item, self._path(finding))
         # A constant that the checks read is a setting: they follow the student's choice.
         asked = self.runner.observed[finding.item.id].used_names
         settings = {r.key for r in repairs if r.is_constant and r.key.name in asked}
@@ -140,32 +164,21 @@ class Evidence:
         cleared = {key for repair in repairs for key in self.paths.cleared_by(repair)}
         names = [repair.key.name for repair in repairs]
         before = finding.latest, finding.splices
-        if not repairs or not self._try(finding, splices, cleared, names):
-            if all(repair.is_constant for repair in repairs):  # their values were no mistake
-                finding.latest, finding.splices = before
-            return
-        # The slip is in no item's code. It is charged once, and a person says how much.
+        if repairs and self._try(finding, splices, cleared, names):
+            self._report_slip(finding, repairs)
+        elif all(repair.is_constant for repair in repairs):  # their values were no mistake
+            finding.latest, finding.splices = before
+
+    def _report_slip(self, finding: Finding, repairs: list[Repair]) -> None:
+        """Ask a person what a slip in given code costs. Only the first item that it breaks asks."""
         keys = {repair.key for repair in repairs}
-        uses_a_failing_item = self.paths.items_on(path) & {f.item.id for f in self.charged}
+        used = self.paths.items_on(self._path(finding))
+        uses_a_failing_item = any(other.item.id in used for other in self.charged)
         if not uses_a_failing_item and not keys & self.reported:
-            changes = "; ".join(repair.change for repair in repairs[:3])
-            finding.review = (
-                f"This item fails because of code outside it: {changes}. "
-                f"{self._first_error(finding)}With that corrected, it "
-                f"earns {_points(finding.item, finding.latest)}. The marker decides what "
-                "this one slip costs here. No other item pays for it."
-            )
+            files = self.session.workspace.files
+            finding.review = reasons.slip_in_given_code(finding, repairs, files)
         if finding.review:
             self.reported |= keys
-
-    def _first_error(self, finding: Finding) -> str:
-        """A sentence on what the student's own code raised, if it raised anything."""
-        error = next((problem.error for problem in finding.own.problems if problem.error), None)
-        if error is None:
-            return ""
-        source = source_text(self.session.workspace.files.get(error.file, b""))
-        where = f" ({place(error.file, error.line, source)})" if error.file else ""
-        return f"It raises {clip(str(error), 150)}{where}. "
 
     def _replace_shared_code(self, finding: Finding) -> None:
         """Retry with right helpers and passing items, where a failed item uses them too."""
@@ -221,41 +234,19 @@ class Evidence:
         if finding.latest.review or finding.is_unwritten:
             return ""
         if finding.misfits and finding.is_stopped_on_loading(finding.latest):
-            return (
-                f"This item could not be tried with the reference's {' and '.join(finding.misfits)}"
-                ", which does not fit the student's code. See whether it has a fault of its own."
-            )
+            return reasons.reference_does_not_fit(finding)
         for other in earlier:
-            if reason := why_same_cause(finding, other, self.paths):
+            if reason := reasons.why_same_cause(finding, other, self.paths):
                 return reason
         return ""
 
     def _misplaced(self, finding: Finding) -> str:
-        """A reason for review if an unwritten item's work has another name or place."""
-        program = self.paths.program
-        kinds = {problem.kind for problem in finding.latest.problems}
-        for wanted in misnamed.keys_of(finding.item):
-            # With `import *`, a name may be there although no statement of the file binds it.
-            is_found = wanted not in program.definitions and "unwritten" not in kinds
-            if is_found or not misnamed.is_missing(wanted, program):
-                continue
-            if found := misnamed.meant_as(wanted, program, self.reference):
-                place = f" in {found.file}" if found.file != wanted.file else ""
-                return (
-                    f"{wanted.name} is not written, but there is {found.name}{place}."
-                    f"{self._score_as(finding, wanted, found)} See whether that is the work."
-                )
-            if node := misnamed.hidden_definition(wanted, program):
-                return (
-                    f"{wanted.name} is written on line {node.lineno} of {wanted.file}, but is "
-                    "indented into other code or replaced further down. Try it in the right place."
-                )
-        return ""
+        return reasons.why_misplaced(finding, self.paths, partial(self._run_renamed, finding))
 
-    def _score_as(self, finding: Finding, wanted: Key, found: Key) -> str:
-        """A sentence on what the item earns if the definition `found` is named `wanted`."""
+    def _run_renamed(self, finding: Finding, wanted: Key, found: Key) -> ItemResult | None:
+        """Run an item as if the definition `found` were named `wanted`, if that can be done."""
         if found.file != wanted.file or (found != found.owner and found.owner != wanted.owner):
-            return ""
+            return None
         source = f"{wanted.short} = {found.name}"
         if wanted != wanted.owner:
             source = f"found = {found.name}\nclass {wanted.owner.name}: {wanted.short} = found"
@@ -264,10 +255,7 @@ class Evidence:
             wanted.file, wanted.name, source, lazy=not self.paths.program.function(found)
         )
         splices = [*self._splices_for(others), alias]
-        again = self.runner.again(self.session, finding.item, finding.own, splices)
-        if again.review:
-            return ""
-        return f" Under the right name it earns {_points(finding.item, again)}."
+        return self.runner.again(self.session, finding.item, finding.own, splices)
 
     def _used_by(self, finding: Finding, replaced: list[Item]) -> list[str]:
         """Which of the replaced items to name in feedback: those that this one seems to use."""
@@ -290,7 +278,3 @@ class Evidence:
             stop = stops_of(item, self.spec, self.session.workspace.files)[0]
             splices += [replace(s, held_until=stop) for s in self.reference.splices_for(item)]
         return splices
-
-
-def _points(item: Item, result: ItemResult) -> str:
-    return f"{round(item.points * result.share, 2):g} of {item.points:g} points"

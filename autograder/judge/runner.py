@@ -23,7 +23,9 @@ class GradingRunner(Runner):
         names |= self.observed[item.id].all_used_names
         previous_stop = max(line for line in self.stops(session, item) if line < stop)
         source = source_text(session.workspace.files.get(item.file, b""))
+        left_out = {first for first, _ in session.workspace.left_out.get(item.file, [])}
         try:
-            return top_level_of(source, is_main=True).may_change(names, previous_stop, stop)
+            notebook = top_level_of(source, is_main=True)
+            return notebook.may_change(names, range(previous_stop, stop), left_out)
         except RecursionError:
             return True

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from functools import cached_property, lru_cache
 
 from autograder.harness.outline import (
+    DEFINITIONS,
+    FUNCTIONS,
     IMPORTS,
     Outline,
     free_names,
@@ -14,13 +16,12 @@ from autograder.harness.outline import (
     shared_parse,
 )
 
-DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 LOOPS = (ast.For, ast.While, ast.comprehension)
 SLOW_METHODS = {"fit", "fit_transform", "train", "apply", "sleep"}
 SHOWING = {"print", "display"}
-HANDING_ON = {"zip", "enumerate", "reversed", "sorted", "list", "tuple", "dict", "iter", "next"}
 # With these, a statement can change what later code finds without naming any variable.
 OUTSIDE_STATE = re.compile(r"rand|seed|shuffle|sample|open|save|dump|write|to_csv|setattr|globals")
+ON_DISK = re.compile(r"open|write|dump|save|to_csv|to_json|to_pickle|chdir")
 INDIRECT = {"exec", "eval", "globals", "vars", "locals", "setattr", "get_ipython"}
 
 
@@ -58,50 +59,78 @@ class TopLevel:
             if is_unneeded and (node in slow or self.reads[node] & missing):
                 left_out.append(node)
                 missing |= changes[node]
-        variables = needed & set().union(*changes.values())
-        return left_out, any(self._may_reach(node, variables) for node in left_out)
+        return left_out, any(self._may_reach(node, needed) for node in left_out)
 
-    def may_change(self, names: set[str], first: int, end: int) -> bool:
-        """Whether a statement from line `first` up to `end` may change what these names give."""
-        above = [node for node in self.steps if node.lineno < first]
-        used = self._needed(names, above)
-        variables = used & set().union(*self.changes.values())
-        holders = self._related(variables) | (used & self.definitions.keys())
+    def may_change(self, names: set[str], lines: range, left_out: set[int]) -> bool:
+        """Whether a statement on these lines may change what these names give.
+
+        `left_out` has the first lines of the statements that do not run.
+        """
+        used = self._needed(names, [node for node in self.steps if node.lineno < lines.start])
         for node in self.body:
-            if not first <= node.lineno < end:
+            if node.lineno not in lines or node.lineno in left_out:
                 continue
             if node in self.reads:
                 may_bind = self.changes[node] & used or INDIRECT & self.reads[node]
-                if may_bind or self._may_change_in_place(node, holders):
+                if may_bind or self._may_change_in_place(node, used) or self._uses(node, ON_DISK):
                     return True
             elif set(Outline([node]).about) & (used | {"*"}):  # a definition or an import
                 return True
         return False
 
-    def _related(self, variables: set[str]) -> set[str]:
-        """These variables, and the other names for their objects, as after `b = a` or `b = [a]`."""
-        groups = [self.changes[node] | _passed_on(node) for node in self.steps]
-        related = set(variables)
-        while touching := [group for group in groups if group & related]:
-            related = related.union(*touching) - self.modules
-            groups = [group for group in groups if group not in touching]
-        return related
+    def _may_change_in_place(self, node: ast.stmt, used: set[str]) -> bool:
+        """Whether a statement, or a function that it calls, may change an object that is in use.
 
-    def _may_change_in_place(self, node: ast.stmt, names: set[str]) -> bool:
-        """Whether a statement, or a function that it calls, may change what these names hold."""
+        Reading code cannot show which names stand for one object, so nearly every change counts.
+        """
         parts = list(self._code_run_by(node))
-        changed = {name for part in parts for name in _changed_in_place(part)}
-        parameters = {part.arg for part in parts if isinstance(part, ast.arg)} - {"self"}
-        if changed & parameters and free_names(node) & (names - self.definitions.keys()):
+        mentioned = self.reads[node] | self.changes[node]
+        scopes = [node, *(part for part in parts if isinstance(part, FUNCTIONS))]
+        if mentioned & self.variables and any(map(_changes_through_second_name, scopes)):
             return True
-        return bool(changed & names & (self.reads[node] | self.changes[node]))
+        changed = {name for part in parts for name in _changed_in_place(part)}
+        changed -= self._separate_object(node, used)
+        return bool(changed & mentioned & (self.variables | self.definitions.keys()))
+
+    def _separate_object(self, node: ast.stmt, used: set[str]) -> set[str]:
+        """The name `model` in `model.fit(...)`, if no check can get at that object.
+
+        That is so if it is made by the student's own class, from none of the used variables.
+        """
+        match node:
+            case ast.Expr(value=ast.Call(func=ast.Attribute(value=ast.Name(id=name)))):
+                makers = [n for n in self.steps if name in self.changes[n] and n is not node]
+                if name not in used and makers and all(self._makes_new(n, used) for n in makers):
+                    return {name}
+        return set()
+
+    def _makes_new(self, node: ast.stmt, used: set[str]) -> bool:
+        """Whether a statement is `name = Class(...)`, and the object keeps no used variable."""
+        match node:
+            case ast.Assign(targets=[ast.Name()], value=ast.Call(func=ast.Name(id=name))):
+                is_class = any(type(n) is ast.ClassDef for n in self.definitions.get(name, []))
+                values = (p.value for p in self._code_run_by(node) if type(p) is ast.Assign)
+                stored = {name for value in values for name in free_names(value)}
+                return is_class and not stored & used & self.variables
+        return False
+
+    def _uses(self, node: ast.stmt, words: re.Pattern[str]) -> bool:
+        """Whether a statement, or a function that it calls, has a name with one of these words."""
+        parts = self._code_run_by(node)
+        names = {getattr(part, "attr", "") or getattr(part, "id", "") for part in parts}
+        return any(words.search(name) for name in names)
+
+    @cached_property
+    def variables(self) -> set[str]:
+        """The names that the steps bind or change."""
+        return set().union(*self.changes.values())
 
     @cached_property
     def changes(self) -> dict[ast.stmt, set[str]]:
         return {node: self._changes(node) for node in self.steps}
 
     def _needed(self, wanted: set[str], steps: list[ast.stmt]) -> set[str]:
-        """The wanted names, and all that those of the steps read which set them."""
+        """The wanted names, and every name that their values are computed from in these steps."""
         needed, pending = self._with_callees(wanted), list(steps)
         while kept := [node for node in pending if self.changes[node] & needed]:
             needed = needed.union(*(self.reads[node] for node in kept))
@@ -154,16 +183,16 @@ class TopLevel:
                 return False
         return bool(free_names(node) & (self.definitions.keys() | SHOWING))
 
-    def _may_reach(self, node: ast.stmt, variables: set[str]) -> bool:
+    def _may_reach(self, node: ast.stmt, needed: set[str]) -> bool:
         """Whether a statement can get at anything that the checks use."""
-        parts = list(self._code_run_by(node))
-        words = {getattr(part, "attr", "") or getattr(part, "id", "") for part in parts}
-        if any(OUTSIDE_STATE.search(word) for word in words):
+        if self._uses(node, OUTSIDE_STATE):
             return True
-        changed = {name for part in parts for name in _changed_in_place(part)}
+        changed = {name for part in self._code_run_by(node) for name in _changed_in_place(part)}
         if changed & (self.definitions.keys() | self.modules | {"cls"}):
             return True
-        return bool(self.reads[node] & variables) and not self._only_shows(node)
+        if self._may_change_in_place(node, needed):
+            return True
+        return bool(self.reads[node] & needed & self.variables) and not self._only_shows(node)
 
     def _has_its_lines_alone(self, node: ast.stmt) -> bool:
         """Whether no other statement shares a line with this one, as in `a = 1; b = 2`."""
@@ -174,18 +203,24 @@ class TopLevel:
         return is_last or self.body[position + 1].lineno > (node.end_lineno or 0)
 
 
-def _passed_on(node: ast.AST) -> set[str]:
-    """The names whose objects a statement may store under another name.
+def _changes_through_second_name(scope: ast.AST) -> bool:
+    """Whether a function or a statement changes an object that it has not made itself."""
+    changed = {name for part in parts_of(scope) for name in _changed_in_place(part)}
+    second_names = {name for part in parts_of(scope) for name in _second_names(part)}
+    return bool((changed & second_names) - {"self"})
 
-    What a function or an operator returns is taken to be new, except for those in HANDING_ON.
-    """
-    if isinstance(node, ast.Name):
-        return {node.id} - HANDING_ON
-    if isinstance(node, ast.Expr | ast.BinOp | ast.Compare):
-        return set()
-    if isinstance(node, ast.Call) and getattr(node.func, "id", "") not in HANDING_ON:
-        return _passed_on(node.func) if isinstance(node.func, ast.Attribute) else set()
-    return set().union(*map(_passed_on, ast.iter_child_nodes(node)))
+
+def _second_names(part: ast.AST) -> set[str]:
+    """The names that this binds to an object which is there already, as `for row in rows` does."""
+    targets: list[ast.expr] = []
+    match part:
+        case ast.arg(arg=name):
+            return {name}
+        case ast.For(target=target) | ast.comprehension(target=target):
+            targets = [target]
+        case ast.Assign(value=ast.Name() | ast.Attribute() | ast.Subscript()):
+            targets = [t for t in part.targets if isinstance(t, ast.Name | ast.Tuple)]
+    return {node.id for target in targets for node in parts_of(target) if type(node) is ast.Name}
 
 
 def _changed_in_place(part: ast.AST) -> frozenset[str]:

@@ -18,7 +18,8 @@ from autograder.harness.checking.local import cannot_start
 from autograder.harness.protocol.messages import HEADER, MAX_MESSAGE_BYTES, Stopped, frame
 from autograder.harness.spec import Handout
 
-TICK = 0.05
+TICK = 0.05  # seconds between two looks at a busy sandbox
+MIN_WAIT = 0.005
 MAX_THREADS = 128
 MIN_FREE_BYTES = 2**23  # below this, a failed write may not be the student's fault
 MAX_FILES = 10_000
@@ -160,11 +161,12 @@ class SandboxChannel:
 
         Time is CPU time plus sleep. Waiting for a core is free, so load changes no grade.
         """
-        asleep, deadline = 0.0, time.monotonic() + 60 + 30 * seconds
+        used = asleep = 0.0
+        deadline = time.monotonic() + 60 + 30 * seconds
         while True:
             message = self._take() if self.incoming else None
             if message is None:
-                self._transfer()
+                self._transfer(wait=min(TICK, max(seconds - used - asleep, MIN_WAIT)))
                 message = self._take()
             now, used = time.monotonic(), time.clock_gettime(self.clock) - self.cpu
             if now - self.inspected >= TICK and message is None:
@@ -202,8 +204,8 @@ class SandboxChannel:
         del self.incoming[:end]
         return message
 
-    def _transfer(self) -> None:
-        """Write and read what the pipes allow, waiting for at most one tick."""
+    def _transfer(self, wait: float) -> None:
+        """Write and read what the pipes allow, waiting for at most this many seconds."""
         if self.outgoing:
             try:
                 self.outgoing = self.outgoing[os.write(self.requests, self.outgoing) :]
@@ -213,7 +215,7 @@ class SandboxChannel:
                 raise self._stop("") from None
         if self.outgoing:
             self.events.register(self.requests, select.POLLOUT)
-        ready = dict(self.events.poll(TICK * 1000))
+        ready = dict(self.events.poll(wait * 1000))
         if self.outgoing:
             self.events.unregister(self.requests)
         if self.replies in ready:

@@ -127,6 +127,33 @@ RIGHT = {
         CHECKED[5],
         "count = fill(centred)",
     ),
+    "mended-below-through-a-result": notebook(
+        *CHECKED[:4],
+        "centred = []\ndef same(rows): return rows\nother = same(centred)",
+        CHECKED[5],
+        "other.extend([-2, -1, 3])",
+    ),
+    "mended-below-in-a-holder": notebook(
+        *CHECKED[:4],
+        "centred, holder = [], []\nholder.append(centred)",
+        CHECKED[5],
+        "def fill(lists):\n    for each in lists: each.extend([-2, -1, 3])\ndone = fill(holder)",
+    ),
+    "mended-below-by-a-method": notebook(
+        *CHECKED[:4],
+        "class Box:\n    def __init__(self, rows): self.rows = rows\n"
+        "    def fill(self): self.rows.extend([-2, -1, 3])\ncentred = []\nbox = Box(centred)",
+        CHECKED[5],
+        "box.fill()",
+    ),
+    "mended-below-in-a-file": notebook(
+        LOAD,
+        MEAN + " * int(Path('one.txt').read_text())",
+        "from pathlib import Path\nPath('one.txt').write_text('2')",
+        "check('mean')",
+        "print(1, file=open('one.txt', 'w'), flush=True)",
+        CENTRE,
+    ),
     "helper-mended-below": notebook(
         LOAD,
         "def total(values): return 0\ndef mean(values): return total(values) / len(values)",

@@ -6,6 +6,7 @@ from unittest import mock
 import pytest
 from support import ITEMS, RIGHT, all_right, shares, small_judge, submission, unsettled
 
+from autograder.harness.checking.loops import Loops, Running
 from autograder.harness.checking.process import Budget
 from autograder.harness.checking.session import Session
 from autograder.harness.execution.precompiled import Compiler
@@ -28,6 +29,7 @@ CASES = {
     "a loop that fills it": ("answer = []\nfor n in range(3):\n    answer.append(n)", [], False),
     "a call that only shows": ("RATE = 2\nanswer = [1]\nprint(train(answer))", ["print(train(answer))"], False),
     "a change through another name": ("answer = [[]]\nfor row in answer: row.append(1)", ["for row in answer: row.append(1)"], True),
+    "a change through a list": ("answer = []\nboth = [answer]\nfor row in both: row.append(1)", ["for row in both: row.append(1)"], True),
     "a loop of its own": ("for n in range(9): total = n", ["for n in range(9): total = n"], False),
     "a guarded experiment": ("if __name__ == '__main__':\n    train([1])", [], False),
     "two statements on a line": ("answer = 1; trial = train([1])", [], False),
@@ -89,9 +91,32 @@ def test_a_loop_is_waited_for_once(judge):
     loop = b"while True: self.counts = {}"
     files["words.py"] = files["words.py"].replace(b"self.counts = {}", loop)
     results, waits = waits_in(judge, files)
-    assert results["split"].passed and results["count"].review
-    assert len(waits) > 2 and sum(wait > 0.5 for wait in waits) == 1
-    assert waits[-1] < waits[1] / 2
+    assert shares(results) == all_right(count=None)
+    reason = results["count"].review
+    assert "Tally.__init__ was changed" in reason and "earns 10 of 10 points" in reason
+    assert "limit on time (words.py, line 8)" in reason
+    assert len(waits) == 3 and sum(wait > 0.5 for wait in waits) == 1  # no retry has waited
+
+
+def test_work_that_needs_its_own_endless_constructor_is_not_docked(judge):
+    files = submission(longest="return sorted(words, key=self.key, reverse=True)[0]")
+    loop = b"self.key = len\n        while True: self.counts = {}"
+    files["words.py"] = files["words.py"].replace(b"self.counts = {}", loop)
+    results, waits = waits_in(judge, files)
+    assert shares(results) == all_right(count=None, longest=None)
+    assert sum(wait > 0.5 for wait in waits) == 1
+
+
+def test_the_wait_shrinks_while_every_check_ends_in_the_same_loop():
+    loops = Loops({"a.py": b"def f():\n    while True:\n        pass"})
+    stack = [Running("a.py", 3, "f")]
+    first_shares = []
+    for _ in range(6):
+        first_shares.append(loops.shares_to_try()[0])
+        loops.note_check("item", stack, had_full_time=first_shares[-1] == 1)
+    assert first_shares == [1, 0.1, 0.1, 0.1, 0.02, 0.02]
+    loops.note_check("item", None, had_full_time=False)
+    assert loops.shares_to_try() == (0.1, 1)
 
 
 def test_slow_right_code_keeps_its_time_after_a_loop_elsewhere(judge):
