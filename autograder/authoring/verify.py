@@ -1,7 +1,7 @@
 """Tests the rubric: it must tell right work from wrong, and deduct for each mistake once."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
+from functools import cached_property
 from itertools import combinations
 from typing import Any, NamedTuple
 
@@ -13,6 +13,7 @@ from autograder.authoring.handout import without_generated_text
 from autograder.authoring.jobs import ROUNDING_ERROR, Results, Sources, run_job, run_jobs
 from autograder.authoring.mutants import mutants
 from autograder.authoring.pairs import PairsTest, ResultsAlone, grade_pairs, pairs_of, with_pairs
+from autograder.authoring.reference_trials import reference_trials, trial_faults
 from autograder.authoring.release import refusals
 from autograder.authoring.sections import headings_without_item
 from autograder.course import Assignment
@@ -20,8 +21,6 @@ from autograder.harness.checking.results import ItemResult
 from autograder.judge.judge import Judge, Settings
 from autograder.judge.pool import Job, Pool
 
-SEEDS = 3
-TIME_MARGIN = 100  # a check's limit must be this many times what the reference needs
 MAX_CHEAT_SHARE = 0.1  # of an item's points
 SHARE_TOLERANCE = 0.15  # of an item's points
 PUBLIC_CATCH_RATE = 0.9  # of the known mistakes
@@ -51,7 +50,6 @@ class Verifier:
         self.pool = pool
         self.cases = read_cases(assignment)
         self.answers: Answers = {}
-        self.alone: ResultsAlone = {}
         self.summary = ""
         self.notes: list[str] = []  # what an author should know, although it is no fault
 
@@ -63,6 +61,16 @@ class Verifier:
             self.summary, self.notes = "", []
             faults = list(test())
             yield Report(test.__name__, faults, self.summary, self.notes)
+
+    @cached_property
+    def graded_mistakes(self) -> dict[str, Results]:
+        """The results of the reference with one known mistake, by that mistake's id."""
+        return self._grade({m.id: patched(self.assignment, m) for m in self.cases.mistakes})
+
+    @cached_property
+    def alone(self) -> ResultsAlone:
+        """The result of each known mistake on its own item."""
+        return {m.id: self.graded_mistakes[m.id][m.item] for m in self.cases.mistakes}
 
     def files(self) -> Iterator[str]:
         """Test that the generated files are up to date, and that the docstring examples hold."""
@@ -83,34 +91,16 @@ class Verifier:
 
     def reference(self) -> Iterator[str]:
         """Test that the reference passes every check under several seeds, and quickly."""
-        files = as_submission(self.assignment.reference())
-        timings: list[dict[str, float]] = []
-        for number in range(SEEDS):
-            seed = self.settings.seed + "+" * number
-            results = self._run(Judge.grade, files, seed=seed)[0]
-            yield from _losses(f"Under seed {number + 1}, the reference", results)
-            fails_without_retries = self._run(Judge.loses, files, tuple(results), seed=seed)
-            if fails_without_retries and all(result.passed for result in results.values()):
-                yield (
-                    "The reference passes only when it is retried, so one check changes something "
-                    "that a later check needs. Make the checks independent of each other."
-                )
-            timings.append(self._run(Judge.timings, files, seed=seed))
-        for item in self.assignment.spec.automatic:
-            if {outcome.hidden for outcome in results[item.id].outcomes} != {True, False}:
-                yield f"{item.id} needs both public and hidden checks."
-            seconds = min(timing.get(item.id, 0) for timing in timings)
-            if seconds * TIME_MARGIN > (item.cpu_seconds or 0):
-                yield (
-                    f"A check of {item.id} takes {seconds:.3f} s. "
-                    f"Make it faster, or allow {TIME_MARGIN} times that in `cpu_seconds`."
-                )
-        checks = sum(len(result.outcomes) for result in results.values())
-        self.summary = f"{checks} checks, {SEEDS} seeds"
+        trials = reference_trials(self.assignment, self.settings, self.pool)
+        for number, trial in enumerate(trials, 1):
+            yield from _losses(f"Under seed {number}, the reference", trial.results)
+        yield from trial_faults(trials, self.assignment.spec.automatic)
+        checks = sum(len(result.outcomes) for result in trials[0].results.values())
+        self.summary = f"{checks} checks, {len(trials)} seeds"
         self.notes = [
             f"Note: student code can answer this assertion itself, through {answer.what} "
             f"({answer.place}). Compare plain data as well."
-            for answer in self._run(Judge.student_answers)
+            for answer in trials[0].answers
         ]
 
     def stubs(self) -> Iterator[str]:
@@ -134,11 +124,9 @@ class Verifier:
     def mistakes(self) -> Iterator[str]:
         """Test that each known mistake loses its fair share of one item, and gets its own hint."""
         mistakes = self.cases.mistakes
-        graded = self._grade({m.id: patched(self.assignment, m) for m in mistakes})
         for mistake in mistakes:
-            other_results = graded[mistake.id]
+            other_results = dict(self.graded_mistakes[mistake.id])
             result = other_results.pop(mistake.item)
-            self.alone[mistake.id] = result
             if result.passed:
                 yield f"{mistake.id} loses nothing on {mistake.item}. Add a check that catches it."
             elif _is_unfair(result, mistake.share):
@@ -225,9 +213,7 @@ class Verifier:
 
     def twice(self) -> Iterator[str]:
         """Test that mistakes in two items cost points in both, and no less than they do alone."""
-        mistakes = self.cases.mistakes
-        alone = self._grade({m.id: patched(self.assignment, m) for m in mistakes})
-        costly = [m for m in mistakes if m.item in _items_that_lose(alone[m.id])]
+        costly = [mistake for mistake in self.cases.mistakes if _loses(self.alone[mistake.id])]
         pairs = fault_samples.pairs_across_items(self.assignment, costly)
         graded = self._grade({str(pair): pair.sources for pair in pairs})
         reviewed = []
@@ -242,7 +228,7 @@ class Verifier:
                     f"but does so in {' and '.join(losing) or 'no item'}."
                 )
             for mistake in pair.first, pair.second:
-                together, single = results[mistake.item], alone[mistake.id][mistake.item]
+                together, single = results[mistake.item], self.alone[mistake.id]
                 if together.share > single.share + ROUNDING_ERROR and not together.review:
                     yield (
                         f"{pair} keeps {together.share:.0%} of {mistake.item}, but {mistake.id} "
@@ -264,15 +250,18 @@ class Verifier:
         ]
         return {label: answer[0] for label, answer in run_jobs(self.pool, jobs).items()}
 
-    def _run(self, function: Callable[..., Any], *args: Any, seed: str = "") -> Any:
+    def _run(self, function: Callable[..., Any], *args: Any) -> Any:
         """Call `function(judge, *args)` in a worker process, and return its answer."""
-        settings = replace(self.settings, seed=seed or self.settings.seed)
-        return run_job(self.pool, Job(self.assignment.id, settings, function, args))
+        return run_job(self.pool, Job(self.assignment.id, self.settings, function, args))
+
+
+def _loses(result: ItemResult) -> bool:
+    """Whether an item loses points without going to review."""
+    return not result.passed and not result.review
 
 
 def _items_that_lose(results: Results) -> list[str]:
-    """Return the items that lose points without going to review."""
-    return [id for id, result in results.items() if not result.passed and not result.review]
+    return [id for id, result in results.items() if _loses(result)]
 
 
 def _needs_review(results: Results) -> bool:

@@ -1,6 +1,8 @@
 """Where a course keeps its assignments, solutions, data and secret seed."""
 
+import os
 import secrets
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
@@ -191,5 +193,15 @@ def _has_tests(folder: Path) -> bool:
 
 def files_in(*folders: Path) -> list[Path]:
     """Return all the files under these folders, without links and compiled Python."""
-    paths = (path for folder in folders for path in sorted(folder.rglob("*")))
-    return [p for p in paths if p.is_file() and not p.is_symlink() and p.suffix != ".pyc"]
+    return [path for folder in folders if folder.is_dir() for path in _files_below(folder)]
+
+
+def _files_below(folder: Path) -> Iterator[Path]:
+    # A data set may have tens of thousands of files. `rglob` would ask the disk about each.
+    with os.scandir(folder) as entries:
+        in_order = sorted(entries, key=lambda entry: entry.name)
+    for entry in in_order:
+        if entry.is_dir(follow_symlinks=False):
+            yield from _files_below(folder / entry.name)
+        elif entry.is_file(follow_symlinks=False) and not entry.name.endswith(".pyc"):
+            yield folder / entry.name

@@ -17,7 +17,6 @@ from autograder.harness.checking.items import FirstPass, Observed, Runner
 from autograder.harness.checking.local import LocalLauncher
 from autograder.harness.checking.results import ItemResult
 from autograder.harness.checking.session import Session
-from autograder.harness.checking.state import StudentAnswer
 from autograder.harness.checking.suite import Suite
 from autograder.harness.checking.workspace import Workspace
 from autograder.harness.notebook import written_modules
@@ -135,12 +134,6 @@ class Judge:
         files = {item.file for item in self.spec.automatic if item.defines}
         return {file: {key.owner.name for key in keys if key.file == file} for file in files}
 
-    def student_answers(self) -> list[StudentAnswer]:
-        """The assertions that student code can answer itself."""
-        return sorted(
-            {answer for seen in self.reference_run[1].values() for answer in seen.answers}
-        )
-
     def grade(self, files: dict[str, bytes], only: tuple[str, ...] = ()) -> Graded:
         """Grade these files on every automatic item, or on those in `only`."""
         items = [item for item in self.spec.automatic if item.id in only or not only]
@@ -201,12 +194,6 @@ class Judge:
             return not all(self.runner.passes(session, item) for item in items)
         finally:
             session.reset()
-
-    def timings(self, files: dict[str, bytes]) -> dict[str, float]:
-        """The seconds that the slowest check of each item takes for these files."""
-        self.runner.slowest.clear()
-        self.grade(files)
-        return self.runner.slowest
 
     def close(self) -> None:
         for checks in self.by_seed.values():
