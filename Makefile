@@ -4,16 +4,18 @@ INSTALL := $(BIN)/uv pip install --quiet --python .venv --compile-bytecode --con
 REQUIREMENTS := $(wildcard assignments/*/requirements.txt)
 DEMO := hw2-ngrams
 
-.PHONY: demo setup test test-full test-gpt2 test-torch test-translation lint bench pins
+.PHONY: demo setup test test-quick test-full test-gpt2 test-torch test-translation lint bench pins
 
 demo: .venv/.demo
 	$(BIN)/autograder demo $(DEMO)
 
 setup: .venv/.all
 
-test: lint
-	$(BIN)/pytest -q -n 3
+test: lint test-quick
 	$(BIN)/autograder verify
+
+test-quick: setup
+	$(BIN)/pytest -q -n 3
 
 # Real corpora and models, large classes and mutants. Run `autograder data` first.
 test-full: setup

@@ -48,6 +48,9 @@ def ngram_functions(root: Path, size: int, experiment: str = "") -> None:
     )
     title = "hw2's functions, with experiments" if experiment else "hw2's functions"
     _report(title, kit, results)
+    if not experiment:
+        set_up = peers.shortcut_code("for_ngrams") + "import numpy.random"
+        _report_alone(peers.tests_alone(root / "quick", variables, set_up), kit)
 
 
 def divar(root: Path, size: int) -> None:
@@ -58,6 +61,9 @@ def divar(root: Path, size: int) -> None:
     recording = record(assignment)
     peer = _replay_with_nbgrader(root / "nbgrader", workload, assignment, recording, "for_divar")
     _report("The Divar notebook, with experiments", kit, {"`nbgrader autograde`": peer})
+    set_up, experiment = peers.shortcut_code("for_divar"), kit_courses.DIVAR_EXPERIMENT.strip()
+    alone = peers.notebooks_alone(root / "nbgrader", assignment.environment(), set_up, experiment)
+    _report_alone(alone, kit)
 
 
 def pandas_course(root: Path, size: int) -> None:
@@ -70,6 +76,7 @@ def pandas_course(root: Path, size: int) -> None:
     write_files(folder, {"ipython/profile_default/startup/shortcut.py": shortcut})
     peer = peers.nbgrader(folder, "ps1", size, {})
     _report("An nbgrader course with pandas", kit, {"`nbgrader autograde`": peer})
+    _report_alone(peers.notebooks_alone(folder, {}, peers.shortcut_code("for_pandas")), kit)
 
 
 def numpy_suite(root: Path, size: int) -> None:
@@ -79,6 +86,7 @@ def numpy_suite(root: Path, size: int) -> None:
     kit = _grade_with_kit(workload)
     results = _with_gradescope(root, workload, "vectors.py", tests, {}, "for_numpy")
     _report("A unittest suite with NumPy", kit, results)
+    _report_alone(peers.tests_alone(root / "quick", {}, peers.shortcut_code("for_numpy")), kit)
 
 
 def _grade_with_kit(workload: Workload) -> Graded:
@@ -152,6 +160,11 @@ def _report(title: str, kit: Graded, results: dict[str, Graded]) -> None:
         same = sum(full == kit.has_full_marks[name] for name, full in verdicts.items())
         ratio = f"{peer.cost.cpu / kit.cost.cpu:.1f}x"
         print_row("", tool, *_figures(peer), ratio, f"{same} of {len(verdicts)}")
+
+
+def _report_alone(cpu: float, kit: Graded) -> None:
+    """Print the row for the code and its tests with no grader."""
+    print_row("", "No grader", f"{cpu * 1000:,.0f}", "", "", f"{cpu / kit.cost.cpu:.2f}x", "")
 
 
 def _figures(graded: Graded) -> list[str]:

@@ -60,7 +60,7 @@ def gradescope_utils(
     shortcut: str = "",
 ) -> Graded:
     """Grade each submission in a process of its own, as Gradescope does, on every core."""
-    python = environment("gradescope-utils", "gradescope-utils", "nltk", "numpy") / "python"
+    python = _gradescope_environment() / "python"
     runner = shortcut_code(shortcut) + RUN_TESTS + QUICK_EXIT if shortcut else RUN_TESTS
     write_files(root / "source", tests | {"run_tests.py": runner.encode()})
     compileall.compile_dir(root / "source", quiet=1)
@@ -84,9 +84,7 @@ def nbgrader(root: Path, id: str, class_size: int, variables: dict[str, str]) ->
     It grades the first student alone and then everyone. The difference is the cost of the others,
     without nbgrader's start-up, which a real class pays only once.
     """
-    # A kernel imports the debugger and the completer if they are there, and grading needs neither.
-    libraries = ("nltk", "numpy", "pandas", "scipy")
-    bin = environment("nbgrader", "nbgrader", *libraries, without=("debugpy", "jedi"))
+    bin = _nbgrader_environment()
     variables = variables | _peer_variables(root) | {"PATH": f"{bin}{os.pathsep}{os.defpath}"}
 
     def run(*arguments: str) -> Cost:
@@ -104,6 +102,46 @@ def nbgrader(root: Path, id: str, class_size: int, variables: dict[str, str]) ->
     wall = alone.wall + (together.wall - alone.wall) * scale
     has_full_marks = {row["student_id"]: row["score"] == row["max_score"] for row in rows}
     return Graded(Cost(cpu, wall, together.megabytes).per(class_size), has_full_marks)
+
+
+def tests_alone(root: Path, variables: dict[str, str], set_up: str) -> float:
+    """The CPU seconds of one submission's code and tests, after `gradescope_utils` ran in root."""
+    students = (root / "students").read_text().split("\n")
+    cells = {root / student: [RUN_TESTS] for student in students}
+    return _alone(_gradescope_environment(), cells, variables | _peer_variables(root), set_up)
+
+
+def notebooks_alone(root: Path, variables: dict[str, str], set_up: str, skipped: str = "") -> float:
+    """The same, after `nbgrader` ran in root. Cells that hold the text `skipped` are left out."""
+    cells = {}
+    for path in sorted(root.glob("autograded/*/*/*.ipynb")):
+        in_notebook = json.loads(path.read_text())["cells"]
+        code = ["".join(cell["source"]) for cell in in_notebook if cell["cell_type"] == "code"]
+        cells[path.parent] = [cell for cell in code if not (skipped and skipped in cell)]
+    return _alone(_nbgrader_environment(), cells, variables | _peer_variables(root), set_up)
+
+
+def _alone(
+    bin: Path, cells: dict[Path, list[str]], variables: dict[str, str], set_up: str
+) -> float:
+    """Run `alone.py` on the cells of each folder."""
+    for folder, code in cells.items():
+        (folder / "cells.json").write_text(json.dumps(code))
+    program = Path(__file__).with_name("alone.py")
+    files = [str(folder / "cells.json") for folder in cells]
+    command = [str(bin / "python"), "-P", str(program), set_up, *files]
+    done = subprocess.run(command, env=os.environ | variables, capture_output=True, check=True)
+    return float(done.stdout)
+
+
+def _gradescope_environment() -> Path:
+    return environment("gradescope-utils", "gradescope-utils", "nltk", "numpy")
+
+
+def _nbgrader_environment() -> Path:
+    # A kernel imports the debugger and the completer if they are there, and grading needs neither.
+    libraries = ("nltk", "numpy", "pandas", "scipy")
+    return environment("nbgrader", "nbgrader", *libraries, without=("debugpy", "jedi"))
 
 
 def _peer_variables(root: Path) -> dict[str, str]:
