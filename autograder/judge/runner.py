@@ -1,4 +1,4 @@
-"""Runs the checks for grading, and stops early where the rest of a notebook cannot help."""
+"""Runs the checks for grading, and ends a retry where the rest of a notebook cannot help."""
 
 from autograder.harness.checking.items import Runner
 from autograder.harness.checking.results import ItemResult
@@ -10,7 +10,7 @@ from autograder.judge.top_level import top_level_of
 
 
 class GradingRunner(Runner):
-    """A runner that reads a notebook's later cells before it runs them."""
+    """A runner that reads a notebook's later cells before a retry runs them."""
 
     def may_do_better_at(self, session: Session, item: Item, result: ItemResult, stop: int) -> bool:
         """Whether a cell above this later stop may change something that the item uses."""
@@ -18,6 +18,8 @@ class GradingRunner(Runner):
             return False
         errors = {problem.error.type for problem in result.problems if problem.error}
         if result.review or errors & SIGNS_OF_ABSENCE:
+            return True
+        if self.observed[item.id].changes_further_down:  # seen in the first pass
             return True
         names = {name.partition(".")[0] for name in item.defines}
         names |= self.observed[item.id].all_used_names

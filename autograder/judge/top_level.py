@@ -59,7 +59,8 @@ class TopLevel:
             if is_unneeded and (node in slow or self.reads[node] & missing):
                 left_out.append(node)
                 missing |= changes[node]
-        return left_out, any(self._may_reach(node, needed) for node in left_out)
+        kept = {name for node in self.steps if node not in left_out for name in changes[node]}
+        return left_out, any(self._may_reach(node, kept) for node in left_out)
 
     def may_change(self, names: set[str], lines: range, left_out: set[int]) -> bool:
         """Whether a statement on these lines may change what these names give.
@@ -183,16 +184,16 @@ class TopLevel:
                 return False
         return bool(free_names(node) & (self.definitions.keys() | SHOWING))
 
-    def _may_reach(self, node: ast.stmt, needed: set[str]) -> bool:
-        """Whether a statement can get at anything that the checks use."""
-        if self._uses(node, OUTSIDE_STATE):
+    def _may_reach(self, node: ast.stmt, kept: set[str]) -> bool:
+        """Whether a statement can get at anything that the checks use.
+
+        `kept` are the variables of the statements that do run. Any of them may lead to such a
+        value, since one object can have several names.
+        """
+        if self.reads[node] & kept or self._uses(node, OUTSIDE_STATE):
             return True
         changed = {name for part in self._code_run_by(node) for name in _changed_in_place(part)}
-        if changed & (self.definitions.keys() | self.modules | {"cls"}):
-            return True
-        if self._may_change_in_place(node, needed):
-            return True
-        return bool(self.reads[node] & needed & self.variables) and not self._only_shows(node)
+        return bool(changed & (self.definitions.keys() | self.modules | {"cls"}))
 
     def _has_its_lines_alone(self, node: ast.stmt) -> bool:
         """Whether no other statement shares a line with this one, as in `a = 1; b = 2`."""

@@ -154,6 +154,9 @@ RIGHT = {
         "print(1, file=open('one.txt', 'w'), flush=True)",
         CENTRE,
     ),
+    "mended-below-in-an-expression": notebook(
+        *CHECKED[:4], "centred = [-2, -1, 3, 0]", CHECKED[5], "extra = centred.pop()"
+    ),
     "helper-mended-below": notebook(
         LOAD,
         "def total(values): return 0\ndef mean(values): return total(values) / len(values)",
@@ -182,6 +185,13 @@ WRONG = {
     "bad-centre-endless-experiment": (
         notebook(*CHECKED[:4], "centred = numbers", CHECKED[5], "while True: pass"),
         ["10", "10", "0"],
+    ),
+    "bad-mean-and-mended-below": (
+        notebook(
+            *(*CHECKED[:2], MEAN + " + 1", CHECKED[3], f"{CENTRE}\ncentred.append(0)", CHECKED[5]),
+            "extra = centred.pop()",
+        ),
+        ["10", "0", "10"],
     ),
     "bad-mean": (notebook(LOAD, MEAN + " + 1", CENTRE), ["10", "0", "10"]),
     "broken-mean": (notebook(LOAD, MEAN + " + (", CENTRE), ["10", "0", "10"]),

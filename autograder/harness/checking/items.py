@@ -26,6 +26,7 @@ class Observed:
     skipped: set[str] = field(default_factory=set)  # the ids of checks
     used_names: set[str] = field(default_factory=set)  # of the student's, in those that failed
     all_used_names: set[str] = field(default_factory=set)  # and in any of them
+    changes_further_down: bool = False  # it gave other answers at a later place in its notebook
 
 
 @dataclass
@@ -77,16 +78,19 @@ class Runner:
         visits = [(stop, item) for item in items for stop in self.stops(session, item)]
         for stop, item in sorted(visits, key=lambda visit: visit[0]):
             earlier = results.get(item.id)
-            if earlier and not self.may_do_better_at(session, item, earlier, stop):
+            if earlier and earlier.passed:
                 continue
             session.stop_at(item.file, stop)
             if session.process is None and not earlier:
                 had_own_process.add(item.id)
             session.start_item()
-            result = self.run_item(session, item)
-            results[item.id] = _better_stop(earlier, result) if earlier else result
-            if not earlier and self.failed_undisturbed(session, result):
-                failed_in_clean_process.add(item.id)
+            if earlier:
+                result = self._run_further_down(session, item, earlier)
+                results[item.id] = _better_stop(earlier, result)
+            else:
+                result = results[item.id] = self.run_item(session, item)
+                if self.failed_undisturbed(session, result):
+                    failed_in_clean_process.add(item.id)
             if result.has_overrun:
                 stubs = [timeout_stub(item.file, name) for name in item.defines]
                 session.reset(workspace.splices + stubs)
@@ -95,6 +99,14 @@ class Runner:
         skipped = list(workspace.skipped.values())
         return FirstPass(in_order, skipped, had_own_process, failed_in_clean_process)
 
+    def _run_further_down(self, session: Session, item: Item, earlier: ItemResult) -> ItemResult:
+        """Check a failed item at a later place in its notebook, starting with what has failed."""
+        result = self.run_item(session, item, earlier)
+        if _answers(result) == _answers(earlier):
+            return result
+        self.observed[item.id].changes_further_down = True
+        return result if result.review else self.run_item(session, item)
+
     def failed_undisturbed(self, session: Session, result: ItemResult) -> bool:
         """Whether the latest item has failed in a process that was as good as a fresh one."""
         if result.passed or result.review or not session.was_undisturbed:
@@ -102,7 +114,7 @@ class Runner:
         return len(session.modules) <= 1 and not self.suite.bridge.has_changed_baseline()
 
     def may_do_better_at(self, session: Session, item: Item, result: ItemResult, stop: int) -> bool:
-        """Whether to check an item again further down in its notebook, after this result."""
+        """Whether a retry should check an item again further down in its notebook."""
         return not result.passed
 
     def again(
@@ -225,6 +237,11 @@ def is_unwritten(item: Item, result: ItemResult) -> bool:
         return all(error and error.file == item.file for error in errors)
     own = {name.rpartition(".")[2] for name in item.defines}
     return all(error and error.function in own for error in errors)
+
+
+def _answers(result: ItemResult) -> list[tuple[str, str, str]]:
+    """What the failed checks have found, in a form that can be compared between two runs."""
+    return [(o.id, o.problem.kind, o.problem.fingerprint) for o in result.outcomes if o.problem]
 
 
 def _better_stop(earlier: ItemResult, later: ItemResult) -> ItemResult:
