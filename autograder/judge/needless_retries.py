@@ -43,11 +43,15 @@ class NeedlessRetries:
         """Whether an item's checks ran none of the code of these other items."""
         if self.first.skipped or not item.defines or is_notebook(item.file):
             return False
+        if self.first.has_lasting_fixture:
+            return False
         paths = self.paths()
         # The code that calls a missing method does not show which one it means.
         if any(key not in paths.program.definitions for o in others for key in keys_of(o)):
             return False
-        reached = paths.items_on(self._path(item) | paths.at_top_level())
+        reached = paths.items_on(
+            self._path(item) | paths.at_top_level() | paths.called_indirectly()
+        )
         return reached.isdisjoint(other.id for other in others) and not self._has_hidden_effects
 
     @cached_property

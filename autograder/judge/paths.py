@@ -12,6 +12,8 @@ from autograder.judge.misnamed import class_meant_as
 from autograder.judge.program import TOP_LEVEL, Key, Program
 from autograder.judge.splices import Reference
 
+USUAL_DECORATORS = {"staticmethod", "classmethod", "property", "cache", "lru_cache", "dataclass"}
+
 
 @dataclass
 class Repair:
@@ -51,6 +53,22 @@ class Paths:
                 if is_notebook(file) or not is_main_guard(statement):
                     start.update(self.program.mentions(file, statement))
         return self.program.reach(start, lambda key: False)
+
+    def called_indirectly(self) -> set[Key]:
+        """All that may run although no code calls it by name.
+
+        That is a function that a decorator may have stored, or one of the student's own that
+        nothing mentions, such as a method that a library calls.
+        """
+        program = self.program
+        mentioned = {used for key in program.definitions for used in program.uses(key) - {key}}
+        start = []
+        for key, nodes in program.definitions.items():
+            is_own = key not in self.reference.stub.definitions and not self.reference.item_of(key)
+            is_unused = is_own and key not in mentioned and program.function(key)
+            if is_unused or any(map(_has_unknown_decorator, nodes)):
+                start.append(key)
+        return program.reach(start, lambda key: False)
 
     def helpers(self, item: Item, cleared: set[Key]) -> set[Key]:
         """The code that the item uses which belongs to no item, and is not known to be right."""
@@ -144,6 +162,14 @@ class Paths:
 
 def _alias(key: Key, written: str) -> Splice:
     return Splice(key.file, key.name, f"{key.name} = {written}")
+
+
+def _has_unknown_decorator(node: ast.stmt) -> bool:
+    for decorator in getattr(node, "decorator_list", []):
+        name = ast.unparse(getattr(decorator, "func", decorator)).rpartition(".")[2]
+        if name not in USUAL_DECORATORS:
+            return True
+    return False
 
 
 def _is_constant(program: Program, key: Key) -> bool:

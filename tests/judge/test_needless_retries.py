@@ -92,19 +92,40 @@ ROUTES = {
     "a table": ("", "return TABLE['one']() + 1"),
     "a value from the top level": ("", "return ONE + 1"),
     "a name in a string": ("", "return globals()['fir' + 'st']() + 1"),
+    "a property": ("class C:\n    one = property(lambda self: first())", "return C().one + 1"),
+    "a base class": (
+        "class B:\n    def __call__(self): return first()\nclass C(B): pass",
+        "return C()() + 1",
+    ),
+    "a method by name": (
+        "import operator\nclass C:\n    def get(self): return first()",
+        "return operator.methodcaller('get')(C()) + 1",
+    ),
+    "a format": (
+        "class C:\n    @property\n    def one(self): return first()",
+        "return int('{0.one}'.format(C())) + 1",
+    ),
+    "a registry": (
+        "ALL = []\ndef listed(f): ALL.append(f); return f\n@listed\ndef helper(): return first()",
+        "return ALL[0]() + 1",
+    ),
     "an operator": ("class C:\n    def __len__(self): return first()", "return len(C()) + 1"),
 }
 
 
-@pytest.fixture(scope="module")
-def judge(tmp_path_factory):
-    root = small_course(tmp_path_factory.mktemp("course"), CHECKS, REFERENCE)
+def judge_for(folder, checks):
+    root = small_course(folder, checks, REFERENCE)
     rubric = root / "assignments/small/assignment.toml"
     text = re.sub(
         r'id = "(\w+)"', lambda m: f'{m[0]}\ndefines = ["{m[1].lower()}"]', rubric.read_text()
     )
     rubric.write_text(text)
-    with closing(Judge(Settings(root, "small", "seed", can_sandbox()))) as judge:
+    return closing(Judge(Settings(root, "small", "seed", can_sandbox())))
+
+
+@pytest.fixture(scope="module")
+def judge(tmp_path_factory):
+    with judge_for(tmp_path_factory.mktemp("course"), CHECKS) as judge:
         yield judge
 
 
@@ -148,6 +169,25 @@ def test_an_earlier_mistake_is_carried_by_any_route(judge, case):
     bottom = "TABLE = {'one': lambda: first()}" if "TABLE" in second else ""
     bottom += "ONE = first()" if "ONE" in second else ""
     assert graded(judge, source_of(top, bottom, first="return 0", second=second))[0] == [0, 1, 1]
+
+
+# How the checks keep the answer of `first`, which the check of `second` then gets as `one`.
+KEPT_BY_CHECKS = {
+    "a module's fixture": "@pytest.fixture(scope='module')\ndef one(): return answers.first()",
+    "a session's fixture": "@pytest.fixture(scope='session')\ndef one(): yield answers.first()",
+    "a cache": "@functools.cache\ndef get(): return answers.first()\n@pytest.fixture\ndef one(): return get()",
+    "a list": "KEPT = []\n@pytest.fixture\ndef one():\n    if not KEPT: KEPT.append(answers.first())\n    return KEPT[0]",
+    "set-up": "def setup_module():\n    global ONE\n    ONE = answers.first()\n@pytest.fixture\ndef one(): return ONE",
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("case", KEPT_BY_CHECKS)
+def test_an_earlier_mistake_is_carried_through_what_the_checks_keep(tmp_path, case):
+    checks = f"import functools\nimport pytest\nimport answers\n{KEPT_BY_CHECKS[case]}\n"
+    checks += "def test_first(one): assert one == 1\n"
+    checks += "def test_second(one): assert answers.second() == one + 1\n"
+    with judge_for(tmp_path, checks) as judge:
+        assert graded(judge, source_of(first="return 0"))[0] == [0, 1]
 
 
 def test_an_item_that_spoils_its_own_later_checks_scores_as_with_a_retry(judge):

@@ -17,6 +17,7 @@ from typing import Any
 import pytest
 
 from autograder.harness.checking import guard, subprocesses, tools
+from autograder.harness.checking.baseline import Baseline
 from autograder.harness.checking.deferred import current_session
 from autograder.harness.checking.fixtures import ClassWideFixtures, KitFixtures, SharedFolders
 from autograder.harness.checking.imports import Imports
@@ -26,7 +27,6 @@ from autograder.harness.checking.places import Places
 from autograder.harness.checking.results import Failure, Problem
 from autograder.harness.checking.session import Session
 from autograder.harness.checking.showing import show
-from autograder.harness.checking.snapshots import Snapshot
 from autograder.harness.checking.state import CheckState
 from autograder.harness.checking.surroundings import Watcher
 from autograder.harness.checking.verdicts import Comparison, problem_of
@@ -55,11 +55,9 @@ class Bridge:
         self.places = places
         self.imports = Imports(spec, stubs)
         self.class_wide = ClassWideFixtures(self)
-        self.baseline = Snapshot()  # of the checks' own values
-        self.is_baseline_touched = False
+        self.baseline = Baseline(places)
         self.comparison: Comparison | None = None
         self.shares_generators = _uses_global_generators(places)
-        self.older = set(sys.modules)  # loaded earlier, maybe by another suite
 
     def pytest_configure(self, config: pytest.Config) -> None:
         for line in MARKS:
@@ -74,16 +72,15 @@ class Bridge:
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         """Record the checks' imports of student code, and their values before any check runs."""
-        loaded = (module for name, module in list(sys.modules.items()) if name not in self.older)
-        modules = set(filter(self._is_check_module, loaded))
+        modules = set(self.baseline.new_modules().values())
         modules |= {node.module for node in session.items if isinstance(node, pytest.Function)}
         plugins = session.config.pluginmanager.get_plugins()
-        modules |= set(filter(self._is_check_module, plugins))
+        modules |= set(filter(self.baseline.is_check_module, plugins))
         ordered = sorted(modules, key=lambda module: str(module.__file__))
         self.imports.find_placeholders(ordered)
         for module in ordered:
             vars(module).setdefault("issubclass", is_subclass)
-            self.baseline.add_module(module)
+        self.baseline.add_modules(ordered)
         for node in session.items:
             if isinstance(node, pytest.Function):
                 is_imported = self.imports.is_used_by(node.module, _code_of(node))
@@ -129,7 +126,7 @@ class Bridge:
         as_local = self.is_as_local(node)
         self.comparison = None
         if as_local:
-            self.is_baseline_touched = True
+            self.baseline.is_touched = True
         if session.seeds_each_check or session.link is None:
             _seed_judge(as_local)
         watcher = Watcher(wants_logs=as_local and _wants_logs(node))
@@ -149,21 +146,9 @@ class Bridge:
         finally:
             session.finish()
         if session.link and session.link.lent:
-            self.is_baseline_touched = True
+            self.baseline.is_touched = True
         if state.fault:
             raise state.fault
-
-    def has_changed_baseline(self) -> bool:
-        """Whether the checks have changed their own values since these were last put back."""
-        if not self.is_baseline_touched:
-            return False
-        return self.baseline.has_iterator or self.baseline.has_changes()
-
-    def restore_baseline(self) -> None:
-        """Put the checks' values back as they were before any check ran."""
-        if self.is_baseline_touched:
-            self.baseline.restore()
-        self.is_baseline_touched = False
 
     @contextmanager
     def without_student(self) -> Iterator[None]:
@@ -221,10 +206,6 @@ class Bridge:
         self.imports.bind(session, node.module)
         session.transcript.last = None
         stack.enter_context(session.guard.watching())
-
-    def _is_check_module(self, module: Any) -> bool:
-        file = vars(module).get("__file__") if type(module) is ModuleType else None
-        return isinstance(file, str) and file.startswith(self.places.folders)
 
 
 def _uses_global_generators(places: Places) -> bool:

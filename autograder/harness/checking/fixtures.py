@@ -110,6 +110,7 @@ class ClassWideFixtures:
             session.keep_shared_values()
             return value
         uses = session.use_count + session.guard.uses
+        changed_before = self.bridge.baseline.changed_collections()
         try:
             with self.bridge.without_student():
                 value = yield
@@ -119,7 +120,9 @@ class ClassWideFixtures:
             self._note_per_student(fixturedef)
             raise
         is_used_up = issubclass(type(value), lending.STATEFUL)
-        if uses != session.use_count + session.guard.uses or value is None or is_used_up:
+        # A change to the checks' variables is undone for the next student, who needs it too.
+        has_effects = value is None or self.bridge.baseline.changed_collections() - changed_before
+        if uses != session.use_count + session.guard.uses or has_effects or is_used_up:
             self._note_per_student(fixturedef)
             session.keep_shared_values()
         else:

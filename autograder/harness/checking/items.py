@@ -37,6 +37,7 @@ class FirstPass:
     skipped: list[Error]  # the top-level statements that failed
     had_own_process: set[str]  # no other item can have disturbed these
     failed_in_clean_process: set[str]  # earlier items had changed no value in their process
+    has_lasting_fixture: bool = False  # it may carry one item's answers into another's checks
 
 
 class Runner:
@@ -97,7 +98,10 @@ class Runner:
         in_order = {item.id: results[item.id] for item in items}
         # Read now: what later runs report may have come from the reference.
         skipped = list(workspace.skipped.values())
-        return FirstPass(in_order, skipped, had_own_process, failed_in_clean_process)
+        has_lasting_fixture = bool(self.suite.bridge.class_wide.per_student)
+        return FirstPass(
+            in_order, skipped, had_own_process, failed_in_clean_process, has_lasting_fixture
+        )
 
     def _run_further_down(self, session: Session, item: Item, earlier: ItemResult) -> ItemResult:
         """Check a failed item at a later place in its notebook, starting with what has failed."""
@@ -111,7 +115,7 @@ class Runner:
         """Whether the latest item has failed in a process that was as good as a fresh one."""
         if result.passed or result.review or not session.was_undisturbed:
             return False
-        return len(session.modules) <= 1 and not self.suite.bridge.has_changed_baseline()
+        return len(session.modules) <= 1 and not self.suite.bridge.baseline.has_changed()
 
     def may_do_better_at(self, session: Session, item: Item, result: ItemResult, stop: int) -> bool:
         """Whether a retry should check an item again further down in its notebook."""

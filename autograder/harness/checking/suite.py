@@ -140,7 +140,7 @@ class Suite:
             if self.expected or class_wide.is_any_open:
                 self._tear_down(session, None if class_wide.is_any_open else self.root)
             class_wide.is_any_open = False
-            self.bridge.restore_baseline()
+            self.bridge.baseline.restore()
         # A loop over an iterator that an earlier run has emptied would pass without a test.
         self.is_used_up = self.bridge.baseline.has_iterator
 

@@ -50,7 +50,7 @@ class TestCollection(PytestThread):
         """Collect the tests, and return them."""
         self.activate()
         self._unload_modules_with_same_names()
-        self.bridge.older = set(sys.modules)
+        self.bridge.baseline.known_modules = set(sys.modules)
         seed_all()  # so that every judge gets the same random test cases
         with (
             self._working_folder(),
