@@ -1,6 +1,7 @@
 """Nothing that the checks keep of one student's answers reaches the next student."""
 
 import pytest
+from existing_courses import Graded, files_in
 from support import shares, small_judge, unsettled, write
 
 # Ways to write a helper `get` that asks the student's code only once.
@@ -16,6 +17,10 @@ HELPERS = {
     "a function's attribute": "def get(): return vars(get).setdefault('v', answers.value())",
     "a closure": "def once(f):\n    known = {}\n    return lambda: known.setdefault(0, f())\nget = once(lambda: answers.value())",
     "nonlocal": "def make():\n    v = 0\n    def get():\n        nonlocal v\n        v = v or answers.value()\n        return v\n    return get\nget = make()",
+    "an array": "import numpy\nA = numpy.zeros(1)\ndef get():\n    A[0] = A[0] or answers.value()\n    return A[0]",
+    "a data frame": "import pandas\nF = pandas.DataFrame({'a': [0]})\ndef get():\n    if 'v' not in F: F['v'] = answers.value()\n    return F['v'][0]",
+    "a reshaped array": "import numpy\nA = numpy.zeros(4)\ndef get():\n    if A.ndim == 1: A.resize((2, 2)); A[0, 0] = answers.value()\n    return A[0, 0]",
+    "the environment": "import os\ndef get(): return int(os.environ.setdefault('KEPT_ANSWER', str(answers.value())))",
     "a helper that is imported late": "def get():\n    from .late import KNOWN\n    return KNOWN.setdefault(0, answers.value())",
 }  # fmt: skip
 
@@ -30,10 +35,12 @@ def test_a_helper_forgets_the_last_student(tmp_path, helper):
     assert found == [{"value": 1}, {"value": 0}, {"value": 1}]
 
 
-@pytest.mark.parametrize("effect", ["C.v = 1", "global V; V = 1", "KNOWN[0] = 1"])
+@pytest.mark.parametrize(
+    "effect", ["C.v = 1", "global V; V = 1", "KNOWN[0] = 1", "os.environ['EFFECT'] = '1'"]
+)
 def test_what_a_fixture_sets_up_is_there_for_each_student(tmp_path, effect):
     checks = f"""
-        import pytest
+        import os, pytest
         import answers
         class C: v = 0
         V, KNOWN = 0, {{}}
@@ -43,8 +50,50 @@ def test_what_a_fixture_sets_up_is_there_for_each_student(tmp_path, effect):
             {effect}
             return True
 
-        def test_value(ready): assert answers.value() == C.v + V + len(KNOWN)
+        def test_value(ready): assert answers.value() == C.v + V + len(KNOWN) + ('EFFECT' in os.environ)
         """
     with small_judge(tmp_path, checks, "def value(): return 1") as judge:
         found = [shares(unsettled(judge, f"def value(): return {n}")) for n in (1, 0, 1)]
     assert found == [{"value": 1}, {"value": 0}, {"value": 1}]
+
+
+SUITE = """
+    import os, unittest
+    from pathlib import Path
+    import sums
+
+    HERE = Path(__file__).parent
+    os.environ["SUMS_A"] = "1"
+
+    class Sums(unittest.TestCase):
+        @classmethod
+        def setUpClass(cls):
+            os.environ["SUMS_B"] = "2"
+
+        def test_1_saves(self):
+            (HERE / "made").mkdir()
+            (HERE / "made/answer.txt").write_text(str(sums.two()))
+
+        def test_2_reads(self):
+            self.assertEqual((HERE / "made/answer.txt").read_text(), "2")
+
+        def test_3_adds(self):
+            with open(HERE / "log.txt", "a") as log:
+                log.write(str(sums.three()))
+            self.assertEqual((HERE / "log.txt").read_text(), "start3")
+            os.rename(HERE / "log.txt", HERE / "old.txt")
+
+        def test_4_sets(self):
+            os.environ["SUMS_C"] = "3"
+            self.assertEqual(sums.mode(), ["1", "2", "3"])
+"""
+SUMS = "import os\ndef two(): return 2\ndef three(): return 3\ndef mode(): return [os.getenv(f'SUMS_{c}') for c in 'ABC']"
+
+
+def test_each_student_finds_the_files_and_the_environment_of_the_tests_unchanged(tmp_path):
+    files = {"tests/test_sums.py": SUITE, "tests/log.txt": "start", "solution/sums.py": SUMS}
+    files |= {f"class/{name}/sums.py": f"{SUMS}\n# {name}" for name in ("right", "right2")}
+    files["class/wrong/sums.py"] = SUMS.replace("return 2", "return 1 / 0")
+    done = Graded(files_in(tmp_path, files), "tests", "tests", "class", "--solution", "solution")
+    assert list(done.points("right").values()) == list(done.points("right2").values()) == [1] * 4
+    assert list(done.points("wrong").values()) == [0, 0, 1, 1]

@@ -20,7 +20,8 @@ from autograder.harness.checking.proxies import Proxy, ProxyClass
 from autograder.harness.checking.snapshots import Snapshot
 from autograder.harness.protocol.codec import SCALARS
 from autograder.harness.protocol.forms import BY_NAME, form_of
-from autograder.harness.protocol.forms.base import Container, Form, Parts
+from autograder.harness.protocol.forms.base import Container, Form, NoForm, Parts
+from autograder.harness.protocol.messages import CannotCross
 from autograder.harness.protocol.sharing import Entry
 
 GENERATORS = ("random.Random", "numpy.Generator", "numpy.RandomState", "torch.Generator")
@@ -41,7 +42,7 @@ class Baseline:
         self.own_modules: set[str] = set()  # the names of those that hold the checks' code
         self.known_modules = set(sys.modules)  # at first, those of libraries and of other suites
         self.caches: list[Any] = []  # the checks' functions that have `@functools.cache`
-        self.has_iterator = False  # those cannot be put back
+        self.needs_reload = False  # some value cannot be put back
         self.is_touched = False  # a check that may change any of this has run since `restore`
 
     def is_check_module(self, module: Any) -> bool:
@@ -64,7 +65,7 @@ class Baseline:
         self.add_all_in(value for module in modules for value in _own_values(module))
 
     def add_all_in(self, roots: Iterable[Any]) -> None:
-        """Remember the collections, fakes, mocks and random generators that these lead to."""
+        """Remember every value that can be changed, among these and all that they lead to."""
         pending, seen = list(roots), set[int]()
         while pending:
             value = pending.pop()
@@ -77,10 +78,11 @@ class Baseline:
                 pending += self._add_code(value)
             elif isinstance(form, Container):
                 pending += self._add(value, form)
-            elif isinstance(form, Form) and form.name in GENERATORS:
-                self._add(value, form)
+            elif isinstance(form, Form) and form.assign:
+                with suppress(NoForm, CannotCross):  # it holds objects that cannot be copied
+                    self._add(value, form)
             elif issubclass(kind, lending.STATEFUL) and not lending.is_mock(value):
-                self.has_iterator = True
+                self.needs_reload = True  # or a loop over an emptied iterator would test nothing
             elif issubclass(kind, tuple):
                 pending += value
             elif lending.is_lent_object(value):
@@ -91,13 +93,13 @@ class Baseline:
         if not self.is_touched:
             return False
         has_cached = any(function.cache_info().currsize for function in self.caches)
-        if has_cached or self.has_iterator or self.new_modules():
+        if has_cached or self.needs_reload or self.new_modules():
             return True
         return any(map(self.snapshot.is_changed, self.snapshot.entries.values()))
 
-    def changed_collections(self) -> set[int]:
+    def changed_data(self) -> set[int]:
         """The ids of the changed values, apart from random generators."""
-        entries = (e for e in self.snapshot.entries.values() if isinstance(e.form, Container))
+        entries = (e for e in self.snapshot.entries.values() if e.form.name not in GENERATORS)
         return {id(entry.value) for entry in entries if self.snapshot.is_changed(entry)}
 
     def restore(self) -> None:
@@ -105,7 +107,10 @@ class Baseline:
         if not self.is_touched:
             return
         self.is_touched = False
-        self.snapshot.restore()
+        try:
+            self.snapshot.restore()
+        except CannotCross:  # as with an array whose shape was changed in place
+            self.needs_reload = True
         for function in self.caches:
             function.cache_clear()
         for name, module in self.new_modules().items():  # a running check has imported these

@@ -19,6 +19,7 @@ import pytest
 from autograder.harness.checking import guard, subprocesses, tools
 from autograder.harness.checking.baseline import Baseline
 from autograder.harness.checking.deferred import current_session
+from autograder.harness.checking.environment import Environment
 from autograder.harness.checking.fixtures import ClassWideFixtures, KitFixtures, SharedFolders
 from autograder.harness.checking.imports import Imports
 from autograder.harness.checking.link import Placeholder, resolved
@@ -56,6 +57,7 @@ class Bridge:
         self.imports = Imports(spec, stubs)
         self.class_wide = ClassWideFixtures(self)
         self.baseline = Baseline(places)
+        self.environment = Environment()
         self.comparison: Comparison | None = None
         self.shares_generators = _uses_global_generators(places)
 
@@ -81,6 +83,7 @@ class Bridge:
         for module in ordered:
             vars(module).setdefault("issubclass", is_subclass)
         self.baseline.add_modules(ordered)
+        self.environment.note_imports()
         for node in session.items:
             if isinstance(node, pytest.Function):
                 is_imported = self.imports.is_used_by(node.module, _code_of(node))
@@ -129,7 +132,8 @@ class Bridge:
             self.baseline.is_touched = True
         if session.seeds_each_check or session.link is None:
             _seed_judge(as_local)
-        watcher = Watcher(wants_logs=as_local and _wants_logs(node))
+        self.environment.start()
+        watcher = Watcher(self.environment, wants_logs=as_local and _wants_logs(node))
         state = CheckState(self.spec, item, as_local, hide_debug or not as_local, watcher)
         state.shares_generators = as_local and self.shares_generators
         session.begin(state)

@@ -110,7 +110,7 @@ class ClassWideFixtures:
             session.keep_shared_values()
             return value
         uses = session.use_count + session.guard.uses
-        changed_before = self.bridge.baseline.changed_collections()
+        changes_before = self._changes()
         try:
             with self.bridge.without_student():
                 value = yield
@@ -121,7 +121,7 @@ class ClassWideFixtures:
             raise
         is_used_up = issubclass(type(value), lending.STATEFUL)
         # A change to the checks' variables is undone for the next student, who needs it too.
-        has_effects = value is None or self.bridge.baseline.changed_collections() - changed_before
+        has_effects = value is None or self._changes() - changes_before
         if uses != session.use_count + session.guard.uses or has_effects or is_used_up:
             self._note_per_student(fixturedef)
             session.keep_shared_values()
@@ -146,6 +146,10 @@ class ClassWideFixtures:
         """Whether this is the value of a fixture that is computed only once."""
         is_replaced_somewhere = name in self.per_student or name in self.per_check
         return (name, id(value)) in self.names and not is_replaced_somewhere
+
+    def _changes(self) -> set[object]:
+        """What the checks have changed so far, of their own values and of the environment."""
+        return {*self.bridge.baseline.changed_data(), *self.bridge.environment.changes().items()}
 
     def _may_be_reused(self, fixturedef: Any) -> bool:
         function = fixturedef.func

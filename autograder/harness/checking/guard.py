@@ -50,6 +50,7 @@ class Guard:
         self.uses = 0  # how often the check has used the shared folder
         self.has_used_folder = False  # in any check so far
         self.has_read_code = False
+        self.changed_paths: set[str] = set()  # that checks have written, made or removed
         # Tests that were written for another tool may run whatever student code returns.
         self.distrusts_text = False
         self.has_unsafe_code = False
@@ -79,6 +80,8 @@ class Guard:
             paths = args[:2] if event in TWO_PATHS else args[:1]
             for path in paths:
                 self._on_file(path, event, caller)
+                if _is_change(event, args) and not isinstance(path, int):
+                    self.changed_paths.add(os.path.abspath(os.fsdecode(path or ".")))
             if self.workspace.links.placed and not isinstance(args[0], int):
                 self._on_link(os.path.abspath(os.fsdecode(args[0] or ".")), event, args)
         elif event in OUTWARD_EVENTS:
@@ -144,6 +147,13 @@ def lifted() -> Iterator[None]:
         yield
     finally:
         _guards[:] = active
+
+
+def _is_change(event: str, args: tuple[Any, ...]) -> bool:
+    """Whether one of the FILE_EVENTS may change a file or a folder."""
+    if event == "open":
+        return bool(args[2] & (os.O_WRONLY | os.O_RDWR))
+    return event not in ("os.listdir", "os.scandir", "os.chdir")
 
 
 def _is_importing(frame: FrameType | None) -> bool:

@@ -58,7 +58,8 @@ class Session:
         self.guard = Guard(workspace, places.is_check, self.refuse)
         self.turn = threading.RLock()  # a check may call student code from several threads
         self.use_count = 0  # how often the checks have used the student's code or folder
-        self.before_reset: Callable[[], None] = lambda: None
+        self.before_reset: Callable[[], None] = lambda: None  # also before a notebook runs on
+        self.after_reset: Callable[[], None] = lambda: None
         self.needs_begin = self.needs_reset = False
         self.asks_about_state = False  # in the first request of the next check
         self.was_undisturbed = True  # every answer during the latest item has said so
@@ -109,6 +110,7 @@ class Session:
             self.changed_by_student.restore()
             self.changed_by_student.keep_only(())
             self.runs, self.needs_reset = {}, False
+            self.after_reset()
             self.workspace.clear(splices)
 
     def stop_at(self, file: str, line: int) -> None:

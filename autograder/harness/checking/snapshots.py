@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 
 from autograder.harness.protocol.codec import Codec
-from autograder.harness.protocol.forms.base import Container
+from autograder.harness.protocol.forms.base import Container, NoForm
+from autograder.harness.protocol.messages import CannotCross
 from autograder.harness.protocol.sharing import Entry, are_same
 
 
@@ -29,7 +30,10 @@ class Snapshot:
 
     def is_changed(self, entry: Entry) -> bool:
         """Whether a value differs from its saved contents."""
-        contents = self.codec.contents_of(entry.value, entry.form)
+        try:
+            contents = self.codec.contents_of(entry.value, entry.form)
+        except (NoForm, CannotCross):  # it could be copied when it was saved
+            return True
         return not are_same(contents, entry.contents or [], entry.form)
 
     def keep_only(self, ids: Iterable[int]) -> None:

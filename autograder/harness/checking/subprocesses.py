@@ -182,7 +182,7 @@ class StudentProcess:
 
     def _environment(self) -> dict[str, str | None]:
         """The variables that the check has set. The judge's own may hold secrets."""
-        before = self.session.state.watcher.environment_before()
+        before = self.session.state.watcher.environment.without_changes()
         wanted = self.options.get("env") or os.environ
         return {name: value for name, value in wanted.items() if before.get(name) != value}
 

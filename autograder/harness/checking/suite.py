@@ -79,6 +79,7 @@ class Suite:
                 self._collect_again()
             self._leave_for(check, session)
             session.before_reset = lambda: self._before_process_ends(session)
+            session.after_reset = lambda: self._after_process_ends(session)
             is_direct = check.node in self.direct_calls.arguments  # then no fixture is set up
             if not is_direct:
                 self.last, self.expected = check, following
@@ -141,8 +142,11 @@ class Suite:
                 self._tear_down(session, None if class_wide.is_any_open else self.root)
             class_wide.is_any_open = False
             self.bridge.baseline.restore()
-        # A loop over an iterator that an earlier run has emptied would pass without a test.
-        self.is_used_up = self.bridge.baseline.has_iterator
+        self.is_used_up = self.bridge.baseline.needs_reload
+
+    def _after_process_ends(self, session: Session) -> None:
+        """Undo what the checks have changed outside their own values."""
+        self.bridge.environment.put_back()
 
     def _tear_down(self, session: Session, but: Any) -> None:
         """Tear down the open fixtures, except those that the node `but` needs.

@@ -14,6 +14,7 @@ from types import ModuleType
 from typing import Any
 
 from autograder.harness.checking import lending
+from autograder.harness.checking.environment import Environment, Variables
 from autograder.harness.checking.link import Placeholder
 from autograder.harness.checking.proxies import is_proxy
 from autograder.harness.protocol.messages import Encoded, Surroundings
@@ -27,7 +28,8 @@ _watchers: list["Watcher"] = []  # the one of the check that is running
 class Watcher:
     """Watches during one check. At first it looks only for patches."""
 
-    def __init__(self, wants_logs: bool) -> None:
+    def __init__(self, environment: Environment, wants_logs: bool) -> None:
+        self.environment = environment
         self.wants_logs = wants_logs
         self.everything = False
         self.originals: dict[tuple[int, str], Patch] = {}
@@ -38,7 +40,6 @@ class Watcher:
         _listen_to_mock()
         self.everything = True
         self.argv, self.folder = list(sys.argv), os.getcwd()
-        self.environment = _raw_environment().copy()
         for owner, name in ALWAYS_WATCHED:
             self.watch(owner, name)
 
@@ -71,9 +72,10 @@ class Watcher:
         """The surroundings with these patches, or None if the student's process has them."""
         if not (self.everything or self.wants_logs or self.originals):
             return None
-        environment, folder, log_levels = {}, "", {}
+        environment: Variables = {}
+        folder, log_levels = "", {}
         if self.everything:
-            environment = self._environment()
+            environment = self.environment.changes()
             _, _, sent_folder, _ = self.sent
             if os.getcwd() != self.folder or sent_folder:
                 folder = os.getcwd()
@@ -93,19 +95,6 @@ class Watcher:
     def forget_process(self) -> None:
         """Forget what was sent, because the next request goes to a new process."""
         self.sent = ([], {}, "", {})
-
-    def environment_before(self) -> dict[str, str]:
-        return {os.fsdecode(name): os.fsdecode(value) for name, value in self.environment.items()}
-
-    def _environment(self) -> dict[str, str | None]:
-        differing = _raw_environment().items() ^ self.environment.items()
-        names = {os.fsdecode(name) for name, _ in differing} - {"PYTEST_CURRENT_TEST"}
-        return {name: os.environ.get(name) for name in names}
-
-
-def _raw_environment() -> dict[Any, Any]:
-    """`os.environ` without decoding, which would cost more than a call to student code."""
-    return os.environ._data  # type: ignore[attr-defined]
 
 
 def _log_levels() -> dict[str, int]:

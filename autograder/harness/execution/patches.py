@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from autograder.harness.protocol.messages import CannotCross, Output, Surroundings
-from autograder.harness.protocol.patching import Patch, swapped
+from autograder.harness.protocol.patching import Patch, set_environment, swapped
 from autograder.harness.protocol.sources import safe_text
 
 MAX_LOGS = 1000
@@ -30,8 +30,8 @@ class Patches:
         self.wanted = [
             Patch(_find(owner), name, decode(value)) for owner, name, value in surroundings.patches
         ]
-        _set_environment(self.environment)
-        self.environment = _set_environment(surroundings.environment)
+        set_environment(self.environment)
+        self.environment = set_environment(surroundings.environment)
         if surroundings.folder:
             os.chdir(surroundings.folder)
         if self.log_levels or surroundings.log_levels:
@@ -68,13 +68,6 @@ def _find(name: str) -> Any:
         raise CannotCross(
             f"the check patches {name}, which the student's code cannot see"
         ) from None
-
-
-def _set_environment(variables: dict[str, str | None]) -> dict[str, str | None]:
-    """Set or remove variables, and return their earlier values."""
-    earlier = {name: os.environ.pop(name, None) for name in variables}
-    os.environ.update({name: value for name, value in variables.items() if value is not None})
-    return earlier
 
 
 def _set_log_levels(levels: dict[str, int]) -> dict[str, int]:

@@ -1,5 +1,6 @@
 """Replaces attributes for a while. Each side takes a check's patches off while the kit runs."""
 
+import os
 from builtins import delattr, reversed, setattr, vars  # a check may patch even these
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -29,6 +30,13 @@ def swapped(patches: list[Patch]) -> Iterator[list[Patch]]:
     finally:
         for patch in reversed(originals):
             _put(patch)
+
+
+def set_environment(variables: dict[str, str | None]) -> dict[str, str | None]:
+    """Set or remove variables, and return their earlier values."""
+    earlier = {name: os.environ.pop(name, None) for name in variables}
+    os.environ.update({name: value for name, value in variables.items() if value is not None})
+    return earlier
 
 
 def _put(patch: Patch) -> None:

@@ -1,5 +1,6 @@
 """A teacher's own tests, as checks. Each judge runs a private copy, in which tests may write."""
 
+import filecmp
 import shutil
 from collections import Counter
 from pathlib import Path
@@ -10,6 +11,7 @@ from gradescope_utils.autograder_utils.files import check_submitted_files
 from msgspec.structs import replace
 
 from autograder.course.existing import ExistingAssignment
+from autograder.harness.checking import guard
 from autograder.harness.checking.bridge import RANDOMNESS
 from autograder.harness.checking.check_files import Links
 from autograder.harness.checking.checks import Check
@@ -76,6 +78,16 @@ class TestSuite(Suite):
             verdict.problem.chatter = self.printed.text  # a test often prints what went wrong
         return verdict
 
+    def _after_process_ends(self, session: Session) -> None:
+        """Also undo what the tests have written beside themselves. It may be a student's answer."""
+        super()._after_process_ends(session)
+        paths, session.guard.changed_paths = session.guard.changed_paths, set()
+        own = (Path(path) for path in paths if Path(path).is_relative_to(self.folder))
+        if any("__pycache__" not in path.parts for path in own):
+            with guard.lifted():
+                _make_equal(self.folder, self.assignment.folder / "checks")
+            self.is_used_up = True  # they may write files while they are imported, too
+
     def _is_about_the_test(self, error: UsageError, check: Check) -> bool:
         return check.node.nodeid in str(error) or "@in_sandbox" in str(error)
 
@@ -116,6 +128,23 @@ class TestSuite(Suite):
         file = node.path.relative_to(self.folder).with_suffix("")
         classes = [parent.name for parent in node.listchain() if isinstance(parent, pytest.Class)]
         return "::".join(["/".join(file.parts[1:]), *classes, node.originalname])
+
+
+def _make_equal(copy: Path, original: Path) -> None:
+    """Make a folder equal to its original again, without copying the files that are unchanged."""
+    copy.mkdir(exist_ok=True)
+    for path in list(copy.iterdir()):
+        source = original / path.name
+        if path.is_dir() and not path.is_symlink():
+            if not source.is_dir():
+                shutil.rmtree(path)
+        elif path.is_symlink() or not source.is_file() or not filecmp.cmp(path, source):
+            path.unlink()
+    for source in original.iterdir():
+        if source.is_dir():
+            _make_equal(copy / source.name, source)
+        elif not (copy / source.name).exists():
+            shutil.copy2(source, copy / source.name)
 
 
 def _is_in(path: str, folder: str) -> bool:
