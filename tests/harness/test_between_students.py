@@ -97,3 +97,68 @@ def test_each_student_finds_the_files_and_the_environment_of_the_tests_unchanged
     done = Graded(files_in(tmp_path, files), "tests", "tests", "class", "--solution", "solution")
     assert list(done.points("right").values()) == list(done.points("right2").values()) == [1] * 4
     assert list(done.points("wrong").values()) == [0, 0, 1, 1]
+
+
+PATCHING_SUITE = """
+    import contextlib, os, tempfile, unittest
+    from unittest import mock
+    import asks
+
+    class A(unittest.TestCase):
+        @classmethod
+        def setUpClass(cls):
+            patcher = mock.patch("builtins.input", return_value="7")
+            patcher.start()
+            cls.addClassCleanup(patcher.stop)
+
+        def test_1(self): self.assertEqual(asks.ask(), "7")
+        def test_2(self): self.assertEqual(asks.ask(), "7")
+
+    class B(unittest.TestCase):
+        def test_1_has_the_real_functions(self):
+            import statistics
+            self.assertEqual(asks.middle(), statistics.median([1, 2, 3]))
+
+        def test_2_stops_its_patches_only_if_it_passes(self):
+            patchers = [mock.patch("builtins.open", mock.mock_open(read_data="x"))]
+            patchers.append(mock.patch("statistics.median", return_value=0))
+            for patcher in patchers: patcher.start()
+            self.assertEqual(asks.read(), "x")
+            for patcher in patchers: patcher.stop()
+
+        def test_3_is_spoilt_by_those_patches(self):
+            import statistics
+            self.assertEqual(asks.middle(), statistics.median([1, 2, 3]))
+
+    class C(unittest.TestCase):
+        @classmethod
+        def setUpClass(cls):
+            cls.enterClassContext(mock.patch("subprocess.run", return_value=5))
+
+        def test_1(self): self.assertEqual(asks.run(), 5)
+        def test_2(self): self.assertEqual(asks.run(), 5)
+
+    class D(unittest.TestCase):
+        @classmethod
+        def setUpClass(cls):
+            cls.enterClassContext(contextlib.chdir(tempfile.mkdtemp()))
+            os.mkdir("f")
+
+        def test_1(self): self.assertEqual(asks.files(), ["f"])
+        def test_2(self): self.assertEqual(asks.files(), ["f"])
+
+    class E(unittest.TestCase):
+        def test_1(self): self.assertFalse(os.path.exists("f"))
+"""
+ASKS = (
+    "import os, subprocess\ndef files(): return os.listdir()\ndef run(): return subprocess.run(0)\n"
+)
+ASKS += "def ask(): return input()\ndef middle(): return 2\ndef read(): return open('f').read()"
+
+
+def test_a_patch_lasts_as_long_as_under_unittest_but_never_reaches_the_next_student(tmp_path):
+    files = {"tests/test_asks.py": PATCHING_SUITE, "solution/asks.py": ASKS}
+    files |= {"class/a_wrong/asks.py": ASKS + " + '!'", "class/right/asks.py": ASKS}
+    done = Graded(files_in(tmp_path, files), "tests", "tests", "class", "--solution", "solution")
+    assert list(done.points("a_wrong").values()) == [1, 1, 1, 0, *[1] * 6]
+    assert list(done.points("right").values()) == [1] * 10

@@ -9,7 +9,7 @@ import tempfile
 import threading
 import warnings
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -145,6 +145,7 @@ class Bridge:
                 _time_limit(session),
                 watcher,
                 self._shared_environment(session, node) if as_local else nullcontext(),
+                watcher.carrying(session.lasting_patches),
             ):
                 yield state
         finally:
@@ -209,7 +210,20 @@ class Bridge:
         session.state.watcher.watch_everything()
         self.imports.bind(session, node.module)
         session.transcript.last = None
+        stack.enter_context(_in_lasting_folder(session))
         stack.enter_context(session.guard.watching())
+
+
+@contextmanager
+def _in_lasting_folder(session: Session) -> Iterator[None]:
+    """Go to the folder where the last check has stayed, as it may after `setUpClass`."""
+    if os.path.isdir(session.lasting_folder):
+        os.chdir(session.lasting_folder)
+    try:
+        yield
+    finally:
+        with suppress(FileNotFoundError):  # the check has removed that folder
+            session.lasting_folder = os.getcwd()
 
 
 def _uses_global_generators(places: Places) -> bool:

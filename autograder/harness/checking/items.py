@@ -115,7 +115,10 @@ class Runner:
         """Whether the latest item has failed in a process that was as good as a fresh one."""
         if result.passed or result.review or not session.was_undisturbed:
             return False
-        return len(session.modules) <= 1 and not self.suite.bridge.baseline.has_changed()
+        has_moved = session.lasting_folder not in ("", str(session.workspace.folder / "work"))
+        if len(session.modules) > 1 or session.lasting_patches or has_moved:
+            return False
+        return not self.suite.bridge.baseline.has_changed()
 
     def may_do_better_at(self, session: Session, item: Item, result: ItemResult, stop: int) -> bool:
         """Whether a retry should check an item again further down in its notebook."""

@@ -16,6 +16,7 @@ from autograder.harness.checking.proxies import ObjectProxy
 from autograder.harness.checking.results import Failure
 from autograder.harness.checking.snapshots import Snapshot
 from autograder.harness.checking.state import CheckState, StudentAnswer
+from autograder.harness.checking.surroundings import LastingPatch
 from autograder.harness.checking.transcript import Transcript
 from autograder.harness.checking.workspace import Workspace
 from autograder.harness.protocol.forms.base import check
@@ -55,6 +56,8 @@ class Session:
         self.transcript = Transcript()
         self.changed_by_student = Snapshot()
         self.kept: set[int] = set()  # shared values of fixtures that outlive a check
+        self.lasting_patches: list[LastingPatch] = []  # that the last check has left in place
+        self.lasting_folder = ""  # where it has stayed
         self.guard = Guard(workspace, places.is_check, self.refuse)
         self.turn = threading.RLock()  # a check may call student code from several threads
         self.use_count = 0  # how often the checks have used the student's code or folder
@@ -110,6 +113,7 @@ class Session:
             self.changed_by_student.restore()
             self.changed_by_student.keep_only(())
             self.runs, self.needs_reset = {}, False
+            self.lasting_patches, self.lasting_folder = [], ""
             self.after_reset()
             self.workspace.clear(splices)
 

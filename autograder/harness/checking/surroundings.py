@@ -9,20 +9,28 @@ import functools
 import logging
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from types import ModuleType
-from typing import Any
+from typing import Any, NamedTuple
 
 from autograder.harness.checking import lending
 from autograder.harness.checking.environment import Environment, Variables
 from autograder.harness.checking.link import Placeholder
 from autograder.harness.checking.proxies import is_proxy
 from autograder.harness.protocol.messages import Encoded, Surroundings
-from autograder.harness.protocol.patching import ABSENT, Patch, current_value
+from autograder.harness.protocol.patching import ABSENT, Patch, current_value, put
 
 # These are often replaced by plain assignment.
 ALWAYS_WATCHED = [(builtins, "input"), (sys, "stdin"), (sys, "argv")]
 _watchers: list["Watcher"] = []  # the one of the check that is running
+
+
+class LastingPatch(NamedTuple):
+    """A patch that a check has left in place, as `setUpClass` does for the tests of its class."""
+
+    patch: Patch
+    replaced: Any  # what the attribute will be when the patch is stopped
 
 
 class Watcher:
@@ -52,6 +60,29 @@ class Watcher:
 
     def __exit__(self, *error: object) -> None:
         _watchers.remove(self)
+
+    @contextmanager
+    def carrying(self, lasting: list[LastingPatch]) -> Iterator[None]:
+        """Apply the patches that earlier checks have left, and then take off all that remain.
+
+        Those become the new contents of `lasting`. Between two checks they could break the kit.
+        """
+        replaced = {(id(each.patch.owner), each.patch.name): each.replaced for each in lasting}
+        for patch, _ in lasting:
+            self.watch(patch.owner, patch.name)
+        for patch, _ in lasting:
+            put(patch)
+        try:
+            yield
+        finally:
+            lasting.clear()
+            for original in self.replaced():
+                owner, name = original.owner, original.name
+                value = current_value(owner, name)
+                put(original)
+                first_value = replaced.get((id(owner), name), original.value)
+                if value is not first_value:
+                    lasting.append(LastingPatch(Patch(owner, name, value), first_value))
 
     def watch(self, owner: Any, name: str) -> None:
         """Remember the value of an attribute that is about to be replaced."""

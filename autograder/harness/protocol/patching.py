@@ -25,11 +25,11 @@ def swapped(patches: list[Patch]) -> Iterator[list[Patch]]:
     originals = [Patch(p.owner, p.name, current_value(p.owner, p.name)) for p in patches]
     try:
         for patch in patches:
-            _put(patch)
+            put(patch)
         yield originals
     finally:
         for patch in reversed(originals):
-            _put(patch)
+            put(patch)
 
 
 def set_environment(variables: dict[str, str | None]) -> dict[str, str | None]:
@@ -39,7 +39,8 @@ def set_environment(variables: dict[str, str | None]) -> dict[str, str | None]:
     return earlier
 
 
-def _put(patch: Patch) -> None:
+def put(patch: Patch) -> None:
+    """Give an attribute its new value."""
     if patch.value is not ABSENT:
         setattr(patch.owner, patch.name, patch.value)
     elif patch.name in vars(patch.owner):
