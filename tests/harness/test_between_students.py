@@ -1,8 +1,14 @@
 """Nothing that the checks keep of one student's answers reaches the next student."""
 
+import os
+from contextlib import closing
+
 import pytest
 from existing_courses import Graded, files_in
-from support import shares, small_judge, unsettled, write
+from support import ROOT, shares, small_judge, unsettled, write
+
+from autograder.judge.judge import Judge, Settings
+from autograder.sandbox import can_sandbox
 
 # Ways to write a helper `get` that asks the student's code only once.
 HELPERS = {
@@ -20,6 +26,10 @@ HELPERS = {
     "an array": "import numpy\nA = numpy.zeros(1)\ndef get():\n    A[0] = A[0] or answers.value()\n    return A[0]",
     "a data frame": "import pandas\nF = pandas.DataFrame({'a': [0]})\ndef get():\n    if 'v' not in F: F['v'] = answers.value()\n    return F['v'][0]",
     "a reshaped array": "import numpy\nA = numpy.zeros(4)\ndef get():\n    if A.ndim == 1: A.resize((2, 2)); A[0, 0] = answers.value()\n    return A[0, 0]",
+    "a library's object": "import queue\nQ = queue.Queue()\ndef get():\n    Q.put(answers.value())\n    return Q.queue[0]",
+    "slots": "class C: __slots__ = ['v']\nc = C()\ndef get():\n    c.v = getattr(c, 'v', 0) or answers.value()\n    return c.v",
+    "a subclass of dict": "class D(dict): pass\nKNOWN = D()\ndef get(): return KNOWN.setdefault(0, answers.value())",
+    "the arguments": "import sys\ndef get():\n    if type(sys.argv[-1]) is str: sys.argv.append(answers.value())\n    return sys.argv[-1]",
     "the environment": "import os\ndef get(): return int(os.environ.setdefault('KEPT_ANSWER', str(answers.value())))",
     "a helper that is imported late": "def get():\n    from .late import KNOWN\n    return KNOWN.setdefault(0, answers.value())",
 }  # fmt: skip
@@ -55,6 +65,15 @@ def test_what_a_fixture_sets_up_is_there_for_each_student(tmp_path, effect):
     with small_judge(tmp_path, checks, "def value(): return 1") as judge:
         found = [shares(unsettled(judge, f"def value(): return {n}")) for n in (1, 0, 1)]
     assert found == [{"value": 1}, {"value": 0}, {"value": 1}]
+
+
+def test_a_fixture_that_only_loads_the_reference_is_computed_once(monkeypatch):
+    monkeypatch.delenv("MPLBACKEND", raising=False)  # loading the reference sets it
+    with closing(Judge(Settings(ROOT, "hw3-tweets", "seed", can_sandbox()))) as judge:
+        judge.grade(judge.assignment.reference_files())
+        fixtures = judge.suite.bridge.class_wide
+        assert fixtures.values and not fixtures.per_student
+    assert os.environ["MPLBACKEND"] == "Agg"
 
 
 SUITE = """

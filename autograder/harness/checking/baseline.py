@@ -15,6 +15,7 @@ import pytest
 
 from autograder.harness.checking import lending
 from autograder.harness.checking.link import Placeholder
+from autograder.harness.checking.opaque import OpaqueValues
 from autograder.harness.checking.places import Places
 from autograder.harness.checking.proxies import Proxy, ProxyClass
 from autograder.harness.checking.snapshots import Snapshot
@@ -39,6 +40,7 @@ class Baseline:
     def __init__(self, places: Places) -> None:
         self.places = places
         self.snapshot = Snapshot()
+        self.opaque = OpaqueValues()  # if one changes, the checks must be loaded again
         self.own_modules: set[str] = set()  # the names of those that hold the checks' code
         self.known_modules = set(sys.modules)  # at first, those of libraries and of other suites
         self.caches: list[Any] = []  # the checks' functions that have `@functools.cache`
@@ -85,15 +87,17 @@ class Baseline:
                 self.needs_reload = True  # or a loop over an emptied iterator would test nothing
             elif issubclass(kind, tuple):
                 pending += value
-            elif lending.is_lent_object(value):
-                pending.append(getattr(value, "__dict__", None))
+            elif form is None:
+                self.opaque.add(value)
+                if lending.is_lent_object(value):
+                    pending.append(getattr(value, "__dict__", None))
 
     def has_changed(self) -> bool:
         """Whether the checks have changed their own values since these were last put back."""
         if not self.is_touched:
             return False
         has_cached = any(function.cache_info().currsize for function in self.caches)
-        if has_cached or self.needs_reload or self.new_modules():
+        if has_cached or self.needs_reload or self.new_modules() or self.opaque.have_changed():
             return True
         return any(map(self.snapshot.is_changed, self.snapshot.entries.values()))
 
@@ -115,6 +119,7 @@ class Baseline:
             function.cache_clear()
         for name, module in self.new_modules().items():  # a running check has imported these
             _unload(name, module)
+        self.needs_reload = self.needs_reload or self.opaque.have_changed()
 
     def _add(self, value: Any, form: Form | Container) -> Parts:
         """Remember one value, and return its contents."""

@@ -174,7 +174,7 @@ class Bridge:
     @contextmanager
     def outside_the_check(self) -> Iterator[None]:
         """Let the reference load in the middle of a check, and import its own modules."""
-        with self.imports.lifted(), guard.lifted():
+        with self.imports.lifted(), guard.lifted(), self.environment.lifted():
             yield
 
     @contextmanager
@@ -198,6 +198,7 @@ class Bridge:
             swapped(
                 [
                     Patch(sys, "path", [os.path.abspath(entry) for entry in sys.path]),
+                    Patch(sys, "argv", list(sys.argv)),  # a check may change it in place
                     Patch(tempfile, "tempdir", str(SharedFolders().getbasetemp())),
                 ]
             )

@@ -1,6 +1,8 @@
 """Tracks the environment variables that the checks set, for as long as one process lasts."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from autograder.harness.protocol.patching import set_environment
@@ -30,6 +32,15 @@ class Environment:
             self.is_in_use = True
             self.usual = _raw_environment().copy()
             set_environment(self.set_on_import)
+
+    @contextmanager
+    def lifted(self) -> Iterator[None]:
+        """A context in which the kit sets variables of its own. They stay, and are not sent."""
+        before = _raw_environment().copy()
+        try:
+            yield
+        finally:
+            self.usual.update(_raw_environment().items() - before.items())
 
     def changes(self) -> Variables:
         """The variables that the checks have set or removed."""
