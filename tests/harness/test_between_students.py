@@ -1,14 +1,10 @@
 """Nothing that the checks keep of one student's answers reaches the next student."""
 
 import os
-from contextlib import closing
 
 import pytest
 from existing_courses import Graded, files_in
-from support import ROOT, shares, small_judge, unsettled, write
-
-from autograder.judge.judge import Judge, Settings
-from autograder.sandbox import can_sandbox
+from support import shares, small_judge, unsettled, write
 
 # Ways to write a helper `get` that asks the student's code only once.
 HELPERS = {
@@ -67,12 +63,20 @@ def test_what_a_fixture_sets_up_is_there_for_each_student(tmp_path, effect):
     assert found == [{"value": 1}, {"value": 0}, {"value": 1}]
 
 
-def test_a_fixture_that_only_loads_the_reference_is_computed_once(monkeypatch):
+def test_a_fixture_that_only_loads_the_reference_is_computed_once(tmp_path, monkeypatch):
     monkeypatch.delenv("MPLBACKEND", raising=False)  # loading the reference sets it
-    with closing(Judge(Settings(ROOT, "hw3-tweets", "seed", can_sandbox()))) as judge:
-        judge.grade(judge.assignment.reference_files())
-        fixtures = judge.suite.bridge.class_wide
-        assert fixtures.values and not fixtures.per_student
+    checks = """
+        import pytest
+        import answers
+
+        @pytest.fixture(scope="session")
+        def right(reference): return reference("answers").value()
+
+        def test_value(right): assert answers.value() == right
+        """
+    with small_judge(tmp_path, checks, "def value(): return 1") as judge:
+        assert shares(unsettled(judge, "def value(): return 1")) == {"value": 1}
+        assert list(judge.suite.bridge.class_wide.values.values())[-1] == 1
     assert os.environ["MPLBACKEND"] == "Agg"
 
 
