@@ -156,15 +156,19 @@ def _report(title: str, kit: Graded, results: dict[str, Graded]) -> None:
             sys.exit(f"{title}: {tool} did not give full marks to right work: {right_but_failed}")
     print_row(title, "This kit", *_figures(kit), "", "")
     for tool, peer in results.items():
-        verdicts = peer.has_full_marks
-        same = sum(full == kit.has_full_marks[name] for name, full in verdicts.items())
         ratio = f"{peer.cost.cpu / kit.cost.cpu:.1f}x"
-        print_row("", tool, *_figures(peer), ratio, f"{same} of {len(verdicts)}")
+        print_row("", tool, *_figures(peer), ratio, _same_verdicts(peer.has_full_marks, kit))
 
 
-def _report_alone(cpu: float, kit: Graded) -> None:
+def _report_alone(alone: peers.Alone, kit: Graded) -> None:
     """Print the row for the code and its tests with no grader."""
-    print_row("", "No grader", f"{cpu * 1000:,.0f}", "", "", f"{cpu / kit.cost.cpu:.2f}x", "")
+    cpu, ratio = f"{alone.cpu * 1000:,.0f}", f"{alone.cpu / kit.cost.cpu:.2f}x"
+    print_row("", "No grader", cpu, "", "", ratio, _same_verdicts(alone.has_full_marks, kit))
+
+
+def _same_verdicts(has_full_marks: dict[str, bool], kit: Graded) -> str:
+    same = sum(full == kit.has_full_marks[name] for name, full in has_full_marks.items())
+    return f"{same} of {len(has_full_marks)}"
 
 
 def _figures(graded: Graded) -> list[str]:

@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from typing import NamedTuple
 
 from autograder.course import KIT
 from autograder.harness.execution import stand_ins
@@ -21,12 +22,20 @@ import os
 import unittest
 from gradescope_utils.autograder_utils.json_test_runner import JSONTestRunner
 
-suite = unittest.defaultTestLoader.discover("tests")
+suite = unittest.TestLoader().discover("tests")
 with open("results.json", "w") as results:
-    JSONTestRunner(stream=results).run(suite)
+    outcome = JSONTestRunner(stream=results).run(suite)
 """
+ALL_PASSED = "assert outcome.testsRun and outcome.wasSuccessful()"
 # The kit's sandbox skips Python's clean-up at exit, so the peer may skip it too.
 QUICK_EXIT = "os._exit(0)\n"
+
+
+class Alone(NamedTuple):
+    """The CPU seconds per submission with no grader, and whose work passed every test."""
+
+    cpu: float
+    has_full_marks: dict[str, bool]
 
 
 def environment(name: str, *requirements: str, without: tuple[str, ...] = ()) -> Path:
@@ -104,26 +113,29 @@ def nbgrader(root: Path, id: str, class_size: int, variables: dict[str, str]) ->
     return Graded(Cost(cpu, wall, together.megabytes).per(class_size), has_full_marks)
 
 
-def tests_alone(root: Path, variables: dict[str, str], set_up: str) -> float:
-    """The CPU seconds of one submission's code and tests, after `gradescope_utils` ran in root."""
+def tests_alone(root: Path, variables: dict[str, str], set_up: str) -> Alone:
+    """Run the code and its tests with no grader, after `gradescope_utils` ran in root."""
     students = (root / "students").read_text().split("\n")
-    cells = {root / student: [RUN_TESTS] for student in students}
-    return _alone(_gradescope_environment(), cells, variables | _peer_variables(root), set_up)
+    cells = {root / student: [RUN_TESTS, ALL_PASSED] for student in students}
+    variables = variables | _peer_variables(root)
+    cpu, passed = _alone(_gradescope_environment(), cells, variables, set_up)
+    return Alone(cpu, dict(zip(students, passed, strict=True)))
 
 
-def notebooks_alone(root: Path, variables: dict[str, str], set_up: str, skipped: str = "") -> float:
+def notebooks_alone(root: Path, variables: dict[str, str], set_up: str, skipped: str = "") -> Alone:
     """The same, after `nbgrader` ran in root. Cells that hold the text `skipped` are left out."""
     cells = {}
     for path in sorted(root.glob("autograded/*/*/*.ipynb")):
         in_notebook = json.loads(path.read_text())["cells"]
         code = ["".join(cell["source"]) for cell in in_notebook if cell["cell_type"] == "code"]
         cells[path.parent] = [cell for cell in code if not (skipped and skipped in cell)]
-    return _alone(_nbgrader_environment(), cells, variables | _peer_variables(root), set_up)
+    cpu, passed = _alone(_nbgrader_environment(), cells, variables | _peer_variables(root), set_up)
+    return Alone(cpu, dict(zip([folder.parent.name for folder in cells], passed, strict=True)))
 
 
 def _alone(
     bin: Path, cells: dict[Path, list[str]], variables: dict[str, str], set_up: str
-) -> float:
+) -> tuple[float, list[bool]]:
     """Run `alone.py` on the cells of each folder."""
     for folder, code in cells.items():
         (folder / "cells.json").write_text(json.dumps(code))
@@ -131,7 +143,8 @@ def _alone(
     files = [str(folder / "cells.json") for folder in cells]
     command = [str(bin / "python"), "-P", str(program), set_up, *files]
     done = subprocess.run(command, env=os.environ | variables, capture_output=True, check=True)
-    return float(done.stdout)
+    cpu, passed = json.loads(done.stdout)
+    return cpu, passed
 
 
 def _gradescope_environment() -> Path:
