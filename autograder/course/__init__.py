@@ -119,6 +119,7 @@ class Assignment(Handout):
         self.id = id
         self.home: Path | None = None  # set if it was written for another tool
         self.solution = course.root / "solutions" / id
+        self.has_solution = True
         self.stub = cache(self._stub)
 
     def _stub(self, name: str) -> str:

@@ -92,6 +92,7 @@ class ExistingAssignment(Assignment):
         self.reading = load_reading(self.home)
         self.spec = self.reading.spec
         self.released = True
+        self.has_solution = self.reading.has_solution
         self.stub = cache(self._stub)
 
     @property

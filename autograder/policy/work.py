@@ -61,6 +61,8 @@ def summarise(history: History, attempt: Attempt, result: Result | None, task: T
             work.doubts[item.id] = for_staff(graded.review)
         elif graded:
             work.shares[item.id] = graded.share
+            if graded.is_unwritten:
+                work.unwritten.add(item.id)
     return work
 
 

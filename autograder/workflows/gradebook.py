@@ -16,6 +16,7 @@ from autograder.policy.grades import Grade, Work
 from autograder.policy.marks import GradeFinder, changes_in_sheets
 from autograder.policy.rulings import Rulings
 from autograder.policy.scoring import Scorer
+from autograder.policy.unproven_tests import hold_back_unproven_tests
 from autograder.policy.work import Task, summarise
 from autograder.reports.pages import write_pages
 from autograder.reports.tables import write_grades
@@ -93,6 +94,8 @@ class Records:
             for student, history in self.histories().items()
             if history.decisions.ignored_attempts and not history.counting(self.rules)
         }
+        if not self.assignment.has_solution:
+            works = hold_back_unproven_tests(works)
         return class_list(
             self.assignment.id, works, self.roster, self.participants, left_out, self.pulled
         )
