@@ -22,7 +22,8 @@ SHOWING = {"print", "display"}
 # With these, a statement can change what later code finds without naming any variable.
 OUTSIDE_STATE = re.compile(r"rand|seed|shuffle|sample|open|save|dump|write|to_csv|setattr|globals")
 ON_DISK = re.compile(r"open|write|dump|save|to_csv|to_json|to_pickle|chdir")
-INDIRECT = {"exec", "eval", "globals", "vars", "locals", "setattr", "get_ipython"}
+DEFINES_ANY_NAME = {"exec", "globals", "setattr"}
+INDIRECT = DEFINES_ANY_NAME | {"eval", "vars", "locals", "get_ipython"}
 
 
 @lru_cache(maxsize=4)  # it is asked for again whenever an item fails
@@ -55,6 +56,8 @@ class TopLevel:
         left_out: list[ast.stmt] = []
         missing: set[str] = set()
         for node in self.steps:
+            if free_names(node) & DEFINES_ANY_NAME:
+                continue
             is_unneeded = not changes[node] & needed and self._has_its_lines_alone(node)
             if is_unneeded and (node in slow or self.reads[node] & missing):
                 left_out.append(node)

@@ -87,3 +87,12 @@ def test_code_that_only_reads_or_trains_its_own_model_changes_nothing():
     harmless += "model.fit(answer)\nn = total(answer)\nprint(total(a))"
     top_level = TopLevel(ast.parse(START + harmless).body, is_main=True)
     assert not top_level.may_change({"answer"}, range(START.count("\n") + 1, 99), set())
+
+
+@pytest.mark.parametrize(
+    "statement", ["globals()[n] = 1", "setattr(module, n, 1)", "exec(f'{n} = 1')"]
+)
+def test_a_loop_that_may_define_any_name_is_never_left_out(statement):
+    body = ast.parse(f"for n in ['answer']: {statement}\nfor n in range(9): print(n)").body
+    left_out, _ = TopLevel(body, is_main=False).leftovers({"answer"})
+    assert body[0] not in left_out
