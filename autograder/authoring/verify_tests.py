@@ -44,7 +44,7 @@ class TestsVerifier:
         self.assignment, self.settings, self.pool = assignment, settings, pool
         self.tests = assignment.reading.tests
         self.points = {item.id: item.points for item in assignment.spec.automatic}
-        self.has_solution = assignment.reading.has_solution
+        self.has_solution = assignment.has_solution
 
     def run(self, with_mutants: bool) -> Iterator[Report]:
         if with_mutants and not self.has_solution:

@@ -19,7 +19,7 @@ class GradingRunner(Runner):
         errors = {problem.error.type for problem in result.problems if problem.error}
         if result.review or errors & SIGNS_OF_ABSENCE:
             return True
-        if self.observed[item.id].changes_further_down:  # seen in the first pass
+        if self.observed[item.id].changes_at_later_cell:  # seen in the first pass
             return True
         names = {name.partition(".")[0] for name in item.defines}
         names |= self.observed[item.id].all_used_names

@@ -40,6 +40,7 @@ class WarmParent:
     """The judge's handle on the process that imports the libraries once and forks sandboxes."""
 
     starts_quickly = True
+    is_students_kernel = False
 
     def __init__(
         self, handout: Handout, secrets: list[Path], user: int | None, max_abi: int, more: str = ""

@@ -229,7 +229,7 @@ def test_what_cannot_cross_is_neither_a_pass_nor_a_failure(tmp_path):
 
 
 def test_a_check_that_a_result_keeps_busy_is_stopped(tmp_path, monkeypatch):
-    monkeypatch.setattr("autograder.harness.checking.bridge.OWN_SECONDS", 0)
+    monkeypatch.setattr("autograder.harness.checking.own_time.OWN_SECONDS", 0)
     checks = "import answers\ndef test_loop():\n    n = answers.start()\n    while n != 0: n -= 2"
     with small_judge(tmp_path, checks, "", settings="[limits]\ncpu_seconds = 0.05") as judge:
         assert "took too long" in unsettled(judge, "def start(): return 1")["loop"].review

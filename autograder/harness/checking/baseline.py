@@ -27,7 +27,7 @@ from autograder.harness.protocol.sharing import Entry
 
 GENERATORS = ("random.Random", "numpy.Generator", "numpy.RandomState", "torch.Generator")
 DICTIONARY: Any = BY_NAME["builtins.dict"]
-NOT_SEARCHED = (ModuleType, Placeholder, Proxy, ProxyClass)
+NOT_THE_CHECKS_OWN = (ModuleType, Placeholder, Proxy, ProxyClass)
 CACHED_FUNCTION = type(functools.cache(len))
 FIXTURE = type(pytest.fixture(lambda: None))
 CODE = (type, FunctionType, staticmethod, classmethod, property, CACHED_FUNCTION, FIXTURE)
@@ -72,7 +72,7 @@ class Baseline:
         while pending:
             value = pending.pop()
             kind = type(value)
-            if kind in SCALARS or id(value) in seen or issubclass(kind, NOT_SEARCHED):
+            if kind in SCALARS or id(value) in seen or issubclass(kind, NOT_THE_CHECKS_OWN):
                 continue
             seen.add(id(value))
             form = form_of(list if issubclass(kind, list) else kind)  # a mock's calls are a list

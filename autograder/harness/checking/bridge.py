@@ -3,13 +3,11 @@
 import inspect
 import os
 import re
-import signal
 import sys
 import tempfile
-import threading
 import warnings
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, nullcontext, suppress
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -24,6 +22,7 @@ from autograder.harness.checking.fixtures import ClassWideFixtures, KitFixtures,
 from autograder.harness.checking.imports import Imports
 from autograder.harness.checking.link import Placeholder, resolved
 from autograder.harness.checking.mirrors import is_subclass
+from autograder.harness.checking.own_time import own_time_limit, set_timer
 from autograder.harness.checking.places import Places
 from autograder.harness.checking.results import Failure, Problem
 from autograder.harness.checking.session import Session
@@ -35,7 +34,6 @@ from autograder.harness.protocol.patching import Patch, swapped
 from autograder.harness.protocol.randomness import seed_all
 from autograder.harness.spec import Item, Spec
 
-OWN_SECONDS = 30  # of the judge's CPU in one check, on top of ten times the item's limit
 LOG_TOOLS = {"caplog", "assertLogs", "assertNoLogs"}
 # Code with none of these words neither seeds the global random generators nor draws from them.
 RANDOMNESS = re.compile(
@@ -60,6 +58,7 @@ class Bridge:
         self.environment = Environment()
         self.comparison: Comparison | None = None
         self.shares_generators = _uses_global_generators(places)
+        self.around_check: Callable[[Session], AbstractContextManager[None]] = _nothing_more
 
     def pytest_configure(self, config: pytest.Config) -> None:
         for line in MARKS:
@@ -130,8 +129,9 @@ class Bridge:
         self.comparison = None
         if as_local:
             self.baseline.is_touched = True
-        if session.seeds_each_check or session.link is None:
-            _seed_judge(as_local)
+        is_seed_due = session.seeds_each_check or session.link is None
+        if as_local and is_seed_due and not session.workspace.launcher.is_students_kernel:
+            _seed_judge()
         self.environment.start()
         watcher = Watcher(self.environment, wants_logs=as_local and _wants_logs(node))
         state = CheckState(self.spec, item, as_local, hide_debug or not as_local, watcher)
@@ -142,9 +142,10 @@ class Bridge:
                 self.imports.checking(session),
                 # As under pytest, warnings are issued but not printed.
                 warnings.catch_warnings(record=True, action="always"),
-                _time_limit(session),
+                own_time_limit(session),
                 watcher,
                 self._shared_environment(session, node) if as_local else nullcontext(),
+                self.around_check(session),
                 watcher.carrying(session.lasting_patches),
             ):
                 yield state
@@ -163,11 +164,11 @@ class Bridge:
         """
         bound = [(names, name, names[name]) for names, name, _ in self.imports.placeholders]
         self.imports.unbind()
-        seconds = _set_timer(0)
+        seconds = set_timer(0)
         try:
             yield
         finally:
-            _set_timer(seconds)
+            set_timer(seconds)
             for names, name, value in bound:
                 names[name] = value
 
@@ -215,6 +216,10 @@ class Bridge:
         stack.enter_context(session.guard.watching())
 
 
+def _nothing_more(session: Session) -> AbstractContextManager[None]:
+    return nullcontext()
+
+
 @contextmanager
 def _in_lasting_folder(session: Session) -> Iterator[None]:
     """Go to the folder where the last check has stayed, as it may after `setUpClass`."""
@@ -253,42 +258,8 @@ def _wants_logs(node: pytest.Item) -> bool:
     return not LOG_TOOLS.isdisjoint(names)
 
 
-def _seed_judge(as_local: bool) -> None:
+def _seed_judge() -> None:
     """Seed the judge's random generators, so that both processes start in the same state."""
-    if as_local and "ipykernel" not in sys.modules:  # a student's kernel keeps its own state
-        if "numpy" in sys.modules:
-            import numpy.random  # noqa: F401
-        seed_all()
-
-
-def _can_set_timer() -> bool:
-    return hasattr(signal, "setitimer") and threading.current_thread() is threading.main_thread()
-
-
-def _set_timer(seconds: float) -> float:
-    """Start or stop the clock on the judge's own CPU time. Return what was left on it."""
-    if not _can_set_timer():
-        return 0
-    seconds_left, _ = signal.setitimer(signal.ITIMER_VIRTUAL, seconds)
-    return seconds_left
-
-
-def _on_timeout(number: int, frame: Any) -> None:
-    session = current_session()
-    _set_timer(1)  # again, in case the check catches the exception and goes on
-    raise session.refuse("the check itself took too long with this result")
-
-
-@contextmanager
-def _time_limit(session: Session) -> Iterator[None]:
-    """Limit the CPU time of the check itself.
-
-    A student's result can keep a check busy for ever, in a loop or in a comparison.
-    """
-    if session.link is None and _can_set_timer():  # once for each process is often enough
-        signal.signal(signal.SIGVTALRM, _on_timeout)
-    _set_timer(OWN_SECONDS + 10 * session.state.budget.limit)
-    try:
-        yield
-    finally:
-        _set_timer(0)
+    if "numpy" in sys.modules:
+        import numpy.random  # noqa: F401
+    seed_all()

@@ -28,12 +28,15 @@ class Links:
     def __init__(self, targets: dict[str, Path], aliases: dict[str, str]) -> None:
         self.targets = targets
         self.aliases = aliases
+        self.folders: list[Path] = []  # that the checks expect there, even if they are empty
         self.is_in_use = False  # the checks are a private copy, in which links may be made
         self.placed: dict[str, str] = {}  # the target of each link, by its absolute path
 
     def place(self, working_folder: Path) -> None:
         """Create all the links for a new working folder."""
         self.placed = {}
+        for folder in self.folders:
+            (working_folder / folder).mkdir(parents=True, exist_ok=True)
         for name, target in self.targets.items():
             path = os.path.normpath(working_folder / name)
             _link(path, target)

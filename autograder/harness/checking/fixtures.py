@@ -12,6 +12,8 @@ import pytest
 from autograder.harness.checking import lending
 from autograder.harness.checking.deferred import current_session
 from autograder.harness.checking.work import Work
+from autograder.harness.protocol.randomness import GlobalGenerators
+from autograder.harness.protocol.settings import changed_settings
 from autograder.harness.spec import UsageError
 
 if TYPE_CHECKING:
@@ -111,6 +113,7 @@ class ClassWideFixtures:
             return value
         uses = session.use_count + session.guard.uses
         changes_before = self._changes()
+        generators = None if session.seeds_each_check else GlobalGenerators()
         try:
             with self.bridge.without_student():
                 value = yield
@@ -121,7 +124,8 @@ class ClassWideFixtures:
             raise
         is_used_up = issubclass(type(value), lending.STATEFUL)
         # A change to the checks' variables is undone for the next student, who needs it too.
-        has_effects = value is None or self._changes() - changes_before
+        has_drawn = generators is not None and generators.changes()
+        has_effects = value is None or self._changes() - changes_before or has_drawn
         if uses != session.use_count + session.guard.uses or has_effects or is_used_up:
             self._note_per_student(fixturedef)
             session.keep_shared_values()
@@ -148,8 +152,14 @@ class ClassWideFixtures:
         return (name, id(value)) in self.names and not is_replaced_somewhere
 
     def _changes(self) -> set[object]:
-        """What the checks have changed so far, of their own values and of the environment."""
-        return {*self.bridge.baseline.changed_data(), *self.bridge.environment.changes().items()}
+        """What the checks have changed so far: their own values, the environment and libraries."""
+        watcher = current_session().state.watcher
+        return {
+            *self.bridge.baseline.changed_data(),
+            *self.bridge.environment.changes().items(),
+            *((id(patch.owner), patch.name) for patch in watcher.replaced()),
+            repr(changed_settings(watcher.wanted_settings)),
+        }
 
     def _may_be_reused(self, fixturedef: Any) -> bool:
         function = fixturedef.func

@@ -87,6 +87,8 @@ class Guard:
         elif event in OUTWARD_EVENTS:
             if self.is_serving:
                 raise PermissionError(errno.EACCES, "student code may not start this in the judge")
+            if event == "os.fork":  # both copies would write to the one connection
+                raise self.refuse("the check makes a copy of its process, as multiprocessing does")
         elif event == "compile":
             if self.distrusts_text and self.is_check(caller):
                 self.has_unsafe_code = not is_safe_to_run(args[0], caller)

@@ -26,7 +26,7 @@ class Observed:
     skipped: set[str] = field(default_factory=set)  # the ids of checks
     used_names: set[str] = field(default_factory=set)  # of the student's, in those that failed
     all_used_names: set[str] = field(default_factory=set)  # and in any of them
-    changes_further_down: bool = False  # it gave other answers at a later place in its notebook
+    changes_at_later_cell: bool = False  # it gave other answers at a later place in its notebook
 
 
 @dataclass
@@ -86,7 +86,7 @@ class Runner:
                 had_own_process.add(item.id)
             session.start_item()
             if earlier:
-                result = self._run_further_down(session, item, earlier)
+                result = self._run_at_later_cell(session, item, earlier)
                 results[item.id] = _better_stop(earlier, result)
             else:
                 result = results[item.id] = self.run_item(session, item)
@@ -103,12 +103,12 @@ class Runner:
             in_order, skipped, had_own_process, failed_in_clean_process, has_lasting_fixture
         )
 
-    def _run_further_down(self, session: Session, item: Item, earlier: ItemResult) -> ItemResult:
+    def _run_at_later_cell(self, session: Session, item: Item, earlier: ItemResult) -> ItemResult:
         """Check a failed item at a later place in its notebook, starting with what has failed."""
         result = self.run_item(session, item, earlier)
         if _answers(result) == _answers(earlier):
             return result
-        self.observed[item.id].changes_further_down = True
+        self.observed[item.id].changes_at_later_cell = True
         return result if result.review else self.run_item(session, item)
 
     def failed_undisturbed(self, session: Session, result: ItemResult) -> bool:

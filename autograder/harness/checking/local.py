@@ -40,6 +40,7 @@ class TemporaryFolders:
     """Base class of launchers that makes and removes their temporary folders."""
 
     starts_quickly = False
+    is_students_kernel = False
 
     def __init__(self) -> None:
         self.home = tempfile.gettempdir()  # during a check, that points into the shared folder

@@ -10,7 +10,7 @@ from autograder.harness.protocol.codec import SCALARS
 from autograder.harness.protocol.forms import package_of
 
 DEPTH = 3  # the object, its attributes, and the collections among those
-NOT_SEARCHED = (type, ModuleType, FunctionType, MethodType, BuiltinFunctionType)
+KINDS_OF_CODE = (type, ModuleType, FunctionType, MethodType, BuiltinFunctionType)
 # Their objects change whenever a test runs, and carry nothing over to the next student.
 IGNORED_PACKAGES = (*JUDGE_PACKAGES, "unittest", "logging", "typing", "pathlib", "_abc")
 
@@ -25,7 +25,7 @@ class OpaqueValues:
         kind = type(value)
         if not depth or kind in SCALARS or id(value) in self.saved:
             return
-        if issubclass(kind, NOT_SEARCHED) or package_of(kind) in IGNORED_PACKAGES:
+        if issubclass(kind, KINDS_OF_CODE) or package_of(kind) in IGNORED_PACKAGES:
             return
         parts = _parts_of(value)
         self.saved[id(value)] = value, parts

@@ -42,6 +42,8 @@ class Replay:
             if text:
                 stream.write(text)
         for name, level, message in output.logs:
-            logging.getLogger(name).log(level, message)
+            logger = logging.getLogger(name)
+            if logger.hasHandlers():  # or Python would write it to stderr a second time
+                logger.log(level, message)
         for warning in output.warnings:
             warnings.warn_explicit(warning, type(warning), "student code", 0)

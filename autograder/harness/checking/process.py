@@ -30,6 +30,7 @@ class Launcher(Protocol):
     """Starts processes for student code: sandboxes in grading, plain ones for `test.py`."""
 
     starts_quickly: bool  # a new process has its libraries loaded already
+    is_students_kernel: bool  # the checks run in the notebook's own process
 
     def new_folder(self) -> Path:
         """An empty folder that both the checks and student code may write in."""

@@ -245,7 +245,10 @@ class Session:
 
     def _prepare(self, link: JudgeLink) -> None:
         link.is_sharing, link.has_library_proxy = self.state.as_local, False
-        link.generators = GlobalGenerators() if self.state.shares_generators else None
+        if not self.state.shares_generators:
+            link.generators = None
+        elif self.seeds_each_check or not link.generators:  # or it may have changes still to send
+            link.generators = GlobalGenerators()
 
     def end_process(self) -> None:
         process, self.process, self.link = self.process, None, None

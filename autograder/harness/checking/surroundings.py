@@ -20,6 +20,7 @@ from autograder.harness.checking.link import Placeholder
 from autograder.harness.checking.proxies import is_proxy
 from autograder.harness.protocol.messages import Encoded, Surroundings
 from autograder.harness.protocol.patching import ABSENT, Patch, current_value, put
+from autograder.harness.protocol.settings import Values, changed_settings
 
 # These are often replaced by plain assignment.
 ALWAYS_WATCHED = [(builtins, "input"), (sys, "stdin"), (sys, "argv")]
@@ -33,15 +34,29 @@ class LastingPatch(NamedTuple):
     replaced: Any  # what the attribute will be when the patch is stopped
 
 
+class Sent(NamedTuple):
+    """What the student's process has been told, in a form that is quick to compare."""
+
+    patches: list[tuple[int, str, int]]  # the ids of the owner and the value, around the name
+    environment: Variables
+    folder: str
+    log_levels: dict[str, int]
+    settings: Values
+
+
+NOTHING_SENT = Sent([], {}, "", {}, {})
+
+
 class Watcher:
     """Watches during one check. At first it looks only for patches."""
 
     def __init__(self, environment: Environment, wants_logs: bool) -> None:
         self.environment = environment
         self.wants_logs = wants_logs
+        self.wanted_settings: list[str] = []  # the names of those that the checks may change
         self.everything = False
         self.originals: dict[tuple[int, str], Patch] = {}
-        self.sent: Any = ([], {}, "", {})
+        self.sent = NOTHING_SENT
 
     def watch_everything(self) -> None:
         """Watch the environment, the working folder, `input`, stdin and argv too."""
@@ -107,25 +122,25 @@ class Watcher:
         folder, log_levels = "", {}
         if self.everything:
             environment = self.environment.changes()
-            _, _, sent_folder, _ = self.sent
-            if os.getcwd() != self.folder or sent_folder:
+            if os.getcwd() != self.folder or self.sent.folder:
                 folder = os.getcwd()
             if sys.argv != self.argv and not any(patch.name == "argv" for patch in patches):
                 patches = [*patches, Patch(sys, "argv", sys.argv)]
         if self.wants_logs:
             log_levels = _log_levels()
         identities = [(id(p.owner), p.name, id(p.value)) for p in patches]
-        state = (identities, environment, folder, log_levels)
+        settings = changed_settings(self.wanted_settings)
+        state = Sent(identities, environment, folder, log_levels, settings)
         if state == self.sent:
             return None
         self.sent, self.patches = state, patches  # kept alive, so that their ids stay theirs
         present = (patch for patch in patches if patch.value is not ABSENT)
         encoded = [(_path_of(p.owner), p.name, encode(p.value)) for p in present]
-        return Surroundings(encoded, environment, folder, log_levels)
+        return Surroundings(encoded, environment, folder, log_levels, settings)
 
     def forget_process(self) -> None:
         """Forget what was sent, because the next request goes to a new process."""
-        self.sent = ([], {}, "", {})
+        self.sent = NOTHING_SENT
 
 
 def _log_levels() -> dict[str, int]:

@@ -9,19 +9,21 @@ from typing import Any
 
 from autograder.harness.protocol.messages import CannotCross, Output, Surroundings
 from autograder.harness.protocol.patching import Patch, set_environment, swapped
+from autograder.harness.protocol.settings import Values, write_settings
 from autograder.harness.protocol.sources import safe_text
 
 MAX_LOGS = 1000
 
 
 class Patches:
-    """Applies a check's patches, environment and log levels in the student's process."""
+    """Applies a check's patches, environment, settings and log levels in the student's process."""
 
     def __init__(self, output: Callable[[], Output]) -> None:
         self.output = output
         self.wanted: list[Patch] = []
         self.originals: list[Patch] = []  # what the patches that are in force have replaced
         self.environment: dict[str, str | None] = {}  # as it was before the check
+        self.settings: Values = {}  # likewise
         self.log_levels: dict[str, int] = {}
         self.make_record = logging.getLogRecordFactory()
 
@@ -34,6 +36,8 @@ class Patches:
         self.environment = set_environment(surroundings.environment)
         if surroundings.folder:
             os.chdir(surroundings.folder)
+        write_settings(self.settings)
+        self.settings = write_settings(surroundings.settings)
         if self.log_levels or surroundings.log_levels:
             _set_log_levels(self.log_levels)
             self.log_levels = _set_log_levels(surroundings.log_levels)

@@ -44,6 +44,8 @@ class Kernel(TemporaryFolders):
     Stop button reaches it.
     """
 
+    is_students_kernel = True
+
     def __init__(self) -> None:
         super().__init__()
         self.cells: dict[str, bytes] = {}

@@ -109,6 +109,7 @@ class Surroundings(msgspec.Struct, omit_defaults=True):
     environment: dict[str, str | None] = {}
     folder: str = ""
     log_levels: dict[str, int] = {}
+    settings: dict[str, Any] = {}  # see settings.py
 
 
 class Output(msgspec.Struct, omit_defaults=True):

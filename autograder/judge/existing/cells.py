@@ -113,8 +113,8 @@ class CellTests:
         texts = (source_text(session.workspace.files[file]), cell.code)
         namespace.keeps_fetched = not any(MAY_REBIND.search(text) for text in texts)
         namespace.move_to(names.above[id], notebook)
-        in_functions, further_down = _read_by_student(session, file, id)
-        needed = names.read_by_later_tests(cell) | names.read_by_functions | further_down
+        in_functions, read_by_later_cells = _read_by_student(session, file, id)
+        needed = names.read_by_later_tests(cell) | names.read_by_functions | read_by_later_cells
         steps = self.steps(file, id, self.skips_hidden_tests)
         try:
             for position, step in enumerate(steps):
@@ -123,7 +123,7 @@ class CellTests:
                 shared = names.read_by_functions | (set() if step.is_hidden else in_functions)
                 namespace.is_shared = shared.__contains__
                 self.is_in_hidden_part |= step.is_hidden
-                value = self._run_step(step, session, further_down)
+                value = self._run_step(step, session, read_by_later_cells)
                 if step.gives_score:
                     _note_score(value, cell.points, session)
         finally:
@@ -131,7 +131,7 @@ class CellTests:
                 session.keep_shared_values()
             namespace.fetched = {}
 
-    def _run_step(self, step: Step, session: Session, further_down: set[str]) -> Any:
+    def _run_step(self, step: Step, session: Session, read_by_later_cells: set[str]) -> Any:
         """Run one statement, and send the variables that the student's later cells read."""
         namespace = self.namespace
         assert namespace is not None
@@ -139,7 +139,7 @@ class CellTests:
         value = eval(step.code, namespace)
         if step.is_hidden:
             return value
-        for name in sorted(step.binds & further_down):
+        for name in sorted(step.binds & read_by_later_cells):
             if dict.__contains__(namespace, name) and _can_be_sent(namespace[name]):
                 namespace.send(name)
         return value
@@ -197,17 +197,17 @@ class CellTests:
 def _read_by_student(session: Session, file: str, id: str) -> tuple[set[str], set[str]]:
     """Return the names read by the student's functions, and by their cells below a test."""
     in_functions: set[str] = set()
-    further_down: set[str] = set()
+    read_by_later_cells: set[str] = set()
     is_below = False
     for cell in source_text(session.workspace.files[file]).split(f"\n{CELL}"):
         code = cell.partition("\n")[2]
         reads = reads_of(code)
         in_functions |= reads.in_functions
         if is_below:
-            further_down |= reads.at_top_level
+            read_by_later_cells |= reads.at_top_level
         if f"{TEST}{id}\n" in f"{code}\n":
             is_below = True
-    return in_functions, further_down
+    return in_functions, read_by_later_cells
 
 
 def _can_be_sent(value: Any) -> bool:

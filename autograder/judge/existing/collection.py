@@ -3,6 +3,7 @@
 import importlib
 import importlib.util
 import os
+import shutil
 import sys
 import tempfile
 import traceback
@@ -17,14 +18,13 @@ from typing import Any
 import pytest
 
 from autograder.course.existing import ExistingAssignment
-from autograder.harness.checking.bridge import Bridge
 from autograder.harness.checking.check_files import Links
 from autograder.harness.checking.collection import PytestThread
 from autograder.harness.checking.deferred import StudentModule
 from autograder.harness.checking.imports import Imports
 from autograder.harness.protocol.patching import Patch, swapped
-from autograder.harness.protocol.randomness import seed_all
 from autograder.harness.spec import UsageError
+from autograder.judge.existing.set_up import TestSetUp
 
 PYPLOT = "matplotlib.pyplot"
 CORRECT_IT = "Correct it, and run the command again."
@@ -36,27 +36,31 @@ class TestCollection(PytestThread):
     """The collected tests of one assignment. `folder` holds this judge's own copy of them."""
 
     def __init__(
-        self, assignment: ExistingAssignment, folder: Path, bridge: Bridge, plugins: list[object]
+        self, assignment: ExistingAssignment, folder: Path, set_up: TestSetUp, plugins: list[object]
     ) -> None:
-        super().__init__([folder], bridge, plugins)
+        super().__init__([folder], set_up.bridge, plugins)
+        self.set_up = set_up
         self.assignment = assignment
         self.reading = assignment.reading
         self.folder = folder
         self.import_path = [str(folder / inner) for inner in self.reading.import_folders]
         self.modules: dict[str, ModuleType] = {}  # kept here while another copy is active
         self.unloaded: dict[Path, str] = {}  # the files that do not load, each with the cause
+        # What the top level of the tests has made in the working folder, by its path from there.
+        self.made_files: dict[str, Path] = {}
+        self.made_folders: list[Path] = []
 
     def open(self) -> list[pytest.Item]:
         """Collect the tests, and return them."""
         self.activate()
         self._unload_modules_with_same_names()
         self.bridge.baseline.known_modules = set(sys.modules)
-        seed_all()  # so that every judge gets the same random test cases
         with (
             self._working_folder(),
             self.bridge.imports.collecting(),
             loading_by_path(self.bridge.imports),
             warnings.catch_warnings(action="ignore"),
+            self.set_up.recording(),
         ):
             self._join_packages()
             nodes = super().open()
@@ -115,6 +119,10 @@ class TestCollection(PytestThread):
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection_finish(self) -> None:
+        self.set_up.note_settings()
+        self._use_students_pyplot()
+
+    def _use_students_pyplot(self) -> None:
         """Give the tests the student's `pyplot`, so that they see the figures that it has drawn."""
         if pyplot := sys.modules.get(PYPLOT):
             for module in filter(self._is_own_module, list(sys.modules.values())):
@@ -164,6 +172,21 @@ class TestCollection(PytestThread):
             Links(data | link_targets(self.assignment, self.folder), {}).place(work)
             with chdir(work):
                 yield
+            self._keep_what_was_made(work)
+
+    def _keep_what_was_made(self, work: Path) -> None:
+        """Save the files that the tests have written while they loaded, and note the folders."""
+        for path in work.rglob("*"):
+            name = path.relative_to(work)
+            if path.is_symlink():
+                continue
+            if path.is_dir():
+                self.made_folders.append(name)
+            else:
+                copy = self.folder.with_name("made") / name
+                copy.parent.mkdir(parents=True, exist_ok=True)
+                shutil.copy(path, copy)
+                self.made_files[name.as_posix()] = copy
 
     def _unload_modules_with_same_names(self) -> None:
         """Unload any other `tests`, `conftest` and so on, which would hide those of this copy."""

@@ -78,7 +78,7 @@ class TestEvidence(Evidence):
         """Run a test with right code in place of what it needs from these failed tests."""
         paid = [other.item for other in charged if other.item.points]
         others = [item for item in paid if not self._is_same_code(item, finding.item)]
-        if not others or not self.assignment.reading.has_solution:
+        if not others or not self.assignment.has_solution:
             return
         if not self._is_written(finding.item):
             return

@@ -125,7 +125,7 @@ class TestJudge(Judge):
 
     def _doubt(self, item: Item, result: ItemResult, observed: Observed) -> str:
         """Why a test says nothing about this work, judging by how the solution does on it."""
-        if not self.assignment.reading.has_solution:
+        if not self.assignment.has_solution:
             return ""
         if result.passed:
             return self._unlike_reference(item, observed)

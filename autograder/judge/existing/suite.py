@@ -20,10 +20,12 @@ from autograder.harness.checking.imports import Imports
 from autograder.harness.checking.results import Problem
 from autograder.harness.checking.session import Session
 from autograder.harness.checking.suite import Suite, Verdict, running
-from autograder.harness.protocol.sources import is_notebook
+from autograder.harness.protocol.sources import is_notebook, source_text
 from autograder.harness.spec import UsageError
 from autograder.judge.existing.cells import CellTests
 from autograder.judge.existing.collection import TestCollection, link_targets, loading_by_path
+from autograder.judge.existing.library_uses import LibraryUses
+from autograder.judge.existing.set_up import TestSetUp
 
 # On Gradescope the files lie in a fixed folder. Here a test starts in the student's own.
 check_submitted_files.__defaults__ = (".",)
@@ -43,7 +45,10 @@ class TestSuite(Suite):
     def prepare(self, session: Session) -> None:
         """Set up a student's session for these tests."""
         workspace = session.workspace
-        workspace.links = Links(link_targets(self.assignment, self.folder), self.aliases)
+        targets = link_targets(self.assignment, self.folder)
+        made = {n: p for n, p in self.collection.made_files.items() if n not in workspace.files}
+        workspace.links = Links(targets | made, self.aliases)
+        workspace.links.folders = self.collection.made_folders
         workspace.links.is_in_use = True
         workspace.importable = [name for name in self.spec.files if not is_notebook(name)]
         # A file that the student hands in must not take the place of the tests' own.
@@ -53,6 +58,7 @@ class TestSuite(Suite):
                 del workspace.files[file]
         session.guard.distrusts_text = True
         session.seeds_each_check = self.cells is None  # a notebook is one program
+        self.set_up.prepare(session)
 
     def run(
         self,
@@ -81,6 +87,7 @@ class TestSuite(Suite):
     def _after_process_ends(self, session: Session) -> None:
         """Also undo what the tests have written beside themselves. It may be a student's answer."""
         super()._after_process_ends(session)
+        self.set_up.forget_process()
         paths, session.guard.changed_paths = session.guard.changed_paths, set()
         own = (Path(path) for path in paths if Path(path).is_relative_to(self.folder))
         if any("__pycache__" not in path.parts for path in own):
@@ -100,11 +107,19 @@ class TestSuite(Suite):
         own.files = [*modules, *self.reading.written_modules]
         self.bridge.imports = Imports(own, outlines)
         self.bridge.imports.is_forgiving = True
-        if self.cells:
-            code = (cell.code for names in self.cells.notebooks.values() for cell in names.cells)
-            self.bridge.shares_generators = any(RANDOMNESS.search(text.encode()) for text in code)
-        self.collection = TestCollection(self.assignment, self.folder, self.bridge, plugins)
+        sources = self._sources()
+        self.bridge.shares_generators = any(RANDOMNESS.search(text.encode()) for text in sources)
+        self.set_up = TestSetUp(self.bridge, LibraryUses(sources, self.bridge.imports.modules))
+        self.bridge.around_check = self.set_up.around_test
+        self.collection = TestCollection(self.assignment, self.folder, self.set_up, plugins)
         return self.collection
+
+    def _sources(self) -> list[str]:
+        """The code of each file of tests and helpers, or of each of the teacher's notebooks."""
+        if not self.cells:
+            return [source_text(path.read_bytes()) for path in self.folder.rglob("*.py")]
+        notebooks = self.cells.notebooks.values()
+        return ["\n".join(cell.code for cell in names.cells) for names in notebooks]
 
     def _checks_of(self, nodes: list[pytest.Item]) -> list[Check]:
         cases = Counter[str]()
