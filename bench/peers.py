@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from autograder.course import KIT
 from autograder.harness.execution import stand_ins
+from autograder.harness.spec import KEEP_FREED_MEMORY
 from bench.measuring import Cost, Graded, measure, read_csv
 from bench.students import write_files
 
@@ -163,4 +164,5 @@ def _peer_variables(root: Path) -> dict[str, str]:
     paths = [here / "replay.py", here / "shortcuts.py", Path(stand_ins.__file__)]
     write_files(modules, {path.name: path.read_bytes() for path in paths})
     compileall.compile_dir(modules, quiet=1)
-    return ONE_THREAD | {"PYTHONPATH": str(modules), "IPYTHONDIR": str(root / "ipython")}
+    folders = {"PYTHONPATH": str(modules), "IPYTHONDIR": str(root / "ipython")}
+    return ONE_THREAD | KEEP_FREED_MEMORY | folders

@@ -21,6 +21,9 @@ Points = Annotated[float, msgspec.Meta(ge=0)]
 PYTHON_FILE = re.compile(r"(?!import |from )[\w ./\\:-]+\.py")
 HOW_TO_DROP = "To drop an item, keep it in assignment.toml and add `dropped = true` to it."
 RESTORE_HANDOUT = "Put it back, for example from a fresh copy of the handout."
+# Without these, Linux's C library returns each large array's memory to the system and asks for it
+# again. That can take a quarter of the time of a training loop.
+KEEP_FREED_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": str(2**26)}
 
 
 class UsageError(Exception):
@@ -234,6 +237,7 @@ class Handout:
             "OPENBLAS_NUM_THREADS": "1",
             "MKL_NUM_THREADS": "1",
             "MALLOC_ARENA_MAX": "1",
+            **KEEP_FREED_MEMORY,
             "JOBLIB_MULTIPROCESSING": "0",
             "MPLBACKEND": "Agg",
             "PYTHONBREAKPOINT": "0",
