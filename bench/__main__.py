@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from bench import comparisons, costly, waits
-from bench.kit_courses import NGRAM_EXPERIMENT, ROOT
+from bench.kit_courses import LONG_DIVAR_EXPERIMENT, LONG_NGRAM_EXPERIMENT, NGRAM_EXPERIMENT, ROOT
 
 # A part takes an empty folder and the size of the class, and prints its rows.
 Part = Callable[[Path, int], None]
@@ -15,7 +15,9 @@ Part = Callable[[Path, int], None]
 COMPARISONS: dict[str, Part] = {
     "functions": comparisons.ngram_functions,
     "experiments": partial(comparisons.ngram_functions, experiment=NGRAM_EXPERIMENT),
+    "long-experiments": partial(comparisons.ngram_functions, experiment=LONG_NGRAM_EXPERIMENT),
     "notebook": comparisons.divar,
+    "long-notebook": partial(comparisons.divar, experiment=LONG_DIVAR_EXPERIMENT),
     "pandas": comparisons.pandas_course,
     "numpy": comparisons.numpy_suite,
 }

@@ -20,6 +20,14 @@ from bench.students import Workload, is_right, write_files
 GRADESCOPE_STUDENTS = 60
 NBGRADER_STUDENTS = {"hw2-ngrams": 31, "hw4-divar": 21, "ps1": 11}
 
+TITLE_ENDINGS = {
+    "": "",
+    kit_courses.NGRAM_EXPERIMENT: ", with experiments",
+    kit_courses.DIVAR_EXPERIMENT: ", with experiments",
+    kit_courses.LONG_NGRAM_EXPERIMENT: ", with long experiments",
+    kit_courses.LONG_DIVAR_EXPERIMENT: ", with long experiments",
+}
+
 REPLAYED_TESTS = """
 import unittest
 from gradescope_utils.autograder_utils.decorators import weight
@@ -46,23 +54,22 @@ def ngram_functions(root: Path, size: int, experiment: str = "") -> None:
     results["`nbgrader autograde`"] = _replay_with_nbgrader(
         root / "nbgrader", workload, assignment, recording, "for_ngrams"
     )
-    title = "hw2's functions, with experiments" if experiment else "hw2's functions"
-    _report(title, kit, results)
+    _report("hw2's functions" + TITLE_ENDINGS[experiment], kit, results)
     if not experiment:
         set_up = peers.shortcut_code("for_ngrams") + "import numpy.random"
         _report_alone(peers.tests_alone(root / "quick", variables, set_up), kit)
 
 
-def divar(root: Path, size: int) -> None:
+def divar(root: Path, size: int, experiment: str = kit_courses.DIVAR_EXPERIMENT) -> None:
     """Compare the kit and nbgrader on hw4's notebook."""
-    workload = kit_courses.divar(root / "kit", size)
+    workload = kit_courses.divar(root / "kit", size, experiment)
     assignment = Course(workload.root).assignment(workload.id)
     kit = _grade_with_kit(workload)
     recording = record(assignment)
     peer = _replay_with_nbgrader(root / "nbgrader", workload, assignment, recording, "for_divar")
-    _report("The Divar notebook, with experiments", kit, {"`nbgrader autograde`": peer})
-    set_up, experiment = peers.shortcut_code("for_divar"), kit_courses.DIVAR_EXPERIMENT.strip()
-    alone = peers.notebooks_alone(root / "nbgrader", assignment.environment(), set_up, experiment)
+    _report("The Divar notebook" + TITLE_ENDINGS[experiment], kit, {"`nbgrader autograde`": peer})
+    variables, set_up = assignment.environment(), peers.shortcut_code("for_divar")
+    alone = peers.notebooks_alone(root / "nbgrader", variables, set_up, experiment.strip())
     _report_alone(alone, kit)
 
 

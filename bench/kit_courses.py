@@ -36,6 +36,14 @@ for rate in (0.05, 0.2, 0.5):
         trial.fit(features(train, idf), train["cat1"])
         print(rate, penalty, np.mean(trial.predict(features(valid, idf)) == valid["cat1"]))
 """
+# These take about eight seconds, as an experiment in a real submission to hw3 did.
+LONG_NGRAM_EXPERIMENT = f"""\
+{NGRAM_EXPERIMENT}for hundredths in range(1, 125):
+    print(trigrams.perplexity(" ".join(made_up[1200:]), {{"k": hundredths / 100}}))
+"""
+LONG_DIVAR_EXPERIMENT = DIVAR_EXPERIMENT.replace(
+    "trial.fit(", "trial.steps = 5000\n        trial.fit("
+)
 DIVAR_FUNCTIONS = [
     *("preprocessing", "fit_idf", "tf_idf", "fit", "predict_proba", "predict"),
     *("predict_category", "confusion_matrix", "metrics"),
@@ -88,7 +96,7 @@ def _ngram_solutions() -> tuple[list[Solution], list[str]]:
     return solutions, functions
 
 
-def divar(root: Path, size: int) -> Workload:
+def divar(root: Path, size: int, experiment: str = DIVAR_EXPERIMENT) -> Workload:
     """The notebook of hw4 without its bonus, trained for 300 steps."""
     whole = copy_of("hw4-divar", root)
     notebook = whole.solution / "divar.py"
@@ -98,7 +106,7 @@ def divar(root: Path, size: int) -> Workload:
         path.write_text(path.read_text("utf-8").replace("= 50, 0.2,", "= 300, 0.2,"), "utf-8")
     assignment = _without_items(whole, "k_fold")
     solution = Solution(assignment.reference()["divar.ipynb"], known_mistakes(assignment))
-    students = make_students([solution], DIVAR_FUNCTIONS, size, DIVAR_EXPERIMENT)
+    students = make_students([solution], DIVAR_FUNCTIONS, size, experiment)
     return hand_in(assignment, students)
 
 
