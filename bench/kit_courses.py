@@ -38,8 +38,10 @@ for rate in (0.05, 0.2, 0.5):
 """
 # These take about eight seconds, as an experiment in a real submission to hw3 did.
 LONG_NGRAM_EXPERIMENT = f"""\
-{NGRAM_EXPERIMENT}for hundredths in range(1, 125):
-    print(trigrams.perplexity(" ".join(made_up[1200:]), {{"k": hundredths / 100}}))
+{NGRAM_EXPERIMENT}for fold in range(32):
+    chance.shuffle(made_up)
+    trigrams.ngrams = trigrams.mle(" ".join(made_up[:1200]), {{}})
+    print(fold, trigrams.perplexity(" ".join(made_up[1200:]), {{"k": 0.1}}))
 """
 LONG_DIVAR_EXPERIMENT = DIVAR_EXPERIMENT.replace(
     "trial.fit(", "trial.steps = 5000\n        trial.fit("
