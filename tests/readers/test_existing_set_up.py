@@ -142,6 +142,13 @@ SUITES = {
             def test_3(self): words.log(); assert self.logged.getvalue() == "fine\\n"
             def test_4(self): assert self.logs_of(words.log) == ["INFO:words:fine"]
     """,
+    "streams_at_the_top_level": """
+        sys.stdout.reconfigure(encoding="utf-8")
+        assert sys.stderr.fileno() and sys.stderr.buffer
+        sys.stdout = printed = io.StringIO()
+
+        def test_output(): words.say(); assert printed.getvalue().endswith("hi\\n")
+    """,
     "a_closed_stream": """
         def test_leaves_a_closed_stream():
             with io.StringIO() as sys.stdout:
@@ -179,7 +186,7 @@ def test_right_work_passes_as_under_pytest_even_after_wrong_work(tmp_path, name)
     files |= {f"class/{student}/words.py": f"{WORK}# {student}" for student in ("a", "c")}
     files_in(tmp_path, files | {"class/b/words.py": WORK + WRONG})
     options = ["-q", "-pno:cacheprovider", "--disable-plugin-autoload"]
-    if name == "output_and_logs":
+    if name in ("output_and_logs", "streams_at_the_top_level"):
         options.append("--capture=no")  # as under unittest, which leaves stdout to the tests
     plain = [sys.executable, "-m", "pytest", *options, "../tests"]
     ran = subprocess.run(plain, cwd=tmp_path / "plain", capture_output=True, text=True)
@@ -247,6 +254,7 @@ def test_without_a_solution_a_test_that_nobody_passes_gives_no_zero(tmp_path):
     assert list(done.points("s0").values()) == [None, 1]
     assert done.rows["s0"]["status"] == "review"
     assert "No student passes this test" in done.rows["s0"]["reason"]
+    assert "A person will decide this." in done.page("s0")
     assert list(done.points("blank").values()) == [0, 0]
 
 

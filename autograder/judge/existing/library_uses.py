@@ -10,6 +10,7 @@ from contextlib import suppress
 from typing import Any
 
 from autograder.course.libraries import is_library
+from autograder.harness.checking.bridge import RANDOMNESS
 from autograder.harness.outline import parse
 from autograder.harness.protocol.randomness import LIBRARIES
 from autograder.harness.protocol.settings import SETTINGS
@@ -25,6 +26,7 @@ class LibraryUses:
 
     def __init__(self, sources: list[str], own_modules: Iterable[str]) -> None:
         text = "\n".join(sources)
+        self.uses_generators = bool(RANDOMNESS.search(text.encode()))
         self.seeds = bool(SEEDING.search(text))
         self.reads_logs = bool(LOG_TOOLS.search(text))
         self.settings = [

@@ -4,10 +4,13 @@ The tests are loaded once for the whole class. What their top level has set up i
 afterwards, and is put in place again for each process that runs student code.
 """
 
+import io
+import os
 import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from functools import cache
 from typing import Any
 
 from autograder.harness.checking.bridge import Bridge
@@ -51,7 +54,7 @@ class TestSetUp:
         watcher.watch_everything()
         self._watch_attributes(watcher)
         own_argv = sys.argv
-        with watcher, redirect_stdout(Tail()), redirect_stderr(Tail()):
+        with watcher, redirect_stdout(_Discarded()), redirect_stderr(_Discarded()):
             with watcher.carrying(self.first_patches):
                 sys.argv = list(own_argv)  # the tests may change it in place
                 yield
@@ -110,6 +113,18 @@ class TestSetUp:
             watcher.watch(owner, name)
 
 
+class _Discarded(io.TextIOWrapper):
+    """Replaces stdout while the tests load. They may wrap or reconfigure it, like the real one."""
+
+    def __init__(self) -> None:
+        super().__init__(io.FileIO(_null_device(), "w", closefd=False), encoding="utf-8")
+
+
+@cache
+def _null_device() -> int:
+    return os.open(os.devnull, os.O_WRONLY)
+
+
 def _replaced_streams() -> dict[str, Any]:
     """The output streams that the tests have put in place of the kit's own, by name."""
     streams = {name: getattr(sys, name) for name in STREAMS}
@@ -117,5 +132,5 @@ def _replaced_streams() -> dict[str, Any]:
     return {
         name: stream
         for name, stream in streams.items()
-        if not isinstance(stream, Tail) and stream not in kept
+        if not isinstance(stream, Tail | _Discarded) and stream not in kept
     }

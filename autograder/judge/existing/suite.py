@@ -3,6 +3,7 @@
 import filecmp
 import shutil
 from collections import Counter
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,6 @@ from msgspec.structs import replace
 
 from autograder.course.existing import ExistingAssignment
 from autograder.harness.checking import guard
-from autograder.harness.checking.bridge import RANDOMNESS
 from autograder.harness.checking.check_files import Links
 from autograder.harness.checking.checks import Check
 from autograder.harness.checking.collection import PytestThread
@@ -107,12 +107,15 @@ class TestSuite(Suite):
         own.files = [*modules, *self.reading.written_modules]
         self.bridge.imports = Imports(own, outlines)
         self.bridge.imports.is_forgiving = True
-        sources = self._sources()
-        self.bridge.shares_generators = any(RANDOMNESS.search(text.encode()) for text in sources)
-        self.set_up = TestSetUp(self.bridge, LibraryUses(sources, self.bridge.imports.modules))
+        self.bridge.shares_generators = self.library_uses.uses_generators
+        self.set_up = TestSetUp(self.bridge, self.library_uses)
         self.bridge.around_check = self.set_up.around_test
         self.collection = TestCollection(self.assignment, self.folder, self.set_up, plugins)
         return self.collection
+
+    @cached_property
+    def library_uses(self) -> LibraryUses:
+        return LibraryUses(self._sources(), self.bridge.imports.modules)
 
     def _sources(self) -> list[str]:
         """The code of each file of tests and helpers, or of each of the teacher's notebooks."""
