@@ -37,6 +37,7 @@ class AssignmentArguments:
     solution: Path | None = None
     submissions: Path | None = None  # in an nbgrader course, this is filled in for `grade`
     is_for_grading: bool = False
+    is_for_verify: bool = False
 
 
 def find_course(start: Path, name: str) -> Course:
@@ -67,7 +68,7 @@ def open_assignment(course: Course, arguments: AssignmentArguments) -> tuple[Ass
     home = store.root / FOLDER
     # Without the original, as on a marker's machine, the copy is used as it is.
     if Path(origin.path).exists():
-        reader = _reader(course, id, origin, arguments, store.root, is_for_verify=False)
+        reader = _reader(course, id, origin, arguments, store.root)
         if not (home / READING).exists() or load_reading(home).key != reader.key:
             with tempfile.TemporaryDirectory() as scratch:
                 reader.read_into(Path(scratch, FOLDER))
@@ -79,6 +80,7 @@ def open_assignment(course: Course, arguments: AssignmentArguments) -> tuple[Ass
 @contextmanager
 def open_to_verify(course: Course, arguments: AssignmentArguments) -> Iterator[Assignment]:
     """Open an assignment for `verify`. Any copy of it is temporary."""
+    arguments = replace(arguments, is_for_verify=True)
     id, origin = _identify(course, arguments)
     course = replace(course, named=id)
     if origin is None:
@@ -86,7 +88,7 @@ def open_to_verify(course: Course, arguments: AssignmentArguments) -> Iterator[A
         return
     with tempfile.TemporaryDirectory() as scratch:
         home = Path(scratch, FOLDER)
-        _reader(course, id, origin, arguments, home, is_for_verify=True).read_into(home)
+        _reader(course, id, origin, arguments, home).read_into(home)
         yield course.assignment(id, home)
 
 
@@ -131,6 +133,8 @@ def _identify(course: Course, arguments: AssignmentArguments) -> tuple[str, Orig
         id, origin = _from_path(path.resolve(), course)
     home = (arguments.out or course.root / "out" / id) / FOLDER
     stored = load_reading(home).origin if (home / READING).exists() else None
+    if origin and stored and name == id:
+        origin = _origin_of_id(origin, stored, arguments)
     if origin and stored and origin.path != stored.path and Path(stored.path).exists():
         raise UsageError(f"{home.parent} has the grades of {stored.path}. Choose another --out.")
     if origin and stored:
@@ -146,6 +150,17 @@ def _identify(course: Course, arguments: AssignmentArguments) -> tuple[str, Orig
             raise UsageError(f"The notebooks of {id} hold the solution. Leave out --solution.")
         origin.solution = str(arguments.solution.resolve())
     return id, origin
+
+
+def _origin_of_id(folder: Origin, stored: Origin, arguments: AssignmentArguments) -> Origin:
+    """Return what a name means that is both a folder and the id of graded tests."""
+    earlier = Path(stored.path)
+    # `week3` is the id of `week3/tests`. The course may have moved since they were graded.
+    inner = Path(folder.path, earlier.name)
+    if earlier.parent.name == arguments.name and inner.exists():
+        return Origin(stored.kind, str(inner))
+    reads_folder = arguments.submissions or arguments.is_for_verify
+    return stored if earlier.exists() and not reads_folder else folder
 
 
 def _nbgrader_ids(root: Path) -> list[str]:
@@ -186,12 +201,7 @@ def _id_of_tests(path: Path, course: Course) -> str:
 
 
 def _reader(
-    course: Course,
-    id: str,
-    origin: Origin,
-    arguments: AssignmentArguments,
-    out: Path,
-    is_for_verify: bool,
+    course: Course, id: str, origin: Origin, arguments: AssignmentArguments, out: Path
 ) -> "Reader":
     from autograder.readers.reading import Options, Reader, note_submissions
 
@@ -199,7 +209,7 @@ def _reader(
         note_submissions(origin, id, arguments.submissions, out)
     rules = read_policy(course).get(id, Rules())
     options = Options(_visibilities_to_show(course, Store(out, id), rules), rules.seconds_per_test)
-    return Reader(origin, id, options, is_for_verify)
+    return Reader(origin, id, options, arguments.is_for_verify)
 
 
 def _visibilities_to_show(course: Course, store: Store, rules: Rules) -> set[str]:
