@@ -8,7 +8,7 @@ import pytest
 from existing_courses import Graded, files_in
 
 WORK = dedent("""
-    import decimal, logging, random, sys, time
+    import decimal, logging, os, random, sys, time
     import numpy as np
 
     def roll(): return random.randint(1, 10**6)
@@ -22,6 +22,7 @@ WORK = dedent("""
     def divide(): return np.ones(1) / 0
     def third(): return str(decimal.Decimal(1) / 3)
     def setting(): return SETTING
+    def mode(): return os.environ.get("MODE")
     def arguments(): return sys.argv[1:]
 """)
 # Each function runs, so that it uses up what the tests have set up, and then gives a wrong answer.
@@ -34,7 +35,7 @@ def spoilt(function):
         print("wrong")
         logging.getLogger("words").info("wrong")
     return wrong
-for name in "roll draw ask now read say log depth divide third setting arguments".split():
+for name in "roll draw ask now read say log depth divide third setting mode arguments".split():
     globals()[name] = spoilt(globals()[name])
 """
 HEADER = """
@@ -96,6 +97,13 @@ SUITES = {
             finally: random.randint = real
 
         def test_has_the_real_one(): assert words.roll() > 4
+
+        def test_replaces_the_environment():
+            with mock.patch("os.environ", {"MODE": "a"}): assert words.mode() == "a"
+            before = dict(os.environ)
+            os.environ["MODE"] = "b"
+            try: assert words.mode() == "b"
+            finally: os.environ = before
 
         def test_adds_a_name():
             setattr(builtins, "SETTING", 3)
@@ -203,6 +211,16 @@ def test_a_seed_in_the_students_file_lasts(tmp_path):
     files = {"tests/test_words.py": tests, "class/a/words.py": WORK + "random.seed(42)"}
     done = Graded(files_in(tmp_path, files), "tests", "tests", "class")
     assert list(done.points("a").values()) == [1, 1]
+
+
+def test_a_copy_of_the_environment_gives_away_no_token(tmp_path, monkeypatch):
+    monkeypatch.setenv("MOODLE_TOKEN", "secret")
+    tests = "import os, words\nos.environ = os.environ | {'MODE': 'a'}\n"
+    tests += "def test_sees(): assert words.sees() == ['a', None]"
+    work = "import os\ndef sees(): return [os.getenv('MODE'), os.environ.get('MOODLE_TOKEN')]"
+    files = {"tests/test_words.py": tests, "class/a/words.py": work}
+    done = Graded(files_in(tmp_path, files), "tests", "tests", "class")
+    assert list(done.points("a").values()) == [1]
 
 
 FORKING = """

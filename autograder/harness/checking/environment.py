@@ -8,6 +8,7 @@ from typing import Any
 from autograder.harness.protocol.patching import set_environment
 
 Variables = dict[str, str | None]  # None stands for a variable that has been removed
+ENVIRONMENT = os.environ  # a check may put a plain dictionary in its place
 
 
 class Environment:
@@ -46,7 +47,13 @@ class Environment:
         """The variables that the checks have set or removed."""
         differing = _raw_environment().items() ^ self.usual.items()
         names = {os.fsdecode(name) for name, _ in differing}
-        return {name: os.environ.get(name) for name in names if not name.startswith("PYTEST_")}
+        return {name: ENVIRONMENT.get(name) for name in names if not name.startswith("PYTEST_")}
+
+    def changes_in(self, copy: dict[str, str]) -> Variables:
+        """The checks' own variables in a dictionary that they have put in place of `os.environ`."""
+        usual = self.without_changes()
+        names = (name for name in copy if not name.startswith("PYTEST_"))
+        return {name: copy[name] for name in names if copy[name] != usual.get(name)}
 
     def without_changes(self) -> dict[str, str]:
         """The variables as they would be if the checks had set none."""
@@ -61,5 +68,8 @@ class Environment:
 
 
 def _raw_environment() -> dict[Any, Any]:
-    """`os.environ` without decoding, which would cost more than a call to student code."""
-    return os.environ._data  # type: ignore[attr-defined]
+    """The variables without decoding, which would cost more than a call to student code.
+
+    Python has no public name for this on every system.
+    """
+    return ENVIRONMENT._data  # type: ignore[attr-defined]

@@ -126,6 +126,11 @@ class Watcher:
                 folder = os.getcwd()
             if sys.argv != self.argv and not any(patch.name == "argv" for patch in patches):
                 patches = [*patches, Patch(sys, "argv", sys.argv)]
+        for patch in patches:
+            # A copy of the environment holds the judge's secrets too, so it is never sent whole.
+            if patch.owner is os and patch.name == "environ" and type(patch.value) is dict:
+                environment = self.environment.changes_in(patch.value)
+                patches = [other for other in patches if other is not patch]
         if self.wants_logs:
             log_levels = _log_levels()
         identities = [(id(p.owner), p.name, id(p.value)) for p in patches]
