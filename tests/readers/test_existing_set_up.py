@@ -213,6 +213,23 @@ def test_a_seed_in_the_students_file_lasts(tmp_path):
     assert list(done.points("a").values()) == [1, 1]
 
 
+def test_a_mistake_that_shifts_the_random_numbers_costs_no_other_test_its_points(tmp_path):
+    tests = HEADER + dedent("""
+        random.seed(42)
+        def test_roll(): assert words.roll() == ROLLS[0]
+        def test_again(): assert words.again() == ROLLS[1]
+        def test_depth(): assert words.depth(2) == 2
+    """)
+    right = WORK + "def again(): return random.randint(1, 10**6)\n"
+    shifts = right + "def roll(): return random.random() + random.random() + random.random()\n"
+    files = {"tests/test_words.py": tests, "solution/words.py": right}
+    files["class/shifts/words.py"] = shifts + "def depth(n): return 0"
+    files["class/own/words.py"] = right + "def again(): return random.randint(1, 6)"
+    done = Graded(files_in(tmp_path, files), "tests", "tests", "class", "--solution", "solution")
+    assert list(done.points("shifts").values()) == [0, None, 0]
+    assert list(done.points("own").values()) == [1, 0, 1]
+
+
 def test_a_copy_of_the_environment_gives_away_no_token(tmp_path, monkeypatch):
     monkeypatch.setenv("MOODLE_TOKEN", "secret")
     tests = "import os, words\nos.environ = os.environ | {'MODE': 'a'}\n"

@@ -4,6 +4,7 @@ import os
 from functools import cached_property
 from pathlib import Path
 
+from autograder.course import Assignment
 from autograder.course.existing import ExistingAssignment
 from autograder.harness.checking.items import FirstPass, Observed, Runner
 from autograder.harness.checking.results import ItemResult, Problem
@@ -13,16 +14,26 @@ from autograder.harness.spec import Item
 from autograder.judge.existing.evidence import TestEvidence
 from autograder.judge.existing.runner import TestRunner
 from autograder.judge.existing.suite import TestSuite
-from autograder.judge.judge import Judge, waived_checks
+from autograder.judge.judge import Judge, Settings, waived_checks
 from autograder.judge.splices import Reference
 
 MUTANT_SECONDS = 1
+OTHER_RANDOM_NUMBERS = (
+    "This test needs the random numbers that follow the earlier tests, and one of those has "
+    "failed. See whether the code that it tests is right."
+)
 
 
 class TestJudge(Judge):
     assignment: ExistingAssignment
     suite: TestSuite
     runner: TestRunner
+
+    def __init__(self, settings: Settings, assignment: Assignment | None = None) -> None:
+        super().__init__(settings, assignment)
+        # The failed tests of the latest work whose random numbers another mistake may have changed.
+        self.after_other_mistake: set[str] = set()
+        self.fails_alone: dict[str, bool] = {}  # how the solution does on a test, once it is known
 
     def use_seed(self, seed: str) -> None:
         super().use_seed("")  # these tests draw nothing from it
@@ -97,12 +108,34 @@ class TestJudge(Judge):
         evidence = TestEvidence(self.assignment, self.reference, self.runner, session)
         results = evidence.settle(first)
         self._show_what_is_public(results, session)
+        goes_on_drawing = not session.seeds_each_check and not self.suite.cells
+        self.after_other_mistake = self._failed_after_others(first) if goes_on_drawing else set()
         for id, result in results.items():
             message = self.assignment.reading.tests[id].failure_message
             if message and result.problems and not result.review:
                 (outcome,) = result.outcomes
                 outcome.problem, outcome.secret = Problem("wrong", message), False
         return results
+
+    def _failed_after_others(self, first: FirstPass) -> set[str]:
+        """The tests that have failed after a test of other code has failed."""
+        tested = [item for item in self.runner.order if item.id in first.results]
+        failed = [item for item in tested if not first.results[item.id].passed]
+        return {
+            item.id
+            for position, item in enumerate(failed)
+            if any(earlier.defines != item.defines for earlier in failed[:position])
+        }
+
+    def _needs_earlier_tests(self, item: Item) -> bool:
+        """Whether the solution fails a test that runs in a process of its own."""
+        if item.id not in self.fails_alone:
+            session = self._session(self.assignment.reference_files())
+            try:
+                self.fails_alone[item.id] = bool(self.runner.first_failure(session, [item]))
+            finally:
+                session.reset()
+        return self.fails_alone[item.id]
 
     def _show_what_is_public(self, results: dict[str, ItemResult], session: Session) -> None:
         """Show a public test's failure as it appears in a process that has run no hidden test.
@@ -130,6 +163,9 @@ class TestJudge(Judge):
         if result.passed:
             return self._unlike_reference(item, observed)
         usual = self.reference_run[0][item.id]
+        may_be_right = item.id in self.after_other_mistake and not result.is_unwritten
+        if usual.passed and may_be_right and self._needs_earlier_tests(item):
+            return OTHER_RANDOM_NUMBERS
         # A test with partial credit may be meant to give full marks to nobody.
         if usual.passed or usual.credit or result.review:
             return ""
