@@ -16,6 +16,7 @@ WORK = dedent("""
     def ask(): return input()
     def now(): return time.time()
     def read(path): return open(path).read()
+    def save(): open("output.txt", "w").close(); return True
     def say(): print("hi")
     def log(): logging.getLogger("words").info("fine")
     def depth(n): return 0 if n == 0 else 1 + depth(n - 1)
@@ -35,7 +36,7 @@ def spoilt(function):
         print("wrong")
         logging.getLogger("words").info("wrong")
     return wrong
-for name in "roll draw ask now read say log depth divide third setting mode arguments".split():
+for name in "roll draw ask now read save say log depth divide third setting mode arguments".split():
     globals()[name] = spoilt(globals()[name])
 """
 HEADER = """
@@ -120,6 +121,9 @@ SUITES = {
         os.makedirs("empty", exist_ok=True)
         with open("made.txt", "w") as file: file.write("abc")
 
+        open("output.txt", "w").close()
+
+        def test_output_file(): assert words.save()
         def test_file(): assert words.read("made.txt") == "abc"
 
         def test_folder():

@@ -182,7 +182,7 @@ class TestCollection(PytestThread):
                 continue
             if path.is_dir():
                 self.made_folders.append(name)
-            else:
+            elif path.stat().st_size:  # an empty one is there for student code to write
                 copy = self.folder.with_name("made") / name
                 copy.parent.mkdir(parents=True, exist_ok=True)
                 shutil.copy(path, copy)
