@@ -3,7 +3,7 @@
 import ast
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, partial
 
 from autograder.harness.notebook import with_runs_as_imports
 from autograder.harness.outline import DEFINITIONS, IMPORTS, Outline, free_names, shared_parse
@@ -19,7 +19,7 @@ class File:
         self.name = name
         self.outline = Outline(shared_parse(with_runs_as_imports(source)))
         self.body = self.outline.body
-        self.imports = cache(self._imports)
+        self.imports = cache(partial(imported_paths, file=name))
         self.reads = cache(self._reads)
         self.about = defaultdict(list, {n: list(found) for n, found in self.outline.about.items()})
         self._add_calls_that_change_names()
@@ -43,23 +43,6 @@ class File:
         """Whether a statement runs only when its file is run as a program."""
         is_guard = isinstance(node, ast.If) and "__name__" in free_names(node.test)
         return is_guard and not is_notebook(self.name)
-
-    def _imports(self, statement: ast.stmt) -> dict[str, list[str]]:
-        """For each name that a statement imports, the dotted paths that it may stand for."""
-        found = defaultdict(list)
-        for node in ast.walk(statement):
-            if isinstance(node, ast.Import):
-                for alias in node.names:
-                    top = alias.name.partition(".")[0]
-                    found[alias.asname or top].append(alias.name if alias.asname else top)
-            elif isinstance(node, ast.ImportFrom):
-                source = self.name.split("/")[: -node.level] if node.level else []
-                if node.module:
-                    source.append(node.module)
-                for alias in node.names:
-                    parts = source if alias.name == "*" else [*source, alias.name]
-                    found[alias.asname or alias.name].append(".".join(parts))
-        return dict(found)
 
     def _reads(self, statement: ast.stmt) -> list[tuple[str, int]]:
         """Each dotted name that a statement reads, with its line. Annotations are skipped."""
@@ -91,6 +74,27 @@ class File:
                         changed.add(name)
         for name in changed:
             self.about[name].sort(key=lambda node: node.lineno)
+
+
+def imported_paths(statement: ast.stmt, file: str = "") -> dict[str, list[str]]:
+    """For each name that a statement imports, the dotted paths that it may stand for.
+
+    `file` is the name of the statement's file, which only a relative import needs.
+    """
+    found = defaultdict(list)
+    for node in ast.walk(statement):
+        if isinstance(node, ast.Import):
+            for alias in node.names:
+                top = alias.name.partition(".")[0]
+                found[alias.asname or top].append(alias.name if alias.asname else top)
+        elif isinstance(node, ast.ImportFrom):
+            source = file.split("/")[: -node.level] if node.level else []
+            if node.module:
+                source.append(node.module)
+            for alias in node.names:
+                parts = source if alias.name == "*" else [*source, alias.name]
+                found[alias.asname or alias.name].append(".".join(parts))
+    return dict(found)
 
 
 def dotted_name(node: ast.expr) -> str:

@@ -10,13 +10,13 @@ from contextlib import suppress
 from typing import Any
 
 from autograder.course.libraries import is_library
-from autograder.harness.checking.bridge import RANDOMNESS
-from autograder.harness.outline import parse
+from autograder.harness.bans.files import dotted_name, imported_paths
+from autograder.harness.checking.bridge import LOG_TOOLS, RANDOMNESS
+from autograder.harness.outline import IMPORTS, parse
 from autograder.harness.protocol.randomness import LIBRARIES
 from autograder.harness.protocol.settings import SETTINGS
 
 SEEDING = re.compile(r"seed\w*\(|set_?(rng_)?state\(")
-LOG_TOOLS = re.compile(r"caplog|assertLogs|assertNoLogs|addHandler")
 # These are about finding and running the tests, which happens only in the judge.
 NOT_FOR_STUDENTS = ("unittest.", "gradescope_utils.", "sys.path", "sys.meta_path", "sys.modules")
 
@@ -28,7 +28,7 @@ class LibraryUses:
         text = "\n".join(sources)
         self.uses_generators = bool(RANDOMNESS.search(text.encode()))
         self.seeds = bool(SEEDING.search(text))
-        self.reads_logs = bool(LOG_TOOLS.search(text))
+        self.reads_logs = any(word in text for word in (*LOG_TOOLS, "addHandler"))
         self.settings = [
             name for name, each in SETTINGS.items() if any(word in text for word in each.words)
         ]
@@ -37,7 +37,7 @@ class LibraryUses:
         self.assigned: set[str] = set()  # such as `time.sleep`, for `time.sleep = print`
         for source in sources:
             parts = [part for statement in parse(source) for part in ast.walk(statement)]
-            imported = dict(_imported_names(parts))
+            imported = _imported_names(parts)
             self.packages |= {name.partition(".")[0] for name in imported.values()}
             self.assigned |= set(_assigned_names(parts, imported))
 
@@ -62,28 +62,29 @@ class LibraryUses:
         return name.partition(".")[0] not in self.own_modules and is_library(name)
 
 
-def _imported_names(parts: list[ast.AST]) -> Iterator[tuple[str, str]]:
-    """Yield each name that an import binds, with the full name that it stands for."""
+def _imported_names(parts: list[ast.AST]) -> dict[str, str]:
+    """Return the full name for each name that is imported. Relative imports are no libraries."""
+    found: dict[str, str] = {}
     for part in parts:
-        if isinstance(part, ast.Import):
-            for alias in part.names:
-                package = alias.name.partition(".")[0]
-                yield (alias.asname, alias.name) if alias.asname else (package, package)
-        elif isinstance(part, ast.ImportFrom) and not part.level:
-            for alias in part.names:
-                yield alias.asname or alias.name, f"{part.module}.{alias.name}"
+        is_relative = isinstance(part, ast.ImportFrom) and part.level
+        if isinstance(part, IMPORTS) and not is_relative:
+            found |= {name: paths[-1] for name, paths in imported_paths(part).items()}
+    return found
 
 
 def _assigned_names(parts: list[ast.AST], imported: dict[str, str]) -> Iterator[str]:
     """Yield the full name of each attribute that is assigned on something imported."""
     for part in parts:
-        match part:
-            case ast.Attribute(value=owner, attr=name, ctx=ast.Store()):
-                pass
-            case ast.Call(func=ast.Name(id="setattr"), args=[owner, ast.Constant(str(name)), _]):
-                pass
-            case _:
-                continue
-        first, *rest = ast.unparse(owner).split(".")
+        first, _, rest = _assigned_attribute(part).partition(".")
         if first in imported:
-            yield ".".join([imported[first], *rest, name])
+            yield f"{imported[first]}.{rest}"
+
+
+def _assigned_attribute(part: ast.AST) -> str:
+    """Return `a.b` for `a.b = 1` or `setattr(a, "b", 1)`, and "" for any other code."""
+    match part:
+        case ast.Attribute(ctx=ast.Store()):
+            return dotted_name(part)
+        case ast.Call(func=ast.Name(id="setattr"), args=[owner, ast.Constant(str(name)), _]):
+            return dotted_name(ast.Attribute(owner, name))
+    return ""
