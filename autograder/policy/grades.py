@@ -45,7 +45,7 @@ class Work:
     time: datetime | None
     decisions: Decisions
     shares: dict[str, float] = field(default_factory=dict)  # by item, from 0 to 1, where known
-    unwritten: set[str] = field(default_factory=set)  # the items that score 0 for that reason
+    unwritten: set[str] = field(default_factory=set)  # the items that the student has not written
     lowest_shares: dict[str, float] = field(default_factory=dict)
     doubts: dict[str | Topic, str] = field(default_factory=dict)
     versions: dict[str, str] = field(default_factory=dict)  # of the text for each manual item

@@ -8,13 +8,12 @@ import pytest
 from existing_courses import Graded, files_in
 
 WORK = dedent("""
-    import decimal, logging, os, random, sys, time
+    import decimal, logging, os, random, sys
     import numpy as np
 
     def roll(): return random.randint(1, 10**6)
     def draw(): return int(np.random.randint(10**6))
     def ask(): return input()
-    def now(): return time.time()
     def read(path): return open(path).read()
     def save(): open("output.txt", "w").close(); return True
     def say(): print("hi")
@@ -36,7 +35,7 @@ def spoilt(function):
         print("wrong")
         logging.getLogger("words").info("wrong")
     return wrong
-for name in "roll draw ask now read save say log depth divide third setting mode arguments".split():
+for name in "roll draw ask read save say log depth divide third setting mode arguments".split():
     globals()[name] = spoilt(globals()[name])
 """
 HEADER = """

@@ -123,9 +123,9 @@ class ClassWideFixtures:
             self._note_per_student(fixturedef)
             raise
         is_used_up = issubclass(type(value), lending.STATEFUL)
-        # A change to the checks' variables is undone for the next student, who needs it too.
-        has_drawn = generators is not None and generators.changes()
-        has_effects = value is None or self._changes() - changes_before or has_drawn
+        has_used_generators = generators is not None and generators.changes()
+        # Whatever the fixture has changed is undone for the next student, who needs it too.
+        has_effects = value is None or self._changes() - changes_before or has_used_generators
         if uses != session.use_count + session.guard.uses or has_effects or is_used_up:
             self._note_per_student(fixturedef)
             session.keep_shared_values()

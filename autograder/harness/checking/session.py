@@ -247,7 +247,8 @@ class Session:
         link.is_sharing, link.has_library_proxy = self.state.as_local, False
         if not self.state.shares_generators:
             link.generators = None
-        elif self.seeds_each_check or not link.generators:  # or it may have changes still to send
+        elif self.seeds_each_check or not link.generators:
+            # Otherwise the old object is kept. It knows which changes are still to be sent.
             link.generators = GlobalGenerators()
 
     def end_process(self) -> None:

@@ -37,7 +37,7 @@ class LastingPatch(NamedTuple):
 class Sent(NamedTuple):
     """What the student's process has been told, in a form that is quick to compare."""
 
-    patches: list[tuple[int, str, int]]  # the ids of the owner and the value, around the name
+    patches: list[tuple[int, str, int]]  # the owner's id, the name and the value's id
     environment: Variables
     folder: str
     log_levels: dict[str, int]
@@ -126,11 +126,10 @@ class Watcher:
                 folder = os.getcwd()
             if sys.argv != self.argv and not any(patch.name == "argv" for patch in patches):
                 patches = [*patches, Patch(sys, "argv", sys.argv)]
-        for patch in patches:
-            # A copy of the environment holds the judge's secrets too, so it is never sent whole.
-            if patch.owner is os and patch.name == "environ" and type(patch.value) is dict:
-                environment = self.environment.changes_in(patch.value)
-                patches = [other for other in patches if other is not patch]
+        if copy := _copy_of_environment(patches):
+            # It holds the judge's secrets too, so only the checks' own variables are sent.
+            environment = self.environment.changes_in(copy.value)
+            patches = [patch for patch in patches if patch is not copy]
         if self.wants_logs:
             log_levels = _log_levels()
         identities = [(id(p.owner), p.name, id(p.value)) for p in patches]
@@ -146,6 +145,14 @@ class Watcher:
     def forget_process(self) -> None:
         """Forget what was sent, because the next request goes to a new process."""
         self.sent = NOTHING_SENT
+
+
+def _copy_of_environment(patches: list[Patch]) -> Patch | None:
+    """The patch that has put a plain dictionary in place of `os.environ`, if there is one."""
+    for patch in patches:
+        if patch.owner is os and patch.name == "environ" and type(patch.value) is dict:
+            return patch
+    return None
 
 
 def _log_levels() -> dict[str, int]:

@@ -108,8 +108,10 @@ class TestJudge(Judge):
         evidence = TestEvidence(self.assignment, self.reference, self.runner, session)
         results = evidence.settle(first)
         self._show_what_is_public(results, session)
-        goes_on_drawing = not session.seeds_each_check and not self.suite.cells
-        self.after_other_mistake = self._failed_after_others(first) if goes_on_drawing else set()
+        if session.seeds_each_check or self.suite.cells:
+            self.after_other_mistake = set()
+        else:  # the random numbers go on from one test to the next
+            self.after_other_mistake = self._failed_after_others(first)
         for id, result in results.items():
             message = self.assignment.reading.tests[id].failure_message
             if message and result.problems and not result.review:

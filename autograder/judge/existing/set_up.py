@@ -34,14 +34,13 @@ class TestSetUp:
         self.bridge = bridge
         self.uses = uses
         self.attributes = uses.assigned_attributes()
-        self.own_settings = read_settings(uses.settings)  # those of the judge itself
+        self.usual_settings = read_settings(uses.settings)  # those of the judge itself
         self.is_in_place = False  # a test has run in the present process
         self.streams: dict[str, Any] = {}  # what the last test has left in place of `sys.stdout`
-        # These are from the top level of the tests.
-        self.first_patches: list[LastingPatch] = []
-        self.first_streams: dict[str, Any] = {}
-        self.first_random_states: dict[str, Encoded] = {}
-        self.first_settings = {name: SETTINGS[name].default for name in uses.settings}
+        self.top_level_patches: list[LastingPatch] = []
+        self.top_level_streams: dict[str, Any] = {}
+        self.top_level_random_states: dict[str, Encoded] = {}
+        self.top_level_settings = {name: SETTINGS[name].default for name in uses.settings}
 
     @contextmanager
     def recording(self) -> Iterator[None]:
@@ -49,27 +48,27 @@ class TestSetUp:
         self.uses.import_random_generators()
         seed_all()  # so that every judge gets the same random test cases
         generators = GlobalGenerators()
-        write_settings(self.first_settings)
+        write_settings(self.top_level_settings)
         watcher = Watcher(self.bridge.environment, wants_logs=False)
         watcher.watch_everything()
         self._watch_attributes(watcher)
         own_argv = sys.argv
         with watcher, redirect_stdout(_Discarded()), redirect_stderr(_Discarded()):
-            with watcher.carrying(self.first_patches):
+            with watcher.carrying(self.top_level_patches):
                 sys.argv = list(own_argv)  # the tests may change it in place
                 yield
                 if sys.argv == own_argv:
                     sys.argv = own_argv
-            self.first_streams = _replaced_streams()
-        self.first_random_states = generators.changes() if self.uses.seeds else {}
-        write_settings(self.own_settings)
+            self.top_level_streams = _replaced_streams()
+        self.top_level_random_states = generators.changes() if self.uses.seeds else {}
+        write_settings(self.usual_settings)
         # Student code may change these, as when it reads from a stream or calls a mock.
-        values = [lasting.patch.value for lasting in self.first_patches]
-        self.bridge.baseline.add_all_in([*values, *self.first_streams.values()])
+        values = [lasting.patch.value for lasting in self.top_level_patches]
+        self.bridge.baseline.add_all_in([*values, *self.top_level_streams.values()])
 
     def note_settings(self) -> None:
         """Call this in the thread that has loaded the tests, since each has its own settings."""
-        self.first_settings = read_settings(self.uses.settings)
+        self.top_level_settings = read_settings(self.uses.settings)
 
     def prepare(self, session: Session) -> None:
         """Decide whether each test gets the seed 0, or goes on with the random numbers so far."""
@@ -87,7 +86,8 @@ class TestSetUp:
         if not self.is_in_place:
             self._put_in_place(session)
         for name, stream in self.streams.items():
-            if getattr(stream, "closed", False) is not True:
+            is_closed = getattr(stream, "closed", False) is True  # a mock answers with a mock
+            if not is_closed:
                 setattr(sys, name, stream)
         try:
             yield
@@ -97,16 +97,16 @@ class TestSetUp:
     def forget_process(self) -> None:
         """Make the next test start as the first one did."""
         self.is_in_place = False
-        write_settings(self.own_settings)
+        write_settings(self.usual_settings)
 
     def _put_in_place(self, session: Session) -> None:
         """Repeat what the top level of the tests has set up."""
         self.is_in_place = True
-        session.lasting_patches[:] = self.first_patches
-        self.streams = self.first_streams
-        write_settings(self.first_settings)
-        if self.first_random_states:
-            GlobalGenerators().apply(self.first_random_states, is_trusted=True)
+        session.lasting_patches[:] = self.top_level_patches
+        self.streams = self.top_level_streams
+        write_settings(self.top_level_settings)
+        if self.top_level_random_states:
+            GlobalGenerators().apply(self.top_level_random_states, is_trusted=True)
 
     def _watch_attributes(self, watcher: Watcher) -> None:
         for owner, name in self.attributes:
@@ -128,9 +128,9 @@ def _null_device() -> int:
 def _replaced_streams() -> dict[str, Any]:
     """The output streams that the tests have put in place of the kit's own, by name."""
     streams = {name: getattr(sys, name) for name in STREAMS}
-    kept = (sys.__stdout__, sys.__stderr__)  # after a capture, many tests go back to these
+    real_streams = (sys.__stdout__, sys.__stderr__)  # many tests go back to these
     return {
         name: stream
         for name, stream in streams.items()
-        if not isinstance(stream, Tail | _Discarded) and stream not in kept
+        if not isinstance(stream, Tail | _Discarded) and stream not in real_streams
     }
